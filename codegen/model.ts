@@ -1,0 +1,77 @@
+/** The one model that every emitter reads. */
+
+export type JsonType = "string" | "number" | "integer" | "boolean" | "null" | "object" | "array";
+
+/**
+ * A normalised schema: errata applied, prose removed, `allOf` merged away, boolean subschemas expanded, and each
+ * reference written `#/definitions/Name`. Loading refuses every keyword that is not listed here.
+ */
+export interface Schema {
+  $ref?: string;
+  type?: JsonType | JsonType[];
+  const?: string | number | boolean | null;
+  enum?: (string | number | boolean | null)[];
+  properties?: Record<string, Schema>;
+  required?: string[];
+  /** `{}` where the source says that any other member is welcome; absent where it says nothing. */
+  additionalProperties?: Schema | false;
+  /** At least one of these members must be present. Comes from errata. */
+  requiredAny?: string[];
+  /** These members must be absent. Comes from errata. */
+  forbidden?: string[];
+  items?: Schema;
+  /** Stands alone: a union has no other keyword. */
+  anyOf?: Schema[];
+  format?: string;
+  minimum?: number;
+  maximum?: number;
+  maxItems?: number;
+}
+
+export interface Method {
+  name: string;
+  kind: "request" | "notification";
+  from: "client" | "server" | "both";
+  /** True for a request that travels inside `inputRequests`, never as a message of its own. */
+  embedded: boolean;
+  /** The definition of the request or notification. */
+  message: string;
+  /** The definition of its params, unless they are written inline. */
+  params?: string;
+  /** The definition of a request's final result. */
+  result?: string;
+  /** What may answer in place of `result`: a request for input, or a task handle. */
+  interim: string[];
+}
+
+export interface Model {
+  /** A revision date, or the name of an extension. Also the folder under `generated/`. */
+  name: string;
+  /** The schema file, for error messages. */
+  file: string;
+  /** For an extension, the revision that it extends. A reference that is not in `definitions` points there. */
+  base?: Model;
+  definitions: Record<string, Schema>;
+  methods: Method[];
+}
+
+/** Generated text by path, relative to the output folder. */
+export type Files = Record<string, string>;
+
+/** A fault in a schema or a declared table. The command prints it without a stack trace. */
+export class SchemaError extends Error {
+  constructor(file: string, pointer: string, problem: string) {
+    super(`${file}#${pointer}: ${problem}`);
+  }
+}
+
+export const refName = (ref: string): string => ref.slice(ref.lastIndexOf("/") + 1);
+
+/** Follows references until a schema that says something itself. */
+export function resolve(model: Model, schema: Schema): Schema {
+  if (!schema.$ref) return schema;
+  const name = refName(schema.$ref);
+  const target = model.definitions[name] ?? model.base?.definitions[name];
+  if (!target) throw new SchemaError(model.file, "", `nothing defines ${name}`);
+  return resolve(model, target);
+}
