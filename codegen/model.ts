@@ -53,6 +53,12 @@ export interface Model {
   base?: Model;
   definitions: Record<string, Schema>;
   methods: Method[];
+  /** The definitions before errata. Comparing them with `definitions` shows exactly what the errata touch. */
+  official?: Record<string, Schema>;
+  /** Where the file keeps its definitions: `/definitions` or `/$defs`. */
+  container?: string;
+  /** True for a file given with `--schema`. The tables in `schema/` then apply where they fit, and demand no rows. */
+  draft?: boolean;
 }
 
 /** Generated text by path, relative to the output folder. */
@@ -67,6 +73,15 @@ export class SchemaError extends Error {
 
 export const refName = (ref: string): string => ref.slice(ref.lastIndexOf("/") + 1);
 
+/** The JSON Pointer of a definition in the model's file. */
+export const pointerTo = (model: Pick<Model, "container">, name: string): string =>
+  `${model.container ?? "/definitions"}/${name}`;
+
+export const refTo = (name: string): Schema => ({ $ref: `#/definitions/${name}` });
+
+/** The exported name of a definition. `Error` would shadow the global. */
+export const typeName = (definition: string): string => (definition === "Error" ? "ErrorObject" : definition);
+
 /** Follows references until a schema that says something itself. */
 export function resolve(model: Model, schema: Schema): Schema {
   if (!schema.$ref) return schema;
@@ -74,4 +89,11 @@ export function resolve(model: Model, schema: Schema): Schema {
   const target = model.definitions[name] ?? model.base?.definitions[name];
   if (!target) throw new SchemaError(model.file, "", `nothing defines ${name}`);
   return resolve(model, target);
+}
+
+/** The alternatives of a schema, through references and nested unions, each with its definition if it has one. */
+export function variantsOf(model: Model, schema: Schema, name?: string): { name?: string; schema: Schema }[] {
+  if (schema.anyOf) return schema.anyOf.flatMap((variant) => variantsOf(model, variant));
+  if (schema.$ref) return variantsOf(model, resolve(model, schema), refName(schema.$ref));
+  return [{ name, schema }];
 }
