@@ -1,0 +1,27 @@
+import type { Issue } from "../../../generated/check-support.js";
+
+export const MAX_ISSUES = 10;
+
+export const toPointer = (keys: readonly PropertyKey[]): string =>
+  keys.map((key) => `/${String(key).replaceAll("~", "~0").replaceAll("/", "~1")}`).join("");
+
+export const pointerKeys = (pointer: string): string[] =>
+  pointer
+    .split("/")
+    .slice(1)
+    .map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
+
+/** Paths and messages can quote the caller's input, so both are cut, and never inside a surrogate pair. */
+export const clip = (text: string, length: number): string =>
+  text.length > length ? `${text.slice(0, length).replace(/[\ud800-\udbff]$/, "")}…` : text;
+
+/** One line that a model can act on, such as `items[0].size: must be one of "s", "m"; name: is required`. */
+export function describeIssues(issues: Issue[]): string {
+  const lines = issues.slice(0, MAX_ISSUES).map(({ path, message }) => {
+    const name = pointerKeys(clip(path, 100))
+      .map((key, depth) => (/^\d+$/.test(key) ? `[${key}]` : depth > 0 ? `.${key}` : key))
+      .join("");
+    return `${name && `${name}: `}${clip(message, 300)}`;
+  });
+  return [...new Set(lines)].join("; ") + (issues.length > MAX_ISSUES ? "; and more" : "");
+}

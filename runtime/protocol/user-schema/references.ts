@@ -1,0 +1,44 @@
+import { isObject } from "../jsonrpc.js";
+import { clip, pointerKeys } from "./issues.js";
+import type { Spend } from "./linear-pattern.js";
+import { subschemas } from "./subschemas.js";
+import type { JsonSchema } from "./types.js";
+
+const ROOT = "mcp://schema/";
+
+/** Gives a function that finds what a schema's reference points to within `root`. Nothing is fetched. */
+export function indexReferences(root: JsonSchema, spend: Spend): (from: JsonSchema, keyword: string) => unknown {
+  const bases = new Map<unknown, string>();
+  const targets = new Map<string, unknown>();
+  const locate = (reference: string, base: string) => {
+    spend(50 + base.length + reference.length);
+    const [resource = "", fragment = ""] = reference.split("#");
+    return [resource ? new URL(resource, base).href : base, decodeURIComponent(fragment)] as const;
+  };
+
+  for (const { schema, parent } of subschemas(root)) {
+    const outer = bases.get(parent?.schema) ?? ROOT;
+    const [base, oldAnchor] = typeof schema.$id === "string" ? locate(schema.$id, outer) : [outer];
+    bases.set(schema, base);
+    if (!parent || base !== outer) targets.set(base, schema);
+    for (const anchor of [oldAnchor, schema.$anchor, schema.$dynamicAnchor]) {
+      if (!anchor) continue;
+      spend(base.length);
+      targets.set(`${base}#${anchor}`, schema);
+    }
+  }
+  const isOneResource = new Set(bases.values()).size === 1;
+
+  return (from, keyword) => {
+    // Within one resource, a dynamic reference is an ordinary one.
+    if (keyword !== "$ref" && !isOneResource) throw new Error(`${keyword} is not supported beside a nested $id`);
+    const reference = from[keyword] as string;
+    const [base, fragment] = locate(reference, bases.get(from) ?? (bases.get(root) as string));
+    let target = targets.get(/^[^/]/.test(fragment) ? `${base}#${fragment}` : base);
+    for (const key of fragment.startsWith("/") ? pointerKeys(fragment) : []) {
+      target = Object.hasOwn(Object(target), key) ? (target as JsonSchema)[key] : undefined;
+    }
+    if (isObject(target) || typeof target === "boolean") return target;
+    throw new Error(`can't resolve reference ${clip(reference, 200)}`);
+  };
+}

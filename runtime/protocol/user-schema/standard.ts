@@ -1,0 +1,50 @@
+import { chain } from "../async.js";
+import { MAX_ISSUES, toPointer } from "./issues.js";
+import type { Checked, PreparedSchema, StandardResult, StandardSchema } from "./types.js";
+
+const ADVICE: Record<string, string> = {
+  valibot: 'Pass toStandardJsonSchema(schema), from "@valibot/to-json-schema".',
+  zod: 'Build it with "zod" 4.2 or later; with "zod/mini", pass z.toJSONSchema(schema).',
+};
+
+interface ZodNode {
+  _zod: { def: { type?: string; check?: string; checks?: ZodNode[] } };
+}
+
+interface ZodMethods {
+  safeParseAsync?(value: unknown): Promise<{ data?: unknown; error?: Extract<StandardResult, { issues: object }> }>;
+}
+
+const runsUserCode = ({ _zod: { def } }: ZodNode): boolean =>
+  def.type === "pipe" || def.check === "custom" || (def.checks?.some(runsUserCode) ?? false);
+
+function toChecked(result: StandardResult): Checked {
+  if (!result.issues) return result;
+  // Array.from, because arktype's issues and paths are subclasses of Array.
+  const issues = Array.from({ length: Math.min(result.issues.length, MAX_ISSUES) }, (_, index) => {
+    const { path = [], message } = result.issues[index] as (typeof result.issues)[number];
+    return { path: toPointer(Array.from(path, (step) => (typeof step === "object" ? step.key : step))), message };
+  });
+  return { issues };
+}
+
+export function prepareStandard(schema: StandardSchema & ZodMethods, io: "input" | "output"): PreparedSchema {
+  const standard = schema["~standard"];
+  if (!standard.jsonSchema) {
+    const advice = ADVICE[standard.vendor] ?? "Use a version that implements Standard JSON Schema, or a plain one.";
+    throw new TypeError(`This ${standard.vendor} schema cannot describe itself as JSON Schema. ${advice}`);
+  }
+  let mayWait = false;
+  const override = ({ zodSchema }: { zodSchema: ZodNode }) => {
+    mayWait ||= runsUserCode(zodSchema);
+  };
+  const libraryOptions = standard.vendor === "zod" ? { override } : undefined;
+  const json = standard.jsonSchema[io]({ target: "draft-2020-12", libraryOptions });
+
+  // zod's `validate` first tries synchronously and drops the promise of an async refinement or transform.
+  // That runs it twice, and if it rejects, the unhandled rejection ends the process.
+  const parse = mayWait ? schema.safeParseAsync?.bind(schema) : undefined;
+  if (parse)
+    return { json, check: (value) => parse(value).then(({ data, error }) => toChecked(error ?? { value: data })) };
+  return { json, check: (value) => chain(standard.validate(value), toChecked) };
+}
