@@ -30,13 +30,15 @@ export function generateValue(definitions, name, random, { optional = 0.5 } = {}
   /** Chooses a branch of each union and merges intersections, leaving one plain schema. */
   function settle(source) {
     const { anyOf, allOf = [], ...schema } = follow(source);
-    return [...allOf, ...(anyOf ? [pick(anyOf, random)] : [])].map(settle).reduce((merged, part) => {
-      const properties = { ...merged.properties };
+    for (const part of [...allOf, ...(anyOf ? [pick(anyOf, random)] : [])].map(settle)) {
+      const properties = { ...schema.properties };
       for (const [key, member] of Object.entries(part.properties ?? {})) {
         properties[key] = key in properties ? { allOf: [properties[key], member] } : member;
       }
-      return { ...merged, ...part, properties, required: [...(merged.required ?? []), ...(part.required ?? [])] };
-    }, schema);
+      const required = [...(schema.required ?? []), ...(part.required ?? [])];
+      Object.assign(schema, part, { required }, part.properties && { properties });
+    }
+    return schema;
   }
 
   function object(schema, depth) {

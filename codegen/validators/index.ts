@@ -1,0 +1,114 @@
+/** Emits the validators: checks compiled by ajv, type guards, and the tables that dispatch to them. */
+import { readFileSync } from "node:fs";
+import { list, object, quote } from "../emit/print.js";
+import { type Files, type Method, type Model, type Schema, typeName } from "../model.js";
+import * as support from "./check-support.js";
+import { createCompiler } from "./compile.js";
+import { checkName, lower } from "./lower.js";
+import { tidy } from "./tidy.js";
+
+const file = (...sections: string[]): string => `${sections.filter(Boolean).join("\n\n")}\n`;
+
+/** Imports those of `names` that `code` uses. */
+function importUsed(code: string, names: string[], from: string): string[] {
+  const words = new Set(code.match(/(?<![.\w"/])\w+(?=[(,\]]| *\})/g));
+  const used = names.filter((name) => name.startsWith("type ") || words.has(name)).sort();
+  return used.length > 0 ? [`import ${list("{", used)} from ${quote(from)};`] : [];
+}
+
+const importBase = ({ base, definitions }: Model, code: string): string[] => {
+  const inherited = Object.keys(base?.definitions ?? {}).filter((name) => !Object.hasOwn(definitions, name));
+  return importUsed(code, inherited.map(checkName), `../${base?.name}/checks.js`);
+};
+
+function emitChecks(model: Model, helpers: string): string {
+  const compile = createCompiler();
+  const code = lower(model)
+    .map((unit) => tidy(compile(unit.schema), unit))
+    .join("\n\n");
+  const imports = [...importUsed(code, ["type Issue", ...Object.keys(support)], helpers), ...importBase(model, code)];
+  return file(imports.join("\n"), code);
+}
+
+const emitGuards = (model: Model): string =>
+  file(
+    'import * as checks from "./checks.js";\nimport type * as types from "./types.js";',
+    Object.keys(model.definitions)
+      .map((name) => {
+        const guard = `(value: unknown): value is types.${typeName(name)} => !checks.${checkName(name)}(value)`;
+        return `export const is${name} = ${guard};`;
+      })
+      .join("\n"),
+  );
+
+function emitInbound(model: Model, helpers: string): string {
+  const table = (name: string, comment: string, sender: Method["from"], part: "message" | "result") => {
+    const rows = model.methods.flatMap((method): [string, string][] => {
+      const definition = [sender, "both"].includes(method.from) && method[part];
+      return definition ? [[method.name, checkName(definition)]] : [];
+    });
+    return `/** ${comment} */\nexport const ${name}: Record<string, Check> = ${object([["__proto__", "null as never"], ...rows])};`;
+  };
+  const code = [
+    table("fromClient", "The check of each request and notification that a client sends.", "client", "message"),
+    table("fromServer", "The same for a server, embedded requests included.", "server", "message"),
+    table("resultsFromServer", "The check of the final result of each request to a server.", "client", "result"),
+    table("resultsFromClient", "The same for requests to a client.", "server", "result"),
+  ].join("\n\n");
+  const own = importUsed(code, Object.keys(model.definitions).map(checkName), "./checks.js");
+  return file(
+    [`import type { Check } from ${quote(helpers)};`, ...own, ...importBase(model, code)].join("\n"),
+    '// The tables have no prototype, so that a method such as "constructor" finds nothing.',
+    code,
+  );
+}
+
+/** The one module that the checks of all revisions import. */
+export const emitCheckSupport = (): Files => ({
+  "check-support.ts": readFileSync(new URL("check-support.ts", import.meta.url), "utf8"),
+});
+
+/** The validators of one revision or extension. `helpers` leads from their folder to that of check-support.ts. */
+export function emitValidators(model: Model, helpers = model.draft ? "." : ".."): Files {
+  const from = `${helpers}/check-support.js`;
+  return {
+    ...(helpers === "." && emitCheckSupport()),
+    "checks.ts": emitChecks(model, from),
+    "validate.ts": emitGuards(model),
+    "inbound.ts": emitInbound(model, from),
+  };
+}
+
+/** What `mcpwright/validate` reads, for revisions and extensions alike, and the helper module. */
+export function emitValidatorIndex(models: Model[]): Files {
+  const suffix = (model: Model) => model.name.replace(/\W/g, "_");
+  const imports = models.flatMap((model) => [
+    `import * as checks_${suffix(model)} from "./${model.name}/checks.js";`,
+    `import { methods as methods_${suffix(model)} } from "./${model.name}/methods.js";`,
+  ]);
+  const row = (model: Model): [string, string] => {
+    const byConstant = (constantOf: (members: Schema["properties"]) => Schema["const"]) =>
+      object(
+        Object.entries(model.definitions).flatMap(([name, { properties }]): [string, string][] => {
+          const constant = constantOf(properties);
+          return constant === undefined || constant === "complete" ? [] : [[String(constant), quote(name)]];
+        }),
+      );
+    const members: [string, string][] = [
+      ["base", model.base ? quote(model.base.name) : "undefined"],
+      ["checks", `checks_${suffix(model)}`],
+      ["methods", `methods_${suffix(model)}`],
+      ["errors", byConstant((members) => members?.error?.properties?.code?.const)],
+      ["resultTypes", byConstant((members) => members?.resultType?.const)],
+    ];
+    return [model.name, object(members)];
+  };
+  const guards = models.map(({ name }) => `  ${quote(name)}: typeof import("./${name}/validate.js");\n`);
+  const index = file(
+    imports.join("\n"),
+    `/** The type guards of each revision and extension. */\nexport interface Guards {\n${guards.join("")}}`,
+    "/** `errors` names the definition of a response by error code, and `resultTypes` that of an interim result. */\n" +
+      `export const VALIDATORS = ${object(models.map(row))};`,
+  );
+  return { ...emitCheckSupport(), "validators.ts": index };
+}
