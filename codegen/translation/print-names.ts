@@ -1,0 +1,52 @@
+/** Prints what only the public `translate` needs: where each revision keeps the types that it has no name for. */
+import { literal, object, print, quote } from "../emit/print.js";
+import { type Model, typeName } from "../model.js";
+import { type Line, type Lineage, nameOf, present, type Site } from "./lineage.js";
+
+const namespace = (model: Model) => `v${model.name.replace(/\W/g, "_")}`;
+
+function typeAt({ model, definition, steps }: Site): string {
+  return steps.reduce(
+    (type, [keyword, key]) => {
+      if (keyword === "properties") return `NonNullable<${type}[${quote(key)}]>`;
+      return keyword === "anyOf" ? type : `${type}[${keyword === "items" ? "number" : "string"}]`;
+    },
+    `${namespace(model)}.${typeName(definition)}`,
+  );
+}
+
+/** An inline type has no validator of its own, so the oldest revision that names it stands in. */
+function judgeOf(name: string, site: Site, line: Line): [string, string] {
+  const namer = present(line).find(({ model }) => name in model.definitions) as Site;
+  return nameOf(site) ? [site.model.name, site.definition] : [namer.model.name, name];
+}
+
+export function printNames(lineage: Lineage, revisions: Model[]): string {
+  const table = (print: (name: string, site: Site, line: Line) => string) =>
+    object(
+      revisions.map((model, index) => {
+        const unnamed = [...lineage.lines].filter(([name, line]) => line[index] && !(name in model.definitions));
+        return [model.name, object(unnamed.map(([name, line]) => [name, print(name, line[index] as Site, line)]))];
+      }),
+    );
+  const judges = table((name, site, line) => literal(judgeOf(name, site, line)));
+  const messages = revisions.flatMap(({ methods }) => methods.map(({ name, message }) => [name, message]));
+  return print([
+    [
+      ...revisions.map((model) => `import type * as ${namespace(model)} from "../${model.name}/types.js";`),
+      'import type { Revision } from "../revisions.js";',
+    ],
+    [
+      "/** The types that each revision has inline or under another name. */",
+      `export type Unnamed = ${table((_, site) => typeAt(site))};`,
+    ],
+    [
+      "/** For each of those, the revision and definition to validate it as. */",
+      `export const JUDGES: Record<Revision, Record<string, [Revision, string]>> = ${judges};`,
+    ],
+    [
+      "/** The definition of each method's request or notification. */",
+      `export const MESSAGES: Record<string, string> = ${literal(Object.fromEntries(messages))};`,
+    ],
+  ]);
+}

@@ -1,0 +1,78 @@
+/** Prints the merged shapes as the table that the translation engine reads. */
+import { literal, object } from "../emit/print.js";
+import type { Shape } from "./shapes.js";
+
+const SHAPE = `/** One part of the schema, in all revisions at once. Whatever needs no attention is left out. */
+export interface Shape {
+  /** Picks a variant: a member that must be present, then the values that it may have, if they matter. */
+  when?: [member: string, ...values: unknown[]];
+  /** The revisions that have it, where its parent has more. */
+  in?: number;
+  /** The revisions that read null as absent, where that is not all of them. */
+  nullAbsentIn?: number;
+  /** What to run on a value that crosses between a revision and the one before it. */
+  rules?: Record<string, RuleName[]>;
+  /** The definition that says the rest. */
+  is?: string;
+  /** A question mark follows a member that is optional and cannot be null. */
+  members?: Record<string, Entry>;
+  /** In the order to try them. The variant "[]" takes arrays. */
+  variants?: Record<string, Entry>;
+  items?: Entry;
+  /** The values of a map, which cannot be null. */
+  values?: Entry;
+}
+
+/** A number alone stands for \`in\`, and a string for \`is\`. */
+export type Entry = Shape | number | string;
+`;
+
+export function printShapes(shapes: Map<string, Shape>, dates: string[]): string {
+  const masks = new Map<string, number>();
+  const rules = new Set<string>();
+
+  function mask(bits: number): string {
+    const held = dates.filter((_, index) => bits & (1 << index)).map((date) => date.replace(/\W/g, "_"));
+    const [oldest, newest] = [bits & 1, bits >> (dates.length - 1)];
+    let name = `ONLY_${held.join("_AND_")}`;
+    if (/^1+0*$/.test(bits.toString(2)) && held.length > 1) {
+      name = [oldest ? "" : `FROM_${held[0]}`, newest ? "" : `UNTIL_${held.at(-1)}`].filter(Boolean).join("_") || "ALL";
+    }
+    masks.set(name, bits);
+    return name;
+  }
+
+  const each = <T>(table: Record<string, T>, print: (value: T) => string) =>
+    object(Object.entries(table).map(([key, value]) => [key, print(value)]));
+
+  function entry(shape: Shape): string {
+    for (const rule of Object.values(shape.rules ?? {}).flat()) rules.add(rule);
+    const parts = Object.entries({
+      when: shape.when && literal(shape.when),
+      in: shape.in && mask(shape.in),
+      nullAbsentIn: shape.nullAbsentIn && mask(shape.nullAbsentIn),
+      rules: shape.rules && literal(shape.rules),
+      is: shape.is && literal(shape.is),
+      members: shape.members && each(shape.members, entry),
+      variants: shape.variants && each(shape.variants, entry),
+      items: shape.items && entry(shape.items),
+      values: shape.values && entry(shape.values),
+    }).filter((part): part is [string, string] => Boolean(part[1]));
+    const [first, second] = parts;
+    return first && !second && ["in", "is"].includes(first[0]) ? first[1] : object(parts);
+  }
+
+  const table = each(Object.fromEntries(shapes), entry);
+  const constants = [...masks]
+    .sort(([, a], [, b]) => a - b)
+    .map(([name, bits]) => `const ${name} = 0b${bits.toString(2).padStart(dates.length, "0")};\n`);
+  const ruleNames = [...rules].sort().map((rule) => `\n  | "${rule}"`);
+  return [
+    `export type RuleName =${ruleNames.join("") || " never"};\n`,
+    SHAPE,
+    `/** Oldest first. A set of revisions is a number with one bit for each, the oldest lowest. */`,
+    `export const ORDER: readonly string[] = ${literal(dates)};\n`,
+    constants.join(""),
+    `export const SHAPES: Record<string, Entry> = ${table};\n`,
+  ].join("\n");
+}

@@ -1,0 +1,23 @@
+export type Members = Record<string, unknown>;
+
+/** Plain assignment of `__proto__`, which parsed JSON may hold, would set the prototype. */
+export function put(object: Members, key: string, value: unknown): void {
+  if (key !== "__proto__") object[key] = value;
+  else Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
+}
+
+/** A copy without one member. Several times as fast as a rest pattern. */
+export function omit(object: Members, omitted?: string): Members {
+  const copy: Members = {};
+  for (const key in object) if (key !== omitted) put(copy, key, object[key]);
+  return copy;
+}
+
+/** `object` itself if the member already has that value, or else a copy. `undefined` removes the member. */
+export function set(object: Members, key: string, value: unknown): Members {
+  if (object[key] === value) return object;
+  if (value === undefined) return omit(object, key);
+  const copy = omit(object);
+  put(copy, key, value);
+  return copy;
+}

@@ -1,0 +1,152 @@
+/** The rules that schema/translation.ts names. Each leaves a value of the wrong shape alone. */
+import type { RuleName } from "../../../generated/translation/shapes.js";
+import { isObject } from "../jsonrpc.js";
+import { Meta } from "../names.js";
+import { type Members, omit, set } from "./copy.js";
+import { asDraft07, declaringDraft07, objectSubschemas } from "./dialect.js";
+import type { Edit } from "./engine.js";
+import { asJsonText } from "./structured.js";
+
+/** `down` runs on the way to older revisions, `up` on the way to newer ones. */
+type Rule = { down?: Edit; up?: Edit };
+
+const fill = (object: Members, key: string, value: unknown): Members =>
+  object[key] === undefined ? set(object, key, value) : object;
+
+/** A required member that older revisions imply. Any other value is an ordinary loss. */
+const implied = (value: unknown): Rule => ({
+  up: (object, _, key) => fill(object, key, value),
+  down: (object, _, key) => (object[key] === value ? omit(object, key) : object),
+});
+
+const needed: Edit = (object, trip, key) =>
+  object[key] === undefined ? trip.refuse(`a message without ${key}`, key) : object;
+
+const MODERN_META = [
+  Meta.protocolVersion,
+  Meta.clientCapabilities,
+  Meta.clientInfo,
+  Meta.logLevel,
+  Meta.serverInfo,
+  Meta.subscriptionId,
+];
+
+const withoutModernMeta: Edit = (meta, trip) => {
+  let rest = meta;
+  for (const key of MODERN_META) {
+    const value = meta[key];
+    if (value === undefined) continue;
+    const implicit = key === Meta.protocolVersion || (isObject(value) && Object.keys(value).length === 0);
+    if (!implicit) trip.lose(key, "dropped", key);
+    rest = omit(rest, key);
+  }
+  return rest;
+};
+
+export const RULES: Record<RuleName, Rule> = {
+  audio: {
+    down(block, trip) {
+      if (block.type !== "audio") return block;
+      const { data, mimeType, ...rest } = block;
+      trip.lose("audio content", "sent as an embedded resource");
+      const uri = `urn:mcpwright:audio${trip.pointer([]).replaceAll("/", ":")}`;
+      return { ...rest, type: "resource", resource: { uri, mimeType, blob: data } };
+    },
+  },
+  resourceLink: {
+    down(block, trip) {
+      if (block.type !== "resource_link") return block;
+      const { uri, name, title, description, mimeType, size, icons, ...rest } = block;
+      if (typeof uri !== "string" || typeof name !== "string") return block;
+      trip.lose("resource_link content", "sent as text with the name and URI");
+      return { ...rest, type: "text", text: `${name}: ${uri}` };
+    },
+  },
+  singleBlock: {
+    down(content, trip) {
+      if (!Array.isArray(content)) return content;
+      if (content.length !== 1) trip.refuse(`a message of ${content.length} content blocks`);
+      return isObject(content[0]) ? content[0] : content;
+    },
+  },
+
+  structuredText: { down: (result, trip, key) => asJsonText(result, trip, key, key) },
+  structuredObject: {
+    down: (result, trip, key) => (isObject(result[key]) ? result : asJsonText(result, trip, key, `non-object ${key}`)),
+  },
+  objectOutput: {
+    down(tool, trip, key) {
+      const schema = tool[key];
+      if (!isObject(schema) || schema.type === "object") return tool;
+      trip.lose(`${key} without type "object"`, "dropped", key);
+      return omit(tool, key);
+    },
+  },
+  objectSubschemas: { down: objectSubschemas },
+  dialect: { down: asDraft07, up: declaringDraft07 },
+
+  titledEnum: {
+    down(field) {
+      const { oneOf, ...rest } = field;
+      if (!Array.isArray(oneOf) || !oneOf.every(isObject)) return field;
+      return { ...rest, enum: oneOf.map((option) => option.const), enumNames: oneOf.map((option) => option.title) };
+    },
+    up(field) {
+      const { enum: values, enumNames: titles, ...rest } = field;
+      if (!Array.isArray(values) || !Array.isArray(titles) || values.length !== titles.length) return field;
+      return { ...rest, oneOf: values.map((value, index) => ({ const: value, title: titles[index] })) };
+    },
+  },
+  singleAnswers: {
+    down(result, trip, key) {
+      for (const [name, answer] of Object.entries(isObject(result[key]) ? result[key] : {})) {
+        if (Array.isArray(answer)) trip.refuse("a multi-select answer", key, name);
+      }
+      return result;
+    },
+  },
+  formOnly: {
+    // With its modes stripped, a URL-only capability would promise forms.
+    down(capabilities, trip, key) {
+      const modes = capabilities[key];
+      if (!isObject(modes) || modes.form || !modes.url) return capabilities;
+      trip.lose("URL elicitation", "dropped", key);
+      return omit(capabilities, key);
+    },
+  },
+  elicitationId: { down: (params, _, key) => fill(params, key, crypto.randomUUID()) },
+
+  hundredValues: {
+    up(completion, trip, key) {
+      const values = completion[key];
+      if (!Array.isArray(values) || values.length <= 100) return completion;
+      trip.lose("room for more than 100 values", "cut short, with hasMore set", key);
+      return { ...completion, [key]: values.slice(0, 100), hasMore: true };
+    },
+  },
+
+  resultType: {
+    ...implied("complete"),
+    down(result, trip, key) {
+      const type = result[key];
+      if (type === "complete") return omit(result, key);
+      return typeof type === "string" ? trip.refuse(`a result of type ${JSON.stringify(type)}`, key) : result;
+    },
+  },
+  ttlMs: implied(0),
+  cacheScope: implied("private"),
+  container: { up: (object, _, key) => fill(object, key, {}) },
+  modernMeta: { down: withoutModernMeta },
+  requestMeta: {
+    down: withoutModernMeta,
+    up: (meta, trip, key) => fill(fill(meta, key, trip.to), Meta.clientCapabilities, {}),
+  },
+  jsonrpc: { up: implied("2.0").up },
+  embedded: {
+    up: implied("2.0").down,
+    down: (request, _, key) => (request.id === undefined ? request : fill(request, key, "2.0")),
+  },
+
+  essential: { down: (object, trip, key) => (object[key] === undefined ? object : trip.refuse(key, key)) },
+  needed: { down: needed, up: needed },
+};

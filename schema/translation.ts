@@ -1,0 +1,106 @@
+/**
+ * What translation does about each difference between a revision and the one before it. A plain added or removed
+ * optional member needs no row: it is dropped for the revisions that lack it, and reported as a loss. Generation fails
+ * on any other difference without a row, and on a row without a difference. The first row that matches wins.
+ *
+ * A place is a definition under its newest name, followed by members and union variants; `[]` is a variant that is an
+ * array, and `*` stands for any text within one step. Three rules are applied by the generator:
+ *
+ * - `same`: nothing to rewrite.
+ * - `keep`: the member also travels in the revisions that do not declare it.
+ * - `absent`: a union variant with no counterpart, which throws.
+ *
+ * Every other name is a rule in runtime/protocol/translation/rules.ts, run whenever a value crosses that revision.
+ */
+export type Changes = Record<string, Record<string, string | string[]>>;
+
+export const CHANGES: Changes = {
+  "2025-03-26": {
+    "ContentBlock/AudioContent": "audio",
+    // A sampling message cannot embed a resource.
+    "SamplingMessageContentBlock/AudioContent": "absent",
+    "SamplingMessage/content/AudioContent": "absent",
+    "CreateMessageResult/content/AudioContent": "absent",
+    "JSONRPCMessage/[]": "absent",
+  },
+  "2025-06-18": {
+    "ContentBlock/ResourceLink": "resourceLink",
+    "CallToolResult/structuredContent": "structuredText",
+    "ServerRequest/ElicitRequest": "absent",
+    "ClientResult/ElicitResult": "absent",
+    "JSONRPCMessage/[]": "absent",
+  },
+  "2025-11-25": {
+    // Older revisions declare the envelope and `_meta` once, on the base that every message extends.
+    "*Request/id": "keep",
+    "*Request/jsonrpc": ["keep", "jsonrpc"],
+    "*Notification/jsonrpc": ["keep", "jsonrpc"],
+    "*Params/_meta": "keep",
+    "*Request/params/_meta": "keep",
+    "*Notification/params/_meta": "keep",
+
+    "Tool/*putSchema": "dialect",
+    "CancelledNotificationParams/requestId": "needed",
+    "ClientCapabilities/elicitation": "formOnly",
+
+    "CreateMessageRequestParams/tool*": "essential",
+    "SamplingMessageContentBlock/Tool*Content": "absent",
+    "SamplingMessage/content/Tool*Content": "absent",
+    "CreateMessageResult/content/Tool*Content": "absent",
+    "SamplingMessage/content/[]": "singleBlock",
+    "CreateMessageResult/content/[]": "singleBlock",
+
+    "ElicitRequestParams/ElicitRequestURLParams": "absent",
+    "ElicitResult/content": "singleAnswers",
+    StringSchema: "same",
+    "*Schema*/TitledSingleSelectEnumSchema": "titledEnum",
+    "*Schema*/UntitledSingleSelectEnumSchema": "same",
+    "*Schema*/*MultiSelectEnumSchema": "absent",
+
+    "JSONRPCResponse/JSONRPCErrorResponse": "absent",
+    "ServerNotification/ElicitationCompleteNotification": "absent",
+    "Client*/*Task*": "absent",
+    "Server*/*Task*": "absent",
+  },
+  "2026-07-28": {
+    "*Result/resultType": "resultType",
+    "*Result/ttlMs": "ttlMs",
+    "*Result/cacheScope": "cacheScope",
+    "*Request/params": "container",
+    "CreateMessageRequestParams/_meta": "same",
+    "*RequestParams/_meta": "container",
+    "RequestMetaObject/io.modelcontextprotocol/protocolVersion": "requestMeta",
+    "RequestMetaObject/io.modelcontextprotocol/clientCapabilities": "same",
+    "ResultMetaObject/io.modelcontextprotocol/serverInfo": "modernMeta",
+    "NotificationMetaObject/io.modelcontextprotocol/subscriptionId": "modernMeta",
+    "ListRootsRequest/params/_meta/progressToken": "keep",
+    "*Params/inputResponses": "essential",
+    "*Params/requestState": "essential",
+    "CancelledNotificationParams/requestId": "needed",
+
+    // These requests now travel inside `inputRequests`, without an envelope.
+    "*Request/id": "same",
+    "*Request/jsonrpc": "embedded",
+    "ElicitRequestURLParams/elicitationId": "elicitationId",
+
+    "Tool/inputSchema": "objectSubschemas",
+    "Tool/outputSchema": ["objectOutput", "objectSubschemas"],
+    "*/structuredContent": "structuredObject",
+    "CompleteResult/completion/values": "hundredValues",
+
+    // Hosts negotiate extensions in the legacy handshake too.
+    "*Capabilities/extensions": "keep",
+
+    "ClientRequest/*": "absent",
+    "ClientNotification/*": "absent",
+    "ClientResult/*": "absent",
+    "ServerNotification/*": "absent",
+    "ServerResult/*": "absent",
+  },
+};
+
+/** Definitions that stand for any JSON value. Translation never looks inside one. */
+export const USER_JSON = ["JSONValue"];
+
+/** Places that hold a user's JSON Schema. Only rules look inside one. */
+export const USER_SCHEMAS = ["Tool/inputSchema", "Tool/outputSchema"];
