@@ -55,5 +55,5 @@ export async function loadModels({ from }: { from?: string } = {}): Promise<Mode
 
 /** Loads any schema file as a revision of its own, with no pin. */
 export async function loadDraft(file: string, name: string): Promise<Model> {
-  return withMethods(withErrata({ ...uncorrected(name, await readSchemaFile(file)), draft: true }));
+  return withMethods(withErrata({ ...uncorrected(name, await readSchemaFile(file)), draft: true, notes: [] }));
 }

@@ -59,6 +59,8 @@ export interface Model {
   container?: string;
   /** True for a file given with `--schema`. The tables in `schema/` then apply where they fit, and demand no rows. */
   draft?: boolean;
+  /** For a draft, the rows that a pinned revision would have needed. The command prints them. */
+  notes?: string[];
 }
 
 /** Generated text by path, relative to the output folder. */
@@ -69,6 +71,13 @@ export class SchemaError extends Error {
   constructor(file: string, pointer: string, problem: string) {
     super(`${file}#${pointer}: ${problem}`);
   }
+}
+
+/** Asks for a row in a declared table. That stops a pinned revision; a draft takes note, and goes on with a guess. */
+export function demandRow(model: Model, pointer: string, problem: string): void {
+  const error = new SchemaError(model.file, pointer, problem);
+  if (!model.draft) throw error;
+  model.notes?.push(error.message);
 }
 
 export const refName = (ref: string): string => ref.slice(ref.lastIndexOf("/") + 1);

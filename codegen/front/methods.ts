@@ -1,6 +1,6 @@
 /** Derives the method table from `method` constants, the direction unions and the names of definitions. */
 import { INTERIM_BY_PARAM, RESULTS, SENDERS } from "../../schema/methods.js";
-import { type Method, type Model, pointerTo, refName, SchemaError, variantsOf } from "../model.js";
+import { demandRow, type Method, type Model, pointerTo, refName, SchemaError, variantsOf } from "../model.js";
 
 const DIRECTIONS = ["ClientRequest", "ClientNotification", "ServerRequest", "ServerNotification", "InputRequest"];
 
@@ -21,9 +21,8 @@ function interimOf(model: Model, message: string, result: string): string[] {
 
 function describe(model: Model, message: string, name: string): Method {
   const guess = <T>(fallback: T, table: string, problem: string): T => {
-    if (model.draft) return fallback;
-    const remedy = `Add "${name}" to ${table} in schema/methods.ts.`;
-    throw new SchemaError(model.file, pointerTo(model, message), `${problem}. ${remedy}`);
+    demandRow(model, pointerTo(model, message), `${problem}. Add "${name}" to ${table} in schema/methods.ts.`);
+    return fallback;
   };
   const defined = (candidate?: string) =>
     candidate && (model.definitions[candidate] ?? model.base?.definitions[candidate]) ? candidate : undefined;

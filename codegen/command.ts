@@ -1,0 +1,72 @@
+/** The command line of `npm run generate`. */
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { parseArgs } from "node:util";
+import { generateAll, generateFolders } from "./generate.js";
+import { loadDraft, loadModels } from "./load.js";
+import { type Files, SchemaError } from "./model.js";
+import { changesIn, type Output, UsageError, write } from "./output.js";
+
+const GENERATED = fileURLToPath(new URL("../generated", import.meta.url));
+
+const USAGE = `Usage: npm run generate -- [--from DIR] [--out DIR] [--check]
+       npm run generate -- --schema FILE --revision NAME --out DIR [--check]
+
+  --from DIR       read the pinned schemas from DIR/<name>/schema.json, not from the cache or their URLs
+  --out DIR        write to DIR, not to generated/
+  --check          write nothing, and fail if the output is stale
+  --schema FILE    generate types, builders and validators from this file alone, into DIR/NAME/
+  --revision NAME  what to call that file's revision`;
+
+const text = { type: "string" } as const;
+const flag = { type: "boolean" } as const;
+const OPTIONS = { from: text, out: text, schema: text, revision: text, check: flag, help: flag };
+
+async function generate(options: { from?: string; out?: string; schema?: string; revision?: string }): Promise<Files> {
+  const { from, out, schema, revision } = options;
+  if (schema === undefined && revision === undefined) return generateAll(await loadModels({ from }));
+  if (!schema || !revision || !out || from !== undefined) {
+    throw new UsageError(`--schema, --revision and --out go together, and without --from.\n\n${USAGE}`);
+  }
+  if (!/^\w[\w.-]*$/.test(revision)) {
+    throw new UsageError(
+      `--revision names a folder, so it takes letters, digits, ".", "_" and "-", not "${revision}".`,
+    );
+  }
+  const draft = await loadDraft(schema, revision);
+  const files = await generateFolders([draft]);
+  if (draft.notes?.length) console.log("Guessed for now, and to be declared before this schema is pinned:");
+  for (const note of new Set(draft.notes)) console.log(`  ${note}`);
+  return files;
+}
+
+async function run(args: string[]): Promise<number> {
+  const { values } = parseArgs({ args, options: OPTIONS });
+  if (values.help) {
+    console.log(USAGE);
+    return 0;
+  }
+  const files = await generate(values);
+  const output: Output = { folder: values.out ?? GENERATED, exclusive: values.out === undefined };
+  const changes = values.check ? changesIn(output, files) : write(output, files);
+  if (values.check && changes.length > 0) {
+    for (const { path, state } of changes) console.error(`${state}: ${join(output.folder, path)}`);
+    console.error(`${output.folder} is stale. Run the same command without --check.`);
+    return 1;
+  }
+  console.log(`${output.folder} is up to date: ${Object.keys(files).length} files, ${changes.length} changed.`);
+  return 0;
+}
+
+/** Returns the exit code. Only a fault of the generator itself is thrown, with its stack trace. */
+export async function main(args: string[]): Promise<number> {
+  try {
+    return await run(args);
+  } catch (error) {
+    const { message, code, syscall } = error as NodeJS.ErrnoException;
+    if (code?.startsWith("ERR_PARSE_ARGS")) console.error(`${message}\n\n${USAGE}`);
+    else if (error instanceof SchemaError || error instanceof UsageError || syscall) console.error(message);
+    else throw error;
+    return 1;
+  }
+}

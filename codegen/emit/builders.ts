@@ -1,0 +1,129 @@
+/** Emits builders.ts: `new` and `with*` for every object type, and a constructor per variant for every union. */
+import { StructureKind, ts } from "ts-morph";
+import { type Files, type Model, refTo, type Schema, typeName, variantsOf } from "../model.js";
+import { camelCase, capitalise, memberWord, planBuilder, tagOf } from "./builder-plan.js";
+import type { Comments } from "./comments.js";
+import { docComment, list, object, print, propertyKey, quote, type Statement } from "./print.js";
+import { isObjectSchema } from "./types.js";
+
+const HELPER = `/**
+ * Makes the function that gives a plain object its \`with*\` methods. \`steps\` maps each method to the member it sets.
+ * The methods are not enumerable and the prototype stays Object's, so the value equals its own parsed JSON.
+ */
+export function builder<Value extends object, Built>(steps: Record<string, keyof Value>): (value: Value) => Built {
+  const methods = Object.entries(steps).map(([name, member]): [string, PropertyDescriptor] => [
+    name,
+    {
+      value(this: Value, next: Value[keyof Value]) {
+        const copy = { ...this };
+        if (next === undefined) delete copy[member];
+        else copy[member] = next;
+        return build(copy);
+      },
+    },
+  ]);
+  function build(value: Value): Built {
+    for (const [name, method] of methods) Object.defineProperty(value, name, method);
+    return value as unknown as Built;
+  }
+  return build;
+}
+`;
+
+/** The one module that the builders of all revisions import. */
+export const emitBuilderHelper = (): Files => ({ "builder.ts": HELPER });
+
+const scanner = ts.createScanner(ts.ScriptTarget.Latest, true);
+
+function parameterName(key: string, taken: string[] = []): string {
+  const word = memberWord(key);
+  scanner.setText(word);
+  const token = scanner.scan();
+  const reserved = token >= ts.SyntaxKind.FirstReservedWord && token <= ts.SyntaxKind.LastFutureReservedWord;
+  const usable = /^[a-z]/.test(word) && !reserved && !["arguments", "eval", "await", ...taken].includes(word);
+  return usable ? word : `the${capitalise(word)}${taken.includes(word) ? taken.length : ""}`;
+}
+
+const docs = (comment: string) => (comment ? [comment] : []);
+
+/** Declares `Built<id>` and the function `new<id>`, for the object `schema` whose TypeScript type is `type`. */
+function declareBuilder(model: Model, comments: Comments, name: string, schema: Schema, id: string, type: string) {
+  const { args, filled, steps } = planBuilder(model, name, schema);
+  const parameters: string[] = [];
+  for (const key of args) parameters.push(parameterName(key, parameters));
+  const value = object([
+    ...filled.map(([key, constant]): [string, string] => [key, quote(constant)]),
+    ...args.map((key, index): [string, string] => [key, parameters[index] as string]),
+  ]);
+  const signature = list(
+    "(",
+    args.map((key, index) => `${parameters[index]}: ${type}[${quote(key)}]`),
+  );
+  const [returned, body] = steps.size > 0 ? [`Built${id}`, `build${id}(${value})`] : [type, value];
+  const create = `function new${id}${signature}: ${returned} {\n  return ${body.replaceAll("\n", "\n  ")};\n}`;
+  if (steps.size === 0) return [create];
+
+  const table = object([...steps].map(([method, key]) => [method, quote(key)]));
+  return [
+    `export type Built${id} = ${type} & StepsOf${id};`,
+    // Spreading drops a class's methods from the type, just as it drops these from the value.
+    {
+      kind: StructureKind.Class,
+      name: `StepsOf${id}`,
+      hasDeclareKeyword: true,
+      methods: [...steps].map(([method, key]) => ({
+        name: method,
+        docs: docs(schema === model.definitions[name] ? comments.member(name, key) : ""),
+        parameters: [{ name: parameterName(key), type: `${type}[${quote(key)}]` }],
+        returnType: `Built${id}`,
+      })),
+    },
+    `const build${id} = /* @__PURE__ */ builder<${type}, Built${id}>(${table});`,
+    create,
+  ] satisfies Statement[];
+}
+
+/** The statements for one definition, or none if nothing in it can be built. */
+function declareDefinition(model: Model, comments: Comments, name: string): Statement[] {
+  const type = typeName(name);
+  const variants = variantsOf(model, refTo(name));
+  const objects = variants.filter(({ schema }) => (variants.length > 1 ? schema.properties : isObjectSchema(schema)));
+  const tag = variants.length > 1 ? tagOf(objects.map(({ schema }) => schema)) : undefined;
+  const statements: Statement[] = [];
+  const constructors = new Map<string, string>();
+
+  for (const { name: variant, schema } of objects) {
+    const value = tag && schema.properties?.[tag]?.const;
+    const label = variants.length === 1 ? "new" : camelCase(String(value ?? variant ?? ""));
+    if (!label) continue;
+    // Another definition's builder serves here too, unless it lives in the revision that this model extends.
+    if (variant && variant !== name && Object.hasOwn(model.definitions, variant)) {
+      constructors.set(label, `new${typeName(variant)}`);
+    } else if (variants.length === 1 || tag) {
+      const id = tag ? `${type}_${label}` : type;
+      if (tag) statements.push(`type ${id} = Extract<${type}, { ${propertyKey(tag)}?: ${quote(value)} }>;`);
+      statements.push(...declareBuilder(model, comments, variant ?? name, schema, id, id));
+      constructors.set(label, `new${id}`);
+    }
+  }
+  if (constructors.size === 0) return [];
+
+  const comment = comments.definition(name);
+  return [
+    { kind: StructureKind.TypeAlias, isExported: true, name: type, type: `types.${type}`, docs: docs(comment) },
+    // Editors show the type's comment for the value too, but strike a name out only if all its declarations say so.
+    `${docComment(comment.match(/^@deprecated.*/m)?.[0] ?? "")}export const ${type} = ${object([...constructors])};`,
+    ...statements,
+  ];
+}
+
+export function emitBuilders(model: Model, comments: Comments): string {
+  return print([
+    ['import { builder } from "../builder.js";', 'import type * as types from "./types.js";'],
+    [
+      "// A type that has a builder is declared again below, so that one name imports both.",
+      'export type * from "./types.js";',
+    ],
+    ...Object.keys(model.definitions).map((name) => declareDefinition(model, comments, name)),
+  ]);
+}
