@@ -7,6 +7,8 @@ import { createCompiler } from "./compile.js";
 import { checkName, lower } from "./lower.js";
 import { tidy } from "./tidy.js";
 
+const SUPPORT = "../check-support.js";
+
 const file = (...sections: string[]): string => `${sections.filter(Boolean).join("\n\n")}\n`;
 
 /** Imports those of `names` that `code` uses. */
@@ -21,12 +23,12 @@ const importBase = ({ base, definitions }: Model, code: string): string[] => {
   return importUsed(code, inherited.map(checkName), `../${base?.name}/checks.js`);
 };
 
-function emitChecks(model: Model, helpers: string): string {
+function emitChecks(model: Model): string {
   const compile = createCompiler();
   const code = lower(model)
     .map((unit) => tidy(compile(unit.schema), unit))
     .join("\n\n");
-  const imports = [...importUsed(code, ["type Issue", ...Object.keys(support)], helpers), ...importBase(model, code)];
+  const imports = [...importUsed(code, ["type Issue", ...Object.keys(support)], SUPPORT), ...importBase(model, code)];
   return file(imports.join("\n"), code);
 }
 
@@ -41,7 +43,7 @@ const emitGuards = (model: Model): string =>
       .join("\n"),
   );
 
-function emitInbound(model: Model, helpers: string): string {
+function emitInbound(model: Model): string {
   const table = (name: string, comment: string, sender: Method["from"], part: "message" | "result") => {
     const rows = model.methods.flatMap((method): [string, string][] => {
       const definition = [sender, "both"].includes(method.from) && method[part];
@@ -57,7 +59,7 @@ function emitInbound(model: Model, helpers: string): string {
   ].join("\n\n");
   const own = importUsed(code, Object.keys(model.definitions).map(checkName), "./checks.js");
   return file(
-    [`import type { Check } from ${quote(helpers)};`, ...own, ...importBase(model, code)].join("\n"),
+    [`import type { Check } from ${quote(SUPPORT)};`, ...own, ...importBase(model, code)].join("\n"),
     '// The tables have no prototype, so that a method such as "constructor" finds nothing.',
     code,
   );
@@ -68,18 +70,14 @@ export const emitCheckSupport = (): Files => ({
   "check-support.ts": readFileSync(new URL("check-support.ts", import.meta.url), "utf8"),
 });
 
-/** The validators of one revision or extension. `helpers` leads from their folder to that of check-support.ts. */
-export function emitValidators(model: Model, helpers = model.draft ? "." : ".."): Files {
-  const from = `${helpers}/check-support.js`;
-  return {
-    ...(helpers === "." && emitCheckSupport()),
-    "checks.ts": emitChecks(model, from),
-    "validate.ts": emitGuards(model),
-    "inbound.ts": emitInbound(model, from),
-  };
-}
+/** The validators of one revision or extension. They import check-support.ts from the folder above. */
+export const emitValidators = (model: Model): Files => ({
+  "checks.ts": emitChecks(model),
+  "validate.ts": emitGuards(model),
+  "inbound.ts": emitInbound(model),
+});
 
-/** What `mcpwright/validate` reads, for revisions and extensions alike, and the helper module. */
+/** What `mcpwright/validate` reads, for revisions and extensions alike. */
 export function emitValidatorIndex(models: Model[]): Files {
   const suffix = (model: Model) => model.name.replace(/\W/g, "_");
   const imports = models.flatMap((model) => [
@@ -110,5 +108,5 @@ export function emitValidatorIndex(models: Model[]): Files {
     "/** `errors` names the definition of a response by error code, and `resultTypes` that of an interim result. */\n" +
       `export const VALIDATORS = ${object(models.map(row))};`,
   );
-  return { ...emitCheckSupport(), "validators.ts": index };
+  return { "validators.ts": index };
 }

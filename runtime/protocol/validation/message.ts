@@ -1,0 +1,132 @@
+/** Judges a whole JSON-RPC message. The schemas' own unions of messages and results accept nearly anything. */
+import { fault, type Issue, isObject, mismatch, within } from "../../../generated/check-support.js";
+import { FACTS, type Revision } from "../../../generated/revisions.js";
+import { CATALOGS, type Catalog, catalogOf, type MethodEntry, namesOf } from "./catalog.js";
+
+type Json = Record<string, unknown>;
+
+export interface MessageOptions {
+  /** The method of the request that a response answers. Without it, a result is checked only as a `Result`. */
+  method?: string;
+  /** Who sent the message. Without it, either side may have. */
+  from?: "client" | "server";
+}
+
+// The schema of the tasks extension does not say which requests may be answered with a task handle.
+const EXTENDED_METHODS: Record<string, readonly string[]> = { "ext-tasks": ["tools/call"] };
+
+const inResult = (issue: Issue | undefined) => issue && within("/result", issue);
+
+/** The rules for the messages of one revision, its extensions included. */
+export class MessageRules {
+  readonly #revision: Revision;
+  readonly #core: Catalog;
+  readonly #catalogs: Catalog[];
+
+  constructor(revision: Revision) {
+    this.#revision = revision;
+    this.#core = catalogOf(revision);
+    if (this.#core.base) throw new RangeError(`${revision} is an extension. Its messages belong to ${this.#core.base}`);
+    this.#catalogs = [this.#core, ...CATALOGS.filter(({ base }) => base === revision)];
+  }
+
+  check(message: unknown, options: MessageOptions): Issue | undefined {
+    return Array.isArray(message) ? this.#batch(message, options) : this.#single(message, options);
+  }
+
+  #batch(messages: unknown[], options: MessageOptions): Issue | undefined {
+    if (!FACTS[this.#revision].batches) return fault("", `must be an object: ${this.#revision} has no batches`);
+    if (messages.length === 0) return fault("", "must not be an empty batch");
+    const methodOf = (message: unknown) => (message as Json).method;
+    for (const [index, message] of messages.entries()) {
+      const issue = this.#single(message, options);
+      if (issue) return within(`/${index}`, issue);
+      if (methodOf(message) === "initialize") return fault(`/${index}/method`, 'must not be "initialize" in a batch');
+      if ((methodOf(message) === undefined) !== (methodOf(messages[0]) === undefined)) {
+        return fault(`/${index}`, "must not mix responses with requests and notifications in one batch");
+      }
+    }
+    return undefined;
+  }
+
+  #single(message: unknown, options: MessageOptions): Issue | undefined {
+    if (!isObject(message)) return fault("", "must be an object");
+    const [first, second] = ["method", "result", "error"].filter((member) => message[member] !== undefined);
+    if (!first) return fault("", 'must have "method", "result" or "error"');
+    if (second) return fault(`/${second}`, `is not allowed beside "${first}"`);
+    if (first === "method") return this.#call(message, options.from);
+    if (options.from === "client" && FACTS[this.#revision].era === "modern") {
+      return fault("", `must not be a response: a client sends none in ${this.#revision}`);
+    }
+    return first === "error" ? this.#error(message) : this.#response(message, options);
+  }
+
+  #find(method: unknown): [Catalog, MethodEntry] | [] {
+    for (const catalog of this.#catalogs) {
+      const entry = catalog.methods.get(method);
+      if (entry) return [catalog, entry];
+    }
+    return [];
+  }
+
+  /** Why `method` cannot be that of a message from `sender`. A method that no revision knows is a custom one. */
+  #objection(method: unknown, entry: MethodEntry | undefined, sender: MessageOptions["from"]): string | undefined {
+    if (!entry) {
+      const others = namesOf(({ methods }) => methods.has(method));
+      return others ? `does not exist in ${this.#revision}, only in ${others}` : undefined;
+    }
+    if (entry.embedded) return `travels only inside inputRequests in ${this.#revision}`;
+    return sender && entry.from !== "both" && entry.from !== sender ? `is sent only by a ${entry.from}` : undefined;
+  }
+
+  #call(message: Json, from: MessageOptions["from"]): Issue | undefined {
+    const { id, method } = message;
+    const issue = this.#core.check(id === undefined ? "JSONRPCNotification" : "JSONRPCRequest")(message);
+    if (issue) return issue;
+    const [catalog, entry] = this.#find(method);
+    const objection = this.#objection(method, entry, from);
+    if (objection) return fault("/method", `must not be "${method}", which ${objection}`);
+    if (!catalog || !entry) return undefined;
+    if (entry.kind === "request" && id === undefined) return fault("/id", "is required");
+    if (entry.kind === "notification" && id !== undefined) return fault("/id", "is not allowed in a notification");
+    return catalog.check(entry.message)(message);
+  }
+
+  /** An error may answer any method, even one that the revision lacks. */
+  #error(message: Json): Issue | undefined {
+    const core = this.#core;
+    const special = isObject(message.error) ? core.errors.get(message.error.code) : undefined;
+    return (core.checks.get(special ?? "JSONRPCErrorResponse") ?? core.check("JSONRPCError"))(message);
+  }
+
+  #response(message: Json, { method, from }: MessageOptions): Issue | undefined {
+    const issue = (this.#core.checks.get("JSONRPCResultResponse") ?? this.#core.check("JSONRPCResponse"))(message);
+    if (issue) return issue;
+    const result = message.result as Json;
+    const [catalog, entry] = this.#find(method);
+    const asker = from && (from === "client" ? "server" : "client");
+    const objection = entry?.kind === "notification" ? "is a notification" : this.#objection(method, entry, asker);
+    if (objection) return fault("/result", `cannot answer "${method}", which ${objection}`);
+    if (method !== undefined && !entry) return undefined;
+
+    const modern = FACTS[this.#revision].era === "modern";
+    if (modern && result.resultType !== "complete") return inResult(this.#interim(result, method, entry));
+    const final = entry?.result ? catalog?.check(entry.result)(result) : undefined;
+    // Before `resultType`, a task handle is known only by its member.
+    const handle = final && !modern && result.task !== undefined ? entry?.interim[0] : undefined;
+    return inResult(handle ? this.#core.check(handle)(result) : final);
+  }
+
+  #interim(result: Json, method: string | undefined, entry: MethodEntry | undefined): Issue | undefined {
+    const allowed = ["complete"];
+    for (const catalog of this.#catalogs) {
+      for (const [resultType, definition] of catalog.resultTypes) {
+        const extended = method !== undefined && EXTENDED_METHODS[catalog.name]?.includes(method);
+        if (entry && !extended && !entry.interim.includes(definition)) continue;
+        if (result.resultType === resultType) return catalog.check(definition)(result);
+        allowed.push(String(resultType));
+      }
+    }
+    return mismatch(result.resultType, "/resultType", allowed.map((value) => `"${value}"`).join(" or "));
+  }
+}
