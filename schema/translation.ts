@@ -69,8 +69,9 @@ export const CHANGES: Changes = {
     "*Request/params": "container",
     "CreateMessageRequestParams/_meta": "same",
     "*RequestParams/_meta": "container",
-    "RequestMetaObject/io.modelcontextprotocol/protocolVersion": "requestMeta",
-    "RequestMetaObject/io.modelcontextprotocol/clientCapabilities": "same",
+    // Members are visited alphabetically, so the rule for the first of them settles the others.
+    "RequestMetaObject/io.modelcontextprotocol/clientCapabilities": "requestMeta",
+    "RequestMetaObject/io.modelcontextprotocol/protocolVersion": "same",
     "ResultMetaObject/io.modelcontextprotocol/serverInfo": "modernMeta",
     "NotificationMetaObject/io.modelcontextprotocol/subscriptionId": "modernMeta",
     "ListRootsRequest/params/_meta/progressToken": "keep",

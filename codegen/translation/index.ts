@@ -13,7 +13,9 @@ export function emitTranslation(revisions: Model[], changes: Changes = CHANGES):
   const lineage = new Lineage(revisions);
   const ledger = new Ledger(changes, dates);
   const shapes = new Shapes(lineage, ledger);
-  const table = [...lineage.lines].map(([name, line]) => [name, { in: maskOf(line), ...shapes.of(name) }] as const);
+  const table = [...lineage.lines].map(
+    ([name, line]) => [name, { ...(line.includes(undefined) && { in: maskOf(line) }), ...shapes.of(name) }] as const,
+  );
   ledger.close();
   return {
     "translation/shapes.ts": printShapes(new Map(table), dates),

@@ -6,7 +6,7 @@ const SHAPE = `/** One part of the schema, in all revisions at once. Whatever ne
 export interface Shape {
   /** Picks a variant: a member that must be present, then the values that it may have, if they matter. */
   when?: [member: string, ...values: unknown[]];
-  /** The revisions that have it, where its parent has more. */
+  /** The revisions that have it, unless it is wherever its parent is. */
   in?: number;
   /** The revisions that read null as absent, where that is not all of them. */
   nullAbsentIn?: number;
@@ -36,7 +36,7 @@ export function printShapes(shapes: Map<string, Shape>, dates: string[]): string
     const [oldest, newest] = [bits & 1, bits >> (dates.length - 1)];
     let name = `ONLY_${held.join("_AND_")}`;
     if (/^1+0*$/.test(bits.toString(2)) && held.length > 1) {
-      name = [oldest ? "" : `FROM_${held[0]}`, newest ? "" : `UNTIL_${held.at(-1)}`].filter(Boolean).join("_") || "ALL";
+      name = [oldest ? "" : `FROM_${held[0]}`, newest ? "" : `UNTIL_${held.at(-1)}`].filter(Boolean).join("_");
     }
     masks.set(name, bits);
     return name;

@@ -29,7 +29,7 @@ export type RuleName =
 export interface Shape {
   /** Picks a variant: a member that must be present, then the values that it may have, if they matter. */
   when?: [member: string, ...values: unknown[]];
-  /** The revisions that have it, where its parent has more. */
+  /** The revisions that have it, unless it is wherever its parent is. */
   in?: number;
   /** The revisions that read null as absent, where that is not all of them. */
   nullAbsentIn?: number;
@@ -61,7 +61,6 @@ const ONLY_2026_07_28 = 0b10000;
 const FROM_2025_11_25 = 0b11000;
 const FROM_2025_06_18 = 0b11100;
 const FROM_2025_03_26 = 0b11110;
-const ALL = 0b11111;
 
 export const SHAPES: Record<string, Entry> = {
   Annotated: {
@@ -69,7 +68,6 @@ export const SHAPES: Record<string, Entry> = {
     members: { "annotations?": { members: { "audience?": {}, "priority?": {} } } },
   },
   Annotations: {
-    in: ALL,
     members: { "audience?": {}, "lastModified?": FROM_2025_06_18, "priority?": {} },
   },
   AudioContent: {
@@ -77,21 +75,19 @@ export const SHAPES: Record<string, Entry> = {
     members: { "_meta?": FROM_2025_06_18, "annotations?": "Annotations" },
   },
   BaseMetadata: { in: FROM_2025_06_18, members: { "title?": {} } },
-  BlobResourceContents: { in: ALL, members: { "_meta?": FROM_2025_06_18, "mimeType?": {} } },
+  BlobResourceContents: { members: { "_meta?": FROM_2025_06_18, "mimeType?": {} } },
   BooleanSchema: {
     in: FROM_2025_06_18,
     members: { "default?": {}, "description?": {}, "title?": {} },
   },
   CacheableResult: { in: ONLY_2026_07_28, members: { "_meta?": "ResultMetaObject" } },
   CallToolRequest: {
-    in: ALL,
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
       params: "CallToolRequestParams",
     },
   },
   CallToolRequestParams: {
-    in: ALL,
     members: {
       "_meta?": {
         nullAbsentIn: ONLY_2025_11_25,
@@ -109,7 +105,6 @@ export const SHAPES: Record<string, Entry> = {
     },
   },
   CallToolResult: {
-    in: ALL,
     members: {
       "_meta?": "ResultMetaObject",
       content: { items: "ContentBlock" },
@@ -139,14 +134,12 @@ export const SHAPES: Record<string, Entry> = {
     members: { "_meta?": {}, "pollInterval?": {}, "statusMessage?": {} },
   },
   CancelledNotification: {
-    in: ALL,
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
       params: "CancelledNotificationParams",
     },
   },
   CancelledNotificationParams: {
-    in: ALL,
     members: {
       "_meta?": "NotificationMetaObject",
       "reason?": {},
@@ -157,7 +150,6 @@ export const SHAPES: Record<string, Entry> = {
     },
   },
   ClientCapabilities: {
-    in: ALL,
     members: {
       "elicitation?": {
         in: FROM_2025_06_18,
@@ -184,7 +176,6 @@ export const SHAPES: Record<string, Entry> = {
     },
   },
   ClientNotification: {
-    in: ALL,
     variants: {
       CancelledNotification: { when: ["method", "notifications/cancelled"], is: "CancelledNotification" },
       InitializedNotification: {
@@ -210,7 +201,6 @@ export const SHAPES: Record<string, Entry> = {
     },
   },
   ClientRequest: {
-    in: ALL,
     variants: {
       DiscoverRequest: {
         when: ["method", "server/discover"],
@@ -265,7 +255,6 @@ export const SHAPES: Record<string, Entry> = {
     },
   },
   ClientResult: {
-    in: ALL,
     variants: {
       GetTaskResult: { when: ["createdAt"], in: ONLY_2025_11_25, is: "GetTaskResult" },
       ListTasksResult: { when: ["tasks"], in: ONLY_2025_11_25, is: "ListTasksResult" },
@@ -280,14 +269,12 @@ export const SHAPES: Record<string, Entry> = {
     },
   },
   CompleteRequest: {
-    in: ALL,
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
       params: "CompleteRequestParams",
     },
   },
   CompleteRequestParams: {
-    in: ALL,
     members: {
       "_meta?": {
         nullAbsentIn: ONLY_2025_11_25,
@@ -304,7 +291,6 @@ export const SHAPES: Record<string, Entry> = {
     },
   },
   CompleteResult: {
-    in: ALL,
     members: {
       "_meta?": "ResultMetaObject",
       completion: {
@@ -319,7 +305,6 @@ export const SHAPES: Record<string, Entry> = {
   },
   CompleteResultResponse: { in: ONLY_2026_07_28, members: { result: "CompleteResult" } },
   ContentBlock: {
-    in: ALL,
     variants: {
       TextContent: { when: ["type", "text"], is: "TextContent" },
       ImageContent: { when: ["type", "image"], is: "ImageContent" },
@@ -339,7 +324,6 @@ export const SHAPES: Record<string, Entry> = {
     },
   },
   CreateMessageRequest: {
-    in: ALL,
     members: {
       id: UNTIL_2025_11_25,
       jsonrpc: {
@@ -350,7 +334,6 @@ export const SHAPES: Record<string, Entry> = {
     },
   },
   CreateMessageRequestParams: {
-    in: ALL,
     members: {
       "_meta?": { in: UNTIL_2025_11_25, members: { "progressToken?": {} } },
       "includeContext?": {},
@@ -374,7 +357,6 @@ export const SHAPES: Record<string, Entry> = {
     },
   },
   CreateMessageResult: {
-    in: ALL,
     members: {
       "_meta?": {},
       content: {
@@ -399,7 +381,7 @@ export const SHAPES: Record<string, Entry> = {
     },
   },
   CreateTaskResult: { in: ONLY_2025_11_25, members: { "_meta?": {}, task: "Task" } },
-  Cursor: ALL,
+  Cursor: {},
   DiscoverRequest: { in: ONLY_2026_07_28, members: { params: "RequestParams" } },
   DiscoverResult: {
     in: ONLY_2026_07_28,
@@ -460,7 +442,6 @@ export const SHAPES: Record<string, Entry> = {
   },
   ElicitationCompleteNotification: ONLY_2025_11_25,
   EmbeddedResource: {
-    in: ALL,
     members: {
       "_meta?": FROM_2025_06_18,
       "annotations?": "Annotations",
@@ -472,7 +453,7 @@ export const SHAPES: Record<string, Entry> = {
       },
     },
   },
-  EmptyResult: { in: ALL, is: "Result" },
+  EmptyResult: "Result",
   EnumSchema: {
     in: FROM_2025_06_18,
     variants: {
@@ -490,16 +471,14 @@ export const SHAPES: Record<string, Entry> = {
       LegacyTitledEnumSchema: { when: ["enum"], is: "LegacyTitledEnumSchema" },
     },
   },
-  Error: ALL,
+  Error: {},
   GetPromptRequest: {
-    in: ALL,
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
       params: "GetPromptRequestParams",
     },
   },
   GetPromptRequestParams: {
-    in: ALL,
     members: {
       "_meta?": {
         nullAbsentIn: ONLY_2025_11_25,
@@ -516,7 +495,6 @@ export const SHAPES: Record<string, Entry> = {
     },
   },
   GetPromptResult: {
-    in: ALL,
     members: {
       "_meta?": "ResultMetaObject",
       "description?": {},
@@ -548,12 +526,8 @@ export const SHAPES: Record<string, Entry> = {
     members: { "mimeType?": {}, "sizes?": {}, "theme?": {} },
   },
   Icons: { in: FROM_2025_11_25, members: { "icons?": { items: "Icon" } } },
-  ImageContent: {
-    in: ALL,
-    members: { "_meta?": FROM_2025_06_18, "annotations?": "Annotations" },
-  },
+  ImageContent: { members: { "_meta?": FROM_2025_06_18, "annotations?": "Annotations" } },
   Implementation: {
-    in: ALL,
     members: {
       "description?": FROM_2025_11_25,
       "icons?": { in: FROM_2025_11_25, items: "Icon" },
@@ -630,7 +604,7 @@ export const SHAPES: Record<string, Entry> = {
   InvalidParamsError: ONLY_2026_07_28,
   InvalidRequestError: ONLY_2026_07_28,
   JSONArray: ONLY_2026_07_28,
-  JSONObject: ALL,
+  JSONObject: {},
   JSONRPCBatchRequest: {
     in: ONLY_2025_03_26,
     items: {
@@ -649,10 +623,9 @@ export const SHAPES: Record<string, Entry> = {
       },
     },
   },
-  JSONRPCError: ALL,
-  JSONRPCErrorResponse: ALL,
+  JSONRPCError: {},
+  JSONRPCErrorResponse: {},
   JSONRPCMessage: {
-    in: ALL,
     variants: {
       "[]": {
         in: ONLY_2025_03_26,
@@ -669,21 +642,19 @@ export const SHAPES: Record<string, Entry> = {
       JSONRPCNotification: { when: ["method"], is: "JSONRPCNotification" },
     },
   },
-  JSONRPCNotification: { in: ALL, members: { "params?": { members: { "_meta?": {} } } } },
+  JSONRPCNotification: { members: { "params?": { members: { "_meta?": {} } } } },
   JSONRPCRequest: {
-    in: ALL,
     members: {
       "params?": { members: { "_meta?": { members: { "progressToken?": {} } } } },
     },
   },
   JSONRPCResponse: {
-    in: ALL,
     variants: {
       JSONRPCResultResponse: { when: ["result"], is: "JSONRPCResultResponse" },
       JSONRPCErrorResponse: { when: ["error"], in: FROM_2025_11_25 },
     },
   },
-  JSONRPCResultResponse: { in: ALL, members: { result: "Result" } },
+  JSONRPCResultResponse: { members: { result: "Result" } },
   JSONValue: ONLY_2026_07_28,
   LegacyTitledEnumSchema: {
     in: FROM_2025_06_18,
@@ -695,7 +666,6 @@ export const SHAPES: Record<string, Entry> = {
     },
   },
   ListPromptsRequest: {
-    in: ALL,
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
       "params?": {
@@ -706,7 +676,6 @@ export const SHAPES: Record<string, Entry> = {
     },
   },
   ListPromptsResult: {
-    in: ALL,
     members: {
       "_meta?": "ResultMetaObject",
       cacheScope: { in: ONLY_2026_07_28, rules: { "2026-07-28": ["cacheScope"] } },
@@ -718,7 +687,6 @@ export const SHAPES: Record<string, Entry> = {
   },
   ListPromptsResultResponse: { in: ONLY_2026_07_28, members: { result: "ListPromptsResult" } },
   ListResourceTemplatesRequest: {
-    in: ALL,
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
       "params?": {
@@ -729,7 +697,6 @@ export const SHAPES: Record<string, Entry> = {
     },
   },
   ListResourceTemplatesResult: {
-    in: ALL,
     members: {
       "_meta?": "ResultMetaObject",
       cacheScope: { in: ONLY_2026_07_28, rules: { "2026-07-28": ["cacheScope"] } },
@@ -741,7 +708,6 @@ export const SHAPES: Record<string, Entry> = {
   },
   ListResourceTemplatesResultResponse: { in: ONLY_2026_07_28, members: { result: "ListResourceTemplatesResult" } },
   ListResourcesRequest: {
-    in: ALL,
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
       "params?": {
@@ -752,7 +718,6 @@ export const SHAPES: Record<string, Entry> = {
     },
   },
   ListResourcesResult: {
-    in: ALL,
     members: {
       "_meta?": "ResultMetaObject",
       cacheScope: { in: ONLY_2026_07_28, rules: { "2026-07-28": ["cacheScope"] } },
@@ -764,7 +729,6 @@ export const SHAPES: Record<string, Entry> = {
   },
   ListResourcesResultResponse: { in: ONLY_2026_07_28, members: { result: "ListResourcesResult" } },
   ListRootsRequest: {
-    in: ALL,
     members: {
       id: UNTIL_2025_11_25,
       jsonrpc: {
@@ -774,17 +738,13 @@ export const SHAPES: Record<string, Entry> = {
       "params?": { members: { "_meta?": { members: { "progressToken?": {} } } } },
     },
   },
-  ListRootsResult: {
-    in: ALL,
-    members: { "_meta?": UNTIL_2025_11_25, roots: { items: "Root" } },
-  },
+  ListRootsResult: { members: { "_meta?": UNTIL_2025_11_25, roots: { items: "Root" } } },
   ListTasksRequest: { in: ONLY_2025_11_25, members: { "params?": "PaginatedRequestParams" } },
   ListTasksResult: {
     in: ONLY_2025_11_25,
     members: { "_meta?": {}, "nextCursor?": {}, tasks: { items: "Task" } },
   },
   ListToolsRequest: {
-    in: ALL,
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
       "params?": {
@@ -795,7 +755,6 @@ export const SHAPES: Record<string, Entry> = {
     },
   },
   ListToolsResult: {
-    in: ALL,
     members: {
       "_meta?": "ResultMetaObject",
       cacheScope: { in: ONLY_2026_07_28, rules: { "2026-07-28": ["cacheScope"] } },
@@ -806,16 +765,15 @@ export const SHAPES: Record<string, Entry> = {
     },
   },
   ListToolsResultResponse: { in: ONLY_2026_07_28, members: { result: "ListToolsResult" } },
-  LoggingLevel: ALL,
+  LoggingLevel: {},
   LoggingMessageNotification: {
-    in: ALL,
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
       params: "LoggingMessageNotificationParams",
     },
   },
-  LoggingMessageNotificationParams: { in: ALL, members: { "_meta?": "NotificationMetaObject", "logger?": {} } },
-  MetaObject: ALL,
+  LoggingMessageNotificationParams: { members: { "_meta?": "NotificationMetaObject", "logger?": {} } },
+  MetaObject: {},
   MethodNotFoundError: ONLY_2026_07_28,
   MissingRequiredClientCapabilityError: {
     in: ONLY_2026_07_28,
@@ -825,9 +783,8 @@ export const SHAPES: Record<string, Entry> = {
       },
     },
   },
-  ModelHint: { in: ALL, members: { "name?": {} } },
+  ModelHint: { members: { "name?": {} } },
   ModelPreferences: {
-    in: ALL,
     members: {
       "costPriority?": {},
       "hints?": { items: "ModelHint" },
@@ -841,14 +798,13 @@ export const SHAPES: Record<string, Entry> = {
       UntitledMultiSelectEnumSchema: { when: ["type", "array"], is: "UntitledMultiSelectEnumSchema" },
     },
   },
-  Notification: { in: ALL, members: { "params?": { members: { "_meta?": {} } } } },
+  Notification: { members: { "params?": { members: { "_meta?": {} } } } },
   NotificationMetaObject: {
-    in: ALL,
     members: {
       "io.modelcontextprotocol/subscriptionId?": { in: ONLY_2026_07_28, rules: { "2026-07-28": ["modernMeta"] } },
     },
   },
-  NotificationParams: { in: ALL, members: { "_meta?": "NotificationMetaObject" } },
+  NotificationParams: { members: { "_meta?": "NotificationMetaObject" } },
   NumberSchema: {
     in: FROM_2025_06_18,
     members: {
@@ -860,7 +816,6 @@ export const SHAPES: Record<string, Entry> = {
     },
   },
   PaginatedRequest: {
-    in: ALL,
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
       "params?": {
@@ -871,7 +826,6 @@ export const SHAPES: Record<string, Entry> = {
     },
   },
   PaginatedRequestParams: {
-    in: ALL,
     members: {
       "_meta?": {
         nullAbsentIn: ONLY_2025_11_25,
@@ -882,7 +836,6 @@ export const SHAPES: Record<string, Entry> = {
     },
   },
   PaginatedResult: {
-    in: ALL,
     members: {
       "_meta?": "ResultMetaObject",
       "nextCursor?": {},
@@ -918,23 +871,20 @@ export const SHAPES: Record<string, Entry> = {
     },
   },
   ProgressNotification: {
-    in: ALL,
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
       params: "ProgressNotificationParams",
     },
   },
   ProgressNotificationParams: {
-    in: ALL,
     members: {
       "_meta?": "NotificationMetaObject",
       "message?": FROM_2025_03_26,
       "total?": {},
     },
   },
-  ProgressToken: ALL,
+  ProgressToken: {},
   Prompt: {
-    in: ALL,
     members: {
       "_meta?": FROM_2025_06_18,
       "arguments?": { items: "PromptArgument" },
@@ -944,27 +894,23 @@ export const SHAPES: Record<string, Entry> = {
     },
   },
   PromptArgument: {
-    in: ALL,
     members: { "description?": {}, "required?": {}, "title?": FROM_2025_06_18 },
   },
   PromptListChangedNotification: {
-    in: ALL,
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
       "params?": "NotificationParams",
     },
   },
-  PromptMessage: { in: ALL, members: { content: "ContentBlock" } },
-  PromptReference: { in: ALL, members: { "title?": FROM_2025_06_18 } },
+  PromptMessage: { members: { content: "ContentBlock" } },
+  PromptReference: { members: { "title?": FROM_2025_06_18 } },
   ReadResourceRequest: {
-    in: ALL,
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
       params: "ReadResourceRequestParams",
     },
   },
   ReadResourceRequestParams: {
-    in: ALL,
     members: {
       "_meta?": {
         nullAbsentIn: ONLY_2025_11_25,
@@ -980,7 +926,6 @@ export const SHAPES: Record<string, Entry> = {
     },
   },
   ReadResourceResult: {
-    in: ALL,
     members: {
       "_meta?": "ResultMetaObject",
       cacheScope: { in: ONLY_2026_07_28, rules: { "2026-07-28": ["cacheScope"] } },
@@ -1009,24 +954,25 @@ export const SHAPES: Record<string, Entry> = {
   },
   RelatedTaskMetadata: ONLY_2025_11_25,
   Request: {
-    in: ALL,
     members: {
       "params?": { members: { "_meta?": { members: { "progressToken?": {} } } } },
     },
   },
-  RequestId: ALL,
+  RequestId: {},
   RequestMetaObject: {
-    in: ALL,
     members: {
-      "io.modelcontextprotocol/clientCapabilities": { in: ONLY_2026_07_28, is: "ClientCapabilities" },
+      "io.modelcontextprotocol/clientCapabilities": {
+        in: ONLY_2026_07_28,
+        rules: { "2026-07-28": ["requestMeta"] },
+        is: "ClientCapabilities",
+      },
       "io.modelcontextprotocol/clientInfo?": { in: ONLY_2026_07_28, is: "Implementation" },
       "io.modelcontextprotocol/logLevel?": ONLY_2026_07_28,
-      "io.modelcontextprotocol/protocolVersion": { in: ONLY_2026_07_28, rules: { "2026-07-28": ["requestMeta"] } },
+      "io.modelcontextprotocol/protocolVersion": ONLY_2026_07_28,
       "progressToken?": {},
     },
   },
   RequestParams: {
-    in: ALL,
     members: {
       "_meta?": {
         nullAbsentIn: UNTIL_2025_11_25,
@@ -1036,7 +982,6 @@ export const SHAPES: Record<string, Entry> = {
     },
   },
   Resource: {
-    in: ALL,
     members: {
       "_meta?": FROM_2025_06_18,
       "annotations?": "Annotations",
@@ -1047,7 +992,7 @@ export const SHAPES: Record<string, Entry> = {
       "title?": FROM_2025_06_18,
     },
   },
-  ResourceContents: { in: ALL, members: { "_meta?": FROM_2025_06_18, "mimeType?": {} } },
+  ResourceContents: { members: { "_meta?": FROM_2025_06_18, "mimeType?": {} } },
   ResourceLink: {
     in: FROM_2025_06_18,
     members: {
@@ -1061,13 +1006,12 @@ export const SHAPES: Record<string, Entry> = {
     },
   },
   ResourceListChangedNotification: {
-    in: ALL,
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
       "params?": "NotificationParams",
     },
   },
-  ResourceReference: ALL,
+  ResourceReference: {},
   ResourceRequestParams: {
     in: FROM_2025_11_25,
     members: {
@@ -1079,7 +1023,6 @@ export const SHAPES: Record<string, Entry> = {
     },
   },
   ResourceTemplate: {
-    in: ALL,
     members: {
       "_meta?": FROM_2025_06_18,
       "annotations?": "Annotations",
@@ -1089,24 +1032,21 @@ export const SHAPES: Record<string, Entry> = {
       "title?": FROM_2025_06_18,
     },
   },
-  ResourceTemplateReference: ALL,
+  ResourceTemplateReference: {},
   ResourceUpdatedNotification: {
-    in: ALL,
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
       params: "ResourceUpdatedNotificationParams",
     },
   },
-  ResourceUpdatedNotificationParams: { in: ALL, members: { "_meta?": "NotificationMetaObject" } },
+  ResourceUpdatedNotificationParams: { members: { "_meta?": "NotificationMetaObject" } },
   Result: {
-    in: ALL,
     members: {
       "_meta?": "ResultMetaObject",
       resultType: { in: ONLY_2026_07_28, rules: { "2026-07-28": ["resultType"] } },
     },
   },
   ResultMetaObject: {
-    in: ALL,
     members: {
       "io.modelcontextprotocol/serverInfo?": {
         in: ONLY_2026_07_28,
@@ -1116,8 +1056,8 @@ export const SHAPES: Record<string, Entry> = {
     },
   },
   ResultType: ONLY_2026_07_28,
-  Role: ALL,
-  Root: { in: ALL, members: { "_meta?": FROM_2025_06_18, "name?": {} } },
+  Role: {},
+  Root: { members: { "_meta?": FROM_2025_06_18, "name?": {} } },
   RootsListChangedNotification: {
     in: UNTIL_2025_11_25,
     members: {
@@ -1126,7 +1066,6 @@ export const SHAPES: Record<string, Entry> = {
     },
   },
   SamplingMessage: {
-    in: ALL,
     members: {
       "_meta?": FROM_2025_11_25,
       content: {
@@ -1150,7 +1089,6 @@ export const SHAPES: Record<string, Entry> = {
     },
   },
   SamplingMessageContentBlock: {
-    in: ALL,
     variants: {
       TextContent: { when: ["type", "text"], is: "TextContent" },
       ImageContent: { when: ["type", "image"], is: "ImageContent" },
@@ -1164,7 +1102,6 @@ export const SHAPES: Record<string, Entry> = {
     },
   },
   ServerCapabilities: {
-    in: ALL,
     members: {
       "completions?": FROM_2025_03_26,
       "experimental?": { values: {} },
@@ -1184,7 +1121,6 @@ export const SHAPES: Record<string, Entry> = {
     },
   },
   ServerNotification: {
-    in: ALL,
     variants: {
       CancelledNotification: { when: ["method", "notifications/cancelled"], is: "CancelledNotification" },
       ProgressNotification: { when: ["method", "notifications/progress"], is: "ProgressNotification" },
@@ -1246,7 +1182,6 @@ export const SHAPES: Record<string, Entry> = {
     },
   },
   ServerResult: {
-    in: ALL,
     variants: {
       InputRequiredResult: {
         when: ["resultType", "input_required"],
@@ -1357,11 +1292,8 @@ export const SHAPES: Record<string, Entry> = {
     in: ONLY_2025_11_25,
     members: { "_meta?": {}, "pollInterval?": {}, "statusMessage?": {} },
   },
-  TextContent: {
-    in: ALL,
-    members: { "_meta?": FROM_2025_06_18, "annotations?": "Annotations" },
-  },
-  TextResourceContents: { in: ALL, members: { "_meta?": FROM_2025_06_18, "mimeType?": {} } },
+  TextContent: { members: { "_meta?": FROM_2025_06_18, "annotations?": "Annotations" } },
+  TextResourceContents: { members: { "_meta?": FROM_2025_06_18, "mimeType?": {} } },
   TitledMultiSelectEnumSchema: {
     in: FROM_2025_11_25,
     members: {
@@ -1377,7 +1309,6 @@ export const SHAPES: Record<string, Entry> = {
     members: { "default?": {}, "description?": {}, "title?": {} },
   },
   Tool: {
-    in: ALL,
     members: {
       "_meta?": FROM_2025_06_18,
       "annotations?": { in: FROM_2025_03_26, is: "ToolAnnotations" },
@@ -1408,7 +1339,6 @@ export const SHAPES: Record<string, Entry> = {
   ToolChoice: { in: FROM_2025_11_25, members: { "mode?": {} } },
   ToolExecution: { in: ONLY_2025_11_25, members: { "taskSupport?": {} } },
   ToolListChangedNotification: {
-    in: ALL,
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
       "params?": "NotificationParams",

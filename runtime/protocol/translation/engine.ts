@@ -8,7 +8,11 @@ import type { Key, Trip } from "./trip.js";
 export type Step = (value: unknown, trip: Trip) => unknown;
 
 /** Works on the object that holds the member `key`, or on the value of a union, where `key` names the variant. */
-export type Edit = (object: Members, trip: Trip, key: string) => Members;
+export interface Edit {
+  (object: Members, trip: Trip, key: string): Members;
+  /** Has it run even when the member is absent. */
+  always?: true;
+}
 
 /** What one kind of walk does at each place. */
 export interface Policy {
@@ -105,16 +109,19 @@ export function compiler(policy: Policy): (type: string) => Step | undefined {
   }
 
   function members(shape: Shape): Step | undefined {
-    const edits = entriesOf(shape.members).flatMap(([name, member]) => {
+    const work = entriesOf(shape.members).flatMap(([name, member]) => {
       const key = name.replace(/\?$/, "");
       const step = has(member, policy.revision) && compile(member);
-      return [...policy.member(member, key !== name), ...(step ? [descent(step)] : [])].map((edit) => ({ edit, key }));
+      const edits = [...policy.member(member, key !== name), ...(step ? [descent(step)] : [])];
+      return edits.length > 0 ? [{ key, edits, always: edits.some((edit) => edit.always) }] : [];
     });
-    if (edits.length === 0) return undefined;
+    if (work.length === 0) return undefined;
     return (value, trip) => {
       if (!isObject(value)) return value;
       let object = value;
-      for (const { edit, key } of edits) object = edit(object, trip, key);
+      for (const { key, edits, always } of work) {
+        if (always || object[key] !== undefined) for (const edit of edits) object = edit(object, trip, key);
+      }
       return object;
     };
   }

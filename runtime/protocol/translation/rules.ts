@@ -7,20 +7,23 @@ import { asDraft07, declaringDraft07, objectSubschemas } from "./dialect.js";
 import type { Edit } from "./engine.js";
 import { asJsonText } from "./structured.js";
 
-/** `down` runs on the way to older revisions, `up` on the way to newer ones. */
+/** `down` runs on the way to older revisions, `up` to newer ones: if the member is present, or else if `always`. */
 type Rule = { down?: Edit; up?: Edit };
+
+const always = (edit: Edit): Edit => Object.assign(edit, { always: true as const });
 
 const fill = (object: Members, key: string, value: unknown): Members =>
   object[key] === undefined ? set(object, key, value) : object;
 
 /** A required member that older revisions imply. Any other value is an ordinary loss. */
 const implied = (value: unknown): Rule => ({
-  up: (object, _, key) => fill(object, key, value),
+  up: always((object, _, key) => fill(object, key, value)),
   down: (object, _, key) => (object[key] === value ? omit(object, key) : object),
 });
 
-const needed: Edit = (object, trip, key) =>
-  object[key] === undefined ? trip.refuse(`a message without ${key}`, key) : object;
+const needed = always((object, trip, key) =>
+  object[key] === undefined ? trip.refuse(`a message without ${key}`, key) : object,
+);
 
 const MODERN_META = [
   Meta.protocolVersion,
@@ -31,7 +34,7 @@ const MODERN_META = [
   Meta.subscriptionId,
 ];
 
-const withoutModernMeta: Edit = (meta, trip) => {
+const withoutModernMeta = always((meta, trip) => {
   let rest = meta;
   for (const key of MODERN_META) {
     const value = meta[key];
@@ -41,7 +44,7 @@ const withoutModernMeta: Edit = (meta, trip) => {
     rest = omit(rest, key);
   }
   return rest;
-};
+});
 
 export const RULES: Record<RuleName, Rule> = {
   audio: {
@@ -114,7 +117,7 @@ export const RULES: Record<RuleName, Rule> = {
       return omit(capabilities, key);
     },
   },
-  elicitationId: { down: (params, _, key) => fill(params, key, crypto.randomUUID()) },
+  elicitationId: { down: always((params, _, key) => fill(params, key, crypto.randomUUID())) },
 
   hundredValues: {
     up(completion, trip, key) {
@@ -135,18 +138,18 @@ export const RULES: Record<RuleName, Rule> = {
   },
   ttlMs: implied(0),
   cacheScope: implied("private"),
-  container: { up: (object, _, key) => fill(object, key, {}) },
+  container: { up: always((object, _, key) => fill(object, key, {})) },
   modernMeta: { down: withoutModernMeta },
   requestMeta: {
     down: withoutModernMeta,
-    up: (meta, trip, key) => fill(fill(meta, key, trip.to), Meta.clientCapabilities, {}),
+    up: always((meta, trip) => fill(fill(meta, Meta.protocolVersion, trip.to), Meta.clientCapabilities, {})),
   },
   jsonrpc: { up: implied("2.0").up },
   embedded: {
     up: implied("2.0").down,
-    down: (request, _, key) => (request.id === undefined ? request : fill(request, key, "2.0")),
+    down: always((request, _, key) => (request.id === undefined ? request : fill(request, key, "2.0"))),
   },
 
-  essential: { down: (object, trip, key) => (object[key] === undefined ? object : trip.refuse(key, key)) },
+  essential: { down: (_, trip, key) => trip.refuse(key, key) },
   needed: { down: needed, up: needed },
 };

@@ -25,8 +25,8 @@ function holds(content: unknown[], json: string): boolean {
 }
 
 export function asJsonText(result: Members, trip: Trip, key: string, feature: string): Members {
-  const { content, [key]: value } = result;
-  if (value === undefined || !Array.isArray(content)) return result;
+  const value = result[key];
+  if (value === undefined || !Array.isArray(result.content)) return result;
   let text: string;
   try {
     text = JSON.stringify(value) ?? "null";
@@ -35,6 +35,6 @@ export function asJsonText(result: Members, trip: Trip, key: string, feature: st
   }
   trip.lose(feature, "its JSON is in a text block", key);
   const rest = omit(result, key);
-  if (!holds(content, text)) rest.content = [...content, { type: "text", text }];
+  if (!holds(result.content, text)) rest.content = [...result.content, { type: "text", text }];
   return rest;
 }
