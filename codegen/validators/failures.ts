@@ -11,6 +11,8 @@ export interface Failure {
   issue: string;
   /** Whether an absent value fails here as well, with the message "is required". */
   rejectsAbsent?: boolean;
+  /** A shorter expression, for where `test` has shown that the value is present. */
+  present?: { test: string; issue: string };
 }
 
 const TYPES: Record<JsonType, string> = {
@@ -52,6 +54,7 @@ export function failure(error: ts.Expression, root: Lowered, scope: Scope): Fail
     keyword,
     issue: `mismatch(${value}, ${at}, ${sentence(either(options))})`,
     rejectsAbsent: true,
+    present: { test: `${value} !== undefined`, issue: fault(`must be ${either(options)}`, at).issue },
   });
   const memberPath = (param: string) => {
     const key = field(field(error, "params"), param);

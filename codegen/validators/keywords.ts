@@ -65,10 +65,9 @@ export const KEYWORDS: CodeKeywordDefinition[] = [
 
   keyword("byTrial", ({ gen, data }, { recursive, branches }) => {
     // These lines pass a valid value without making an issue for each branch that it is not. An invalid one is then
-    // checked twice, which would take exponential time in a recursive union.
-    for (const { check, members } of recursive
-      ? []
-      : branches.toSorted((a, b) => b.members.length - a.members.length)) {
+    // checked twice, which would take exponential time in a recursive union. Long unions are not worth the bytes.
+    const shortcuts = recursive || branches.length > 6 ? [] : branches;
+    for (const { check, members } of shortcuts.toSorted((a, b) => b.members.length - a.members.length)) {
       const tests = [...members.map((key) => _`${member(data, key)} !== undefined`), _`!${invoke(check, data)}`];
       gen.if(join(tests, _` && `), () => gen.return(_`undefined`));
     }

@@ -31,28 +31,30 @@ function typesOf(schema: Schema): JsonType[] {
   return types ? [...new Set(types)] : ALL_TYPES;
 }
 
-const childrenOf = (schema: Schema): Schema[] =>
-  [
-    Object.values(schema.properties ?? {}),
-    schema.anyOf ?? [],
-    schema.items ?? [],
-    schema.additionalProperties || [],
-  ].flat();
+function referencesIn({ $ref, properties = {}, anyOf = [], items, additionalProperties }: Schema): string[] {
+  if ($ref) return [refName($ref)];
+  return [...Object.values(properties), ...anyOf, items, additionalProperties].flatMap((part) =>
+    part ? referencesIn(part) : [],
+  );
+}
 
 export function lower(model: Model): Unit[] {
   const units: Unit[] = [];
   const definitions = Object.entries(model.definitions);
   const known = new Map(definitions.toReversed().map(([name, schema]) => [JSON.stringify(schema), checkName(name)]));
   const target = (schema: Schema) => resolve(model, schema);
+  const definitionOf = (name: string) => model.definitions[name] ?? model.base?.definitions[name] ?? {};
   let current = "";
 
-  /** Whether checking `schema` can come back to the definition being lowered. */
-  function leadsBack(schema: Schema, seen = new Set<string>()): boolean {
-    if (!schema.$ref) return childrenOf(schema).some((child) => leadsBack(child, seen));
-    const name = refName(schema.$ref);
-    if (name === current) return true;
-    return !seen.has(name) && leadsBack(model.definitions[name] ?? {}, seen.add(name));
+  function reaches(name: string, schema: Schema, seen: Set<string>): boolean {
+    return referencesIn(schema).some(
+      (next) => next === name || (!seen.has(next) && reaches(name, definitionOf(next), seen.add(next))),
+    );
   }
+
+  /** Whether `schema` refers to a definition that contains itself. */
+  const isRecursive = (schema: Schema) =>
+    referencesIn(schema).some((name) => reaches(name, definitionOf(name), new Set()));
 
   /** The function that checks `schema`. One that has none yet gets a private one, named after its place. */
   function functionFor(schema: Schema, place: string): string {
@@ -74,7 +76,7 @@ export function lower(model: Model): Unit[] {
 
   function call(schema: Schema, place: string, descends: boolean): Lowered {
     const rejectsAbsent = variantsOf(model, schema).every((each) => each.schema.type || literalsOf(each.schema));
-    return { call: { check: functionFor(schema, place), recursive: descends && leadsBack(schema), rejectsAbsent } };
+    return { call: { check: functionFor(schema, place), recursive: descends && isRecursive(schema), rejectsAbsent } };
   }
 
   function root(schema: Schema, place: string): Lowered {
@@ -160,7 +162,7 @@ export function lower(model: Model): Unit[] {
       check: functionFor(variant, `${place}_${index + 1}`),
       members: (required[index] ?? []).filter((key) => !required.every((keys) => keys.includes(key))),
     }));
-    return { byTrial: { recursive: leadsBack({ anyOf: variants }), branches } };
+    return { byTrial: { recursive: isRecursive({ anyOf: variants }), branches } };
   }
 
   for (const [name, schema] of definitions) {

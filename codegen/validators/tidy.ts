@@ -103,11 +103,15 @@ function readSteps(body: ts.Block, unit: Unit): Step[] {
 
 const indent = (lines: string[]) => lines.map((line) => `  ${line}`);
 
-function printStep({ when, line, body }: Step): string[] {
+function printStep(step: Step, outer: string[] = []): string[] {
+  const { when, body } = step;
+  const known = [...outer, ...when];
+  const present = step.failure?.present;
+  const line = present && known.includes(present.test) ? `return ${present.issue};` : step.line;
   const lone = when.length === 1 && /^\(.* \|\| .*\)$/.exec(when.join()) && !/\) && \(/.test(when.join());
   const test = lone ? `if ${when.join()}` : `if (${when.join(" && ")})`;
   const wrap = (head: string, lines: string[]) => [`${head} {`, ...indent(lines), "}"];
-  const inner = body?.flatMap(printStep) ?? [];
+  const inner = body?.flatMap((each) => printStep(each, known)) ?? [];
   const lines = line ? (body ? wrap(line, inner) : [line]) : inner;
   if (when.length === 0) return lines;
   return body ? wrap(test, lines) : [`${test} ${line}`];
@@ -119,7 +123,7 @@ export function tidy(code: string, unit: Unit): string {
   const [validator, other] = file.statements.filter(ts.isFunctionDeclaration);
   if (!validator?.body || other) throw unexpected(file);
   const alias = unit.schema.call?.check;
-  const lines = alias ? [`return ${alias}(data);`] : readSteps(validator.body, unit).flatMap(printStep);
+  const lines = alias ? [`return ${alias}(data);`] : readSteps(validator.body, unit).flatMap((step) => printStep(step));
   if (lines.some((line) => line.includes("(issue = "))) lines.unshift("let issue: Issue | undefined;");
   if (lines.length === 0) lines.push("return undefined;");
   const head = `${unit.exported ? "export " : ""}function ${unit.name}(data: unknown): Issue | undefined {`;

@@ -19,13 +19,13 @@ export function checkAnnotations(data: unknown): Issue | undefined {
   let issue: Issue | undefined;
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data.audience !== undefined) {
-    if (!Array.isArray(data.audience)) return mismatch(data.audience, "/audience", "an array");
+    if (!Array.isArray(data.audience)) return fault("/audience", "must be an array");
     for (let i = 0; i < data.audience.length; i++) {
       if ((issue = checkRole(data.audience[i]))) return within(`/audience/${i}`, issue);
     }
   }
   if (data.priority !== undefined) {
-    if (!isNumber(data.priority)) return mismatch(data.priority, "/priority", "a number");
+    if (!isNumber(data.priority)) return fault("/priority", "must be a number");
     if (data.priority > 1) return fault("/priority", "must be at most 1");
     if (data.priority < 0) return fault("/priority", "must be at least 0");
   }
@@ -47,7 +47,7 @@ export function checkBlobResourceContents(data: unknown): Issue | undefined {
   if (!isBase64(data.blob)) return fault("/blob", "must be base64");
   if (typeof data.uri !== "string") return mismatch(data.uri, "/uri", "a string");
   if (!isUri(data.uri)) return fault("/uri", "must be an absolute URI");
-  if (data.mimeType !== undefined && typeof data.mimeType !== "string") return mismatch(data.mimeType, "/mimeType", "a string");
+  if (data.mimeType !== undefined && typeof data.mimeType !== "string") return fault("/mimeType", "must be a string");
 }
 
 export function checkCallToolRequest(data: unknown): Issue | undefined {
@@ -55,7 +55,7 @@ export function checkCallToolRequest(data: unknown): Issue | undefined {
   if (data.method !== "tools/call") return mismatch(data.method, "/method", '"tools/call"');
   if (!isObject(data.params)) return mismatch(data.params, "/params", "an object");
   if (typeof data.params.name !== "string") return mismatch(data.params.name, "/params/name", "a string");
-  if (data.params.arguments !== undefined && !isObject(data.params.arguments)) return mismatch(data.params.arguments, "/params/arguments", "an object");
+  if (data.params.arguments !== undefined && !isObject(data.params.arguments)) return fault("/params/arguments", "must be an object");
 }
 
 function checkCallToolResult_content_item(data: unknown): Issue | undefined {
@@ -75,8 +75,8 @@ export function checkCallToolResult(data: unknown): Issue | undefined {
   for (let i = 0; i < data.content.length; i++) {
     if ((issue = checkCallToolResult_content_item(data.content[i]))) return within(`/content/${i}`, issue);
   }
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
-  if (data.isError !== undefined && typeof data.isError !== "boolean") return mismatch(data.isError, "/isError", "a boolean");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
+  if (data.isError !== undefined && typeof data.isError !== "boolean") return fault("/isError", "must be a boolean");
 }
 
 export function checkCancelledNotification(data: unknown): Issue | undefined {
@@ -85,22 +85,22 @@ export function checkCancelledNotification(data: unknown): Issue | undefined {
   if (data.method !== "notifications/cancelled") return mismatch(data.method, "/method", '"notifications/cancelled"');
   if (!isObject(data.params)) return mismatch(data.params, "/params", "an object");
   if ((issue = checkRequestId(data.params.requestId))) return within("/params/requestId", issue);
-  if (data.params.reason !== undefined && typeof data.params.reason !== "string") return mismatch(data.params.reason, "/params/reason", "a string");
+  if (data.params.reason !== undefined && typeof data.params.reason !== "string") return fault("/params/reason", "must be a string");
 }
 
 export function checkClientCapabilities(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data.experimental !== undefined) {
-    if (!isObject(data.experimental)) return mismatch(data.experimental, "/experimental", "an object");
+    if (!isObject(data.experimental)) return fault("/experimental", "must be an object");
     for (const key in data.experimental) {
-      if (data.experimental[key] !== undefined && !isObject(data.experimental[key])) return mismatch(data.experimental[key], `/experimental/${token(key)}`, "an object");
+      if (data.experimental[key] !== undefined && !isObject(data.experimental[key])) return fault(`/experimental/${token(key)}`, "must be an object");
     }
   }
   if (data.roots !== undefined) {
-    if (!isObject(data.roots)) return mismatch(data.roots, "/roots", "an object");
-    if (data.roots.listChanged !== undefined && typeof data.roots.listChanged !== "boolean") return mismatch(data.roots.listChanged, "/roots/listChanged", "a boolean");
+    if (!isObject(data.roots)) return fault("/roots", "must be an object");
+    if (data.roots.listChanged !== undefined && typeof data.roots.listChanged !== "boolean") return fault("/roots/listChanged", "must be a boolean");
   }
-  if (data.sampling !== undefined && !isObject(data.sampling)) return mismatch(data.sampling, "/sampling", "an object");
+  if (data.sampling !== undefined && !isObject(data.sampling)) return fault("/sampling", "must be an object");
 }
 
 export function checkClientNotification(data: unknown): Issue | undefined {
@@ -166,9 +166,9 @@ export function checkCompleteResult(data: unknown): Issue | undefined {
   for (let i = 0; i < data.completion.values.length; i++) {
     if (typeof data.completion.values[i] !== "string") return mismatch(data.completion.values[i], `/completion/values/${i}`, "a string");
   }
-  if (data.completion.hasMore !== undefined && typeof data.completion.hasMore !== "boolean") return mismatch(data.completion.hasMore, "/completion/hasMore", "a boolean");
-  if (data.completion.total !== undefined && !isInteger(data.completion.total)) return mismatch(data.completion.total, "/completion/total", "an integer");
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
+  if (data.completion.hasMore !== undefined && typeof data.completion.hasMore !== "boolean") return fault("/completion/hasMore", "must be a boolean");
+  if (data.completion.total !== undefined && !isInteger(data.completion.total)) return fault("/completion/total", "must be an integer");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
 }
 
 export function checkCreateMessageRequest(data: unknown): Issue | undefined {
@@ -181,17 +181,17 @@ export function checkCreateMessageRequest(data: unknown): Issue | undefined {
   for (let i = 0; i < data.params.messages.length; i++) {
     if ((issue = checkSamplingMessage(data.params.messages[i]))) return within(`/params/messages/${i}`, issue);
   }
-  if (data.params.includeContext !== undefined && data.params.includeContext !== "allServers" && data.params.includeContext !== "none" && data.params.includeContext !== "thisServer") return mismatch(data.params.includeContext, "/params/includeContext", '"allServers", "none" or "thisServer"');
-  if (data.params.metadata !== undefined && !isObject(data.params.metadata)) return mismatch(data.params.metadata, "/params/metadata", "an object");
+  if (data.params.includeContext !== undefined && data.params.includeContext !== "allServers" && data.params.includeContext !== "none" && data.params.includeContext !== "thisServer") return fault("/params/includeContext", 'must be "allServers", "none" or "thisServer"');
+  if (data.params.metadata !== undefined && !isObject(data.params.metadata)) return fault("/params/metadata", "must be an object");
   if (data.params.modelPreferences !== undefined && (issue = checkModelPreferences(data.params.modelPreferences))) return within("/params/modelPreferences", issue);
   if (data.params.stopSequences !== undefined) {
-    if (!Array.isArray(data.params.stopSequences)) return mismatch(data.params.stopSequences, "/params/stopSequences", "an array");
+    if (!Array.isArray(data.params.stopSequences)) return fault("/params/stopSequences", "must be an array");
     for (let i = 0; i < data.params.stopSequences.length; i++) {
       if (typeof data.params.stopSequences[i] !== "string") return mismatch(data.params.stopSequences[i], `/params/stopSequences/${i}`, "a string");
     }
   }
-  if (data.params.systemPrompt !== undefined && typeof data.params.systemPrompt !== "string") return mismatch(data.params.systemPrompt, "/params/systemPrompt", "a string");
-  if (data.params.temperature !== undefined && !isNumber(data.params.temperature)) return mismatch(data.params.temperature, "/params/temperature", "a number");
+  if (data.params.systemPrompt !== undefined && typeof data.params.systemPrompt !== "string") return fault("/params/systemPrompt", "must be a string");
+  if (data.params.temperature !== undefined && !isNumber(data.params.temperature)) return fault("/params/temperature", "must be a number");
 }
 
 function checkCreateMessageResult_content(data: unknown): Issue | undefined {
@@ -209,8 +209,8 @@ export function checkCreateMessageResult(data: unknown): Issue | undefined {
   if ((issue = checkCreateMessageResult_content(data.content))) return within("/content", issue);
   if (typeof data.model !== "string") return mismatch(data.model, "/model", "a string");
   if ((issue = checkRole(data.role))) return within("/role", issue);
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
-  if (data.stopReason !== undefined && typeof data.stopReason !== "string") return mismatch(data.stopReason, "/stopReason", "a string");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
+  if (data.stopReason !== undefined && typeof data.stopReason !== "string") return fault("/stopReason", "must be a string");
 }
 
 export function checkCursor(data: unknown): Issue | undefined {
@@ -242,9 +242,9 @@ export function checkGetPromptRequest(data: unknown): Issue | undefined {
   if (!isObject(data.params)) return mismatch(data.params, "/params", "an object");
   if (typeof data.params.name !== "string") return mismatch(data.params.name, "/params/name", "a string");
   if (data.params.arguments !== undefined) {
-    if (!isObject(data.params.arguments)) return mismatch(data.params.arguments, "/params/arguments", "an object");
+    if (!isObject(data.params.arguments)) return fault("/params/arguments", "must be an object");
     for (const key in data.params.arguments) {
-      if (data.params.arguments[key] !== undefined && typeof data.params.arguments[key] !== "string") return mismatch(data.params.arguments[key], `/params/arguments/${token(key)}`, "a string");
+      if (data.params.arguments[key] !== undefined && typeof data.params.arguments[key] !== "string") return fault(`/params/arguments/${token(key)}`, "must be a string");
     }
   }
 }
@@ -256,8 +256,8 @@ export function checkGetPromptResult(data: unknown): Issue | undefined {
   for (let i = 0; i < data.messages.length; i++) {
     if ((issue = checkPromptMessage(data.messages[i]))) return within(`/messages/${i}`, issue);
   }
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
-  if (data.description !== undefined && typeof data.description !== "string") return mismatch(data.description, "/description", "a string");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
+  if (data.description !== undefined && typeof data.description !== "string") return fault("/description", "must be a string");
 }
 
 export function checkImageContent(data: unknown): Issue | undefined {
@@ -292,16 +292,16 @@ export function checkInitializeResult(data: unknown): Issue | undefined {
   if ((issue = checkServerCapabilities(data.capabilities))) return within("/capabilities", issue);
   if (typeof data.protocolVersion !== "string") return mismatch(data.protocolVersion, "/protocolVersion", "a string");
   if ((issue = checkImplementation(data.serverInfo))) return within("/serverInfo", issue);
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
-  if (data.instructions !== undefined && typeof data.instructions !== "string") return mismatch(data.instructions, "/instructions", "a string");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
+  if (data.instructions !== undefined && typeof data.instructions !== "string") return fault("/instructions", "must be a string");
 }
 
 export function checkInitializedNotification(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data.method !== "notifications/initialized") return mismatch(data.method, "/method", '"notifications/initialized"');
   if (data.params !== undefined) {
-    if (!isObject(data.params)) return mismatch(data.params, "/params", "an object");
-    if (data.params._meta !== undefined && !isObject(data.params._meta)) return mismatch(data.params._meta, "/params/_meta", "an object");
+    if (!isObject(data.params)) return fault("/params", "must be an object");
+    if (data.params._meta !== undefined && !isObject(data.params._meta)) return fault("/params/_meta", "must be an object");
   }
 }
 
@@ -341,7 +341,7 @@ export function checkJSONRPCError(data: unknown): Issue | undefined {
   if (!isObject(data.error)) return mismatch(data.error, "/error", "an object");
   if (!isInteger(data.error.code)) return mismatch(data.error.code, "/error/code", "an integer");
   if (typeof data.error.message !== "string") return mismatch(data.error.message, "/error/message", "a string");
-  if (data.id !== undefined && typeof data.id !== "string" && !isInteger(data.id) && data.id !== null) return mismatch(data.id, "/id", "a string, an integer or null");
+  if (data.id !== undefined && typeof data.id !== "string" && !isInteger(data.id) && data.id !== null) return fault("/id", "must be a string, an integer or null");
 }
 
 function checkJSONRPCMessage_object(data: unknown): Issue | undefined {
@@ -371,8 +371,8 @@ export function checkJSONRPCNotification(data: unknown): Issue | undefined {
   if (data.jsonrpc !== "2.0") return mismatch(data.jsonrpc, "/jsonrpc", '"2.0"');
   if (typeof data.method !== "string") return mismatch(data.method, "/method", "a string");
   if (data.params !== undefined) {
-    if (!isObject(data.params)) return mismatch(data.params, "/params", "an object");
-    if (data.params._meta !== undefined && !isObject(data.params._meta)) return mismatch(data.params._meta, "/params/_meta", "an object");
+    if (!isObject(data.params)) return fault("/params", "must be an object");
+    if (data.params._meta !== undefined && !isObject(data.params._meta)) return fault("/params/_meta", "must be an object");
   }
 }
 
@@ -383,9 +383,9 @@ export function checkJSONRPCRequest(data: unknown): Issue | undefined {
   if ((issue = checkRequestId(data.id))) return within("/id", issue);
   if (typeof data.method !== "string") return mismatch(data.method, "/method", "a string");
   if (data.params !== undefined) {
-    if (!isObject(data.params)) return mismatch(data.params, "/params", "an object");
+    if (!isObject(data.params)) return fault("/params", "must be an object");
     if (data.params._meta !== undefined) {
-      if (!isObject(data.params._meta)) return mismatch(data.params._meta, "/params/_meta", "an object");
+      if (!isObject(data.params._meta)) return fault("/params/_meta", "must be an object");
       if (data.params._meta.progressToken !== undefined && (issue = checkProgressToken(data.params._meta.progressToken))) return within("/params/_meta/progressToken", issue);
     }
   }
@@ -403,8 +403,8 @@ export function checkListPromptsRequest(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data.method !== "prompts/list") return mismatch(data.method, "/method", '"prompts/list"');
   if (data.params !== undefined) {
-    if (!isObject(data.params)) return mismatch(data.params, "/params", "an object");
-    if (data.params.cursor !== undefined && typeof data.params.cursor !== "string") return mismatch(data.params.cursor, "/params/cursor", "a string");
+    if (!isObject(data.params)) return fault("/params", "must be an object");
+    if (data.params.cursor !== undefined && typeof data.params.cursor !== "string") return fault("/params/cursor", "must be a string");
   }
 }
 
@@ -415,16 +415,16 @@ export function checkListPromptsResult(data: unknown): Issue | undefined {
   for (let i = 0; i < data.prompts.length; i++) {
     if ((issue = checkPrompt(data.prompts[i]))) return within(`/prompts/${i}`, issue);
   }
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
-  if (data.nextCursor !== undefined && typeof data.nextCursor !== "string") return mismatch(data.nextCursor, "/nextCursor", "a string");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
+  if (data.nextCursor !== undefined && typeof data.nextCursor !== "string") return fault("/nextCursor", "must be a string");
 }
 
 export function checkListResourceTemplatesRequest(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data.method !== "resources/templates/list") return mismatch(data.method, "/method", '"resources/templates/list"');
   if (data.params !== undefined) {
-    if (!isObject(data.params)) return mismatch(data.params, "/params", "an object");
-    if (data.params.cursor !== undefined && typeof data.params.cursor !== "string") return mismatch(data.params.cursor, "/params/cursor", "a string");
+    if (!isObject(data.params)) return fault("/params", "must be an object");
+    if (data.params.cursor !== undefined && typeof data.params.cursor !== "string") return fault("/params/cursor", "must be a string");
   }
 }
 
@@ -435,16 +435,16 @@ export function checkListResourceTemplatesResult(data: unknown): Issue | undefin
   for (let i = 0; i < data.resourceTemplates.length; i++) {
     if ((issue = checkResourceTemplate(data.resourceTemplates[i]))) return within(`/resourceTemplates/${i}`, issue);
   }
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
-  if (data.nextCursor !== undefined && typeof data.nextCursor !== "string") return mismatch(data.nextCursor, "/nextCursor", "a string");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
+  if (data.nextCursor !== undefined && typeof data.nextCursor !== "string") return fault("/nextCursor", "must be a string");
 }
 
 export function checkListResourcesRequest(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data.method !== "resources/list") return mismatch(data.method, "/method", '"resources/list"');
   if (data.params !== undefined) {
-    if (!isObject(data.params)) return mismatch(data.params, "/params", "an object");
-    if (data.params.cursor !== undefined && typeof data.params.cursor !== "string") return mismatch(data.params.cursor, "/params/cursor", "a string");
+    if (!isObject(data.params)) return fault("/params", "must be an object");
+    if (data.params.cursor !== undefined && typeof data.params.cursor !== "string") return fault("/params/cursor", "must be a string");
   }
 }
 
@@ -455,8 +455,8 @@ export function checkListResourcesResult(data: unknown): Issue | undefined {
   for (let i = 0; i < data.resources.length; i++) {
     if ((issue = checkResource(data.resources[i]))) return within(`/resources/${i}`, issue);
   }
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
-  if (data.nextCursor !== undefined && typeof data.nextCursor !== "string") return mismatch(data.nextCursor, "/nextCursor", "a string");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
+  if (data.nextCursor !== undefined && typeof data.nextCursor !== "string") return fault("/nextCursor", "must be a string");
 }
 
 export function checkListRootsRequest(data: unknown): Issue | undefined {
@@ -464,9 +464,9 @@ export function checkListRootsRequest(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data.method !== "roots/list") return mismatch(data.method, "/method", '"roots/list"');
   if (data.params !== undefined) {
-    if (!isObject(data.params)) return mismatch(data.params, "/params", "an object");
+    if (!isObject(data.params)) return fault("/params", "must be an object");
     if (data.params._meta !== undefined) {
-      if (!isObject(data.params._meta)) return mismatch(data.params._meta, "/params/_meta", "an object");
+      if (!isObject(data.params._meta)) return fault("/params/_meta", "must be an object");
       if (data.params._meta.progressToken !== undefined && (issue = checkProgressToken(data.params._meta.progressToken))) return within("/params/_meta/progressToken", issue);
     }
   }
@@ -479,15 +479,15 @@ export function checkListRootsResult(data: unknown): Issue | undefined {
   for (let i = 0; i < data.roots.length; i++) {
     if ((issue = checkRoot(data.roots[i]))) return within(`/roots/${i}`, issue);
   }
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
 }
 
 export function checkListToolsRequest(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data.method !== "tools/list") return mismatch(data.method, "/method", '"tools/list"');
   if (data.params !== undefined) {
-    if (!isObject(data.params)) return mismatch(data.params, "/params", "an object");
-    if (data.params.cursor !== undefined && typeof data.params.cursor !== "string") return mismatch(data.params.cursor, "/params/cursor", "a string");
+    if (!isObject(data.params)) return fault("/params", "must be an object");
+    if (data.params.cursor !== undefined && typeof data.params.cursor !== "string") return fault("/params/cursor", "must be a string");
   }
 }
 
@@ -498,8 +498,8 @@ export function checkListToolsResult(data: unknown): Issue | undefined {
   for (let i = 0; i < data.tools.length; i++) {
     if ((issue = checkTool(data.tools[i]))) return within(`/tools/${i}`, issue);
   }
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
-  if (data.nextCursor !== undefined && typeof data.nextCursor !== "string") return mismatch(data.nextCursor, "/nextCursor", "a string");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
+  if (data.nextCursor !== undefined && typeof data.nextCursor !== "string") return fault("/nextCursor", "must be a string");
 }
 
 export function checkLoggingLevel(data: unknown): Issue | undefined {
@@ -513,35 +513,35 @@ export function checkLoggingMessageNotification(data: unknown): Issue | undefine
   if (!isObject(data.params)) return mismatch(data.params, "/params", "an object");
   if (data.params.data === undefined) return fault("/params/data", "is required");
   if ((issue = checkLoggingLevel(data.params.level))) return within("/params/level", issue);
-  if (data.params.logger !== undefined && typeof data.params.logger !== "string") return mismatch(data.params.logger, "/params/logger", "a string");
+  if (data.params.logger !== undefined && typeof data.params.logger !== "string") return fault("/params/logger", "must be a string");
 }
 
 export function checkModelHint(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
-  if (data.name !== undefined && typeof data.name !== "string") return mismatch(data.name, "/name", "a string");
+  if (data.name !== undefined && typeof data.name !== "string") return fault("/name", "must be a string");
 }
 
 export function checkModelPreferences(data: unknown): Issue | undefined {
   let issue: Issue | undefined;
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data.costPriority !== undefined) {
-    if (!isNumber(data.costPriority)) return mismatch(data.costPriority, "/costPriority", "a number");
+    if (!isNumber(data.costPriority)) return fault("/costPriority", "must be a number");
     if (data.costPriority > 1) return fault("/costPriority", "must be at most 1");
     if (data.costPriority < 0) return fault("/costPriority", "must be at least 0");
   }
   if (data.hints !== undefined) {
-    if (!Array.isArray(data.hints)) return mismatch(data.hints, "/hints", "an array");
+    if (!Array.isArray(data.hints)) return fault("/hints", "must be an array");
     for (let i = 0; i < data.hints.length; i++) {
       if ((issue = checkModelHint(data.hints[i]))) return within(`/hints/${i}`, issue);
     }
   }
   if (data.intelligencePriority !== undefined) {
-    if (!isNumber(data.intelligencePriority)) return mismatch(data.intelligencePriority, "/intelligencePriority", "a number");
+    if (!isNumber(data.intelligencePriority)) return fault("/intelligencePriority", "must be a number");
     if (data.intelligencePriority > 1) return fault("/intelligencePriority", "must be at most 1");
     if (data.intelligencePriority < 0) return fault("/intelligencePriority", "must be at least 0");
   }
   if (data.speedPriority !== undefined) {
-    if (!isNumber(data.speedPriority)) return mismatch(data.speedPriority, "/speedPriority", "a number");
+    if (!isNumber(data.speedPriority)) return fault("/speedPriority", "must be a number");
     if (data.speedPriority > 1) return fault("/speedPriority", "must be at most 1");
     if (data.speedPriority < 0) return fault("/speedPriority", "must be at least 0");
   }
@@ -551,8 +551,8 @@ export function checkNotification(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (typeof data.method !== "string") return mismatch(data.method, "/method", "a string");
   if (data.params !== undefined) {
-    if (!isObject(data.params)) return mismatch(data.params, "/params", "an object");
-    if (data.params._meta !== undefined && !isObject(data.params._meta)) return mismatch(data.params._meta, "/params/_meta", "an object");
+    if (!isObject(data.params)) return fault("/params", "must be an object");
+    if (data.params._meta !== undefined && !isObject(data.params._meta)) return fault("/params/_meta", "must be an object");
   }
 }
 
@@ -560,15 +560,15 @@ export function checkPaginatedRequest(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (typeof data.method !== "string") return mismatch(data.method, "/method", "a string");
   if (data.params !== undefined) {
-    if (!isObject(data.params)) return mismatch(data.params, "/params", "an object");
-    if (data.params.cursor !== undefined && typeof data.params.cursor !== "string") return mismatch(data.params.cursor, "/params/cursor", "a string");
+    if (!isObject(data.params)) return fault("/params", "must be an object");
+    if (data.params.cursor !== undefined && typeof data.params.cursor !== "string") return fault("/params/cursor", "must be a string");
   }
 }
 
 export function checkPaginatedResult(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
-  if (data.nextCursor !== undefined && typeof data.nextCursor !== "string") return mismatch(data.nextCursor, "/nextCursor", "a string");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
+  if (data.nextCursor !== undefined && typeof data.nextCursor !== "string") return fault("/nextCursor", "must be a string");
 }
 
 export function checkPingRequest(data: unknown): Issue | undefined {
@@ -576,9 +576,9 @@ export function checkPingRequest(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data.method !== "ping") return mismatch(data.method, "/method", '"ping"');
   if (data.params !== undefined) {
-    if (!isObject(data.params)) return mismatch(data.params, "/params", "an object");
+    if (!isObject(data.params)) return fault("/params", "must be an object");
     if (data.params._meta !== undefined) {
-      if (!isObject(data.params._meta)) return mismatch(data.params._meta, "/params/_meta", "an object");
+      if (!isObject(data.params._meta)) return fault("/params/_meta", "must be an object");
       if (data.params._meta.progressToken !== undefined && (issue = checkProgressToken(data.params._meta.progressToken))) return within("/params/_meta/progressToken", issue);
     }
   }
@@ -591,8 +591,8 @@ export function checkProgressNotification(data: unknown): Issue | undefined {
   if (!isObject(data.params)) return mismatch(data.params, "/params", "an object");
   if (!isNumber(data.params.progress)) return mismatch(data.params.progress, "/params/progress", "a number");
   if ((issue = checkProgressToken(data.params.progressToken))) return within("/params/progressToken", issue);
-  if (data.params.message !== undefined && typeof data.params.message !== "string") return mismatch(data.params.message, "/params/message", "a string");
-  if (data.params.total !== undefined && !isNumber(data.params.total)) return mismatch(data.params.total, "/params/total", "a number");
+  if (data.params.message !== undefined && typeof data.params.message !== "string") return fault("/params/message", "must be a string");
+  if (data.params.total !== undefined && !isNumber(data.params.total)) return fault("/params/total", "must be a number");
 }
 
 export function checkProgressToken(data: unknown): Issue | undefined {
@@ -604,27 +604,27 @@ export function checkPrompt(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (typeof data.name !== "string") return mismatch(data.name, "/name", "a string");
   if (data.arguments !== undefined) {
-    if (!Array.isArray(data.arguments)) return mismatch(data.arguments, "/arguments", "an array");
+    if (!Array.isArray(data.arguments)) return fault("/arguments", "must be an array");
     for (let i = 0; i < data.arguments.length; i++) {
       if ((issue = checkPromptArgument(data.arguments[i]))) return within(`/arguments/${i}`, issue);
     }
   }
-  if (data.description !== undefined && typeof data.description !== "string") return mismatch(data.description, "/description", "a string");
+  if (data.description !== undefined && typeof data.description !== "string") return fault("/description", "must be a string");
 }
 
 export function checkPromptArgument(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (typeof data.name !== "string") return mismatch(data.name, "/name", "a string");
-  if (data.description !== undefined && typeof data.description !== "string") return mismatch(data.description, "/description", "a string");
-  if (data.required !== undefined && typeof data.required !== "boolean") return mismatch(data.required, "/required", "a boolean");
+  if (data.description !== undefined && typeof data.description !== "string") return fault("/description", "must be a string");
+  if (data.required !== undefined && typeof data.required !== "boolean") return fault("/required", "must be a boolean");
 }
 
 export function checkPromptListChangedNotification(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data.method !== "notifications/prompts/list_changed") return mismatch(data.method, "/method", '"notifications/prompts/list_changed"');
   if (data.params !== undefined) {
-    if (!isObject(data.params)) return mismatch(data.params, "/params", "an object");
-    if (data.params._meta !== undefined && !isObject(data.params._meta)) return mismatch(data.params._meta, "/params/_meta", "an object");
+    if (!isObject(data.params)) return fault("/params", "must be an object");
+    if (data.params._meta !== undefined && !isObject(data.params._meta)) return fault("/params/_meta", "must be an object");
   }
 }
 
@@ -656,7 +656,7 @@ export function checkReadResourceResult(data: unknown): Issue | undefined {
   for (let i = 0; i < data.contents.length; i++) {
     if ((issue = checkEmbeddedResource_resource(data.contents[i]))) return within(`/contents/${i}`, issue);
   }
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
 }
 
 export function checkRequest(data: unknown): Issue | undefined {
@@ -664,9 +664,9 @@ export function checkRequest(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (typeof data.method !== "string") return mismatch(data.method, "/method", "a string");
   if (data.params !== undefined) {
-    if (!isObject(data.params)) return mismatch(data.params, "/params", "an object");
+    if (!isObject(data.params)) return fault("/params", "must be an object");
     if (data.params._meta !== undefined) {
-      if (!isObject(data.params._meta)) return mismatch(data.params._meta, "/params/_meta", "an object");
+      if (!isObject(data.params._meta)) return fault("/params/_meta", "must be an object");
       if (data.params._meta.progressToken !== undefined && (issue = checkProgressToken(data.params._meta.progressToken))) return within("/params/_meta/progressToken", issue);
     }
   }
@@ -683,24 +683,24 @@ export function checkResource(data: unknown): Issue | undefined {
   if (typeof data.uri !== "string") return mismatch(data.uri, "/uri", "a string");
   if (!isUri(data.uri)) return fault("/uri", "must be an absolute URI");
   if (data.annotations !== undefined && (issue = checkAnnotations(data.annotations))) return within("/annotations", issue);
-  if (data.description !== undefined && typeof data.description !== "string") return mismatch(data.description, "/description", "a string");
-  if (data.mimeType !== undefined && typeof data.mimeType !== "string") return mismatch(data.mimeType, "/mimeType", "a string");
-  if (data.size !== undefined && !isInteger(data.size)) return mismatch(data.size, "/size", "an integer");
+  if (data.description !== undefined && typeof data.description !== "string") return fault("/description", "must be a string");
+  if (data.mimeType !== undefined && typeof data.mimeType !== "string") return fault("/mimeType", "must be a string");
+  if (data.size !== undefined && !isInteger(data.size)) return fault("/size", "must be an integer");
 }
 
 export function checkResourceContents(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (typeof data.uri !== "string") return mismatch(data.uri, "/uri", "a string");
   if (!isUri(data.uri)) return fault("/uri", "must be an absolute URI");
-  if (data.mimeType !== undefined && typeof data.mimeType !== "string") return mismatch(data.mimeType, "/mimeType", "a string");
+  if (data.mimeType !== undefined && typeof data.mimeType !== "string") return fault("/mimeType", "must be a string");
 }
 
 export function checkResourceListChangedNotification(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data.method !== "notifications/resources/list_changed") return mismatch(data.method, "/method", '"notifications/resources/list_changed"');
   if (data.params !== undefined) {
-    if (!isObject(data.params)) return mismatch(data.params, "/params", "an object");
-    if (data.params._meta !== undefined && !isObject(data.params._meta)) return mismatch(data.params._meta, "/params/_meta", "an object");
+    if (!isObject(data.params)) return fault("/params", "must be an object");
+    if (data.params._meta !== undefined && !isObject(data.params._meta)) return fault("/params/_meta", "must be an object");
   }
 }
 
@@ -718,8 +718,8 @@ export function checkResourceTemplate(data: unknown): Issue | undefined {
   if (typeof data.uriTemplate !== "string") return mismatch(data.uriTemplate, "/uriTemplate", "a string");
   if (!isUriTemplate(data.uriTemplate)) return fault("/uriTemplate", "must be a URI template");
   if (data.annotations !== undefined && (issue = checkAnnotations(data.annotations))) return within("/annotations", issue);
-  if (data.description !== undefined && typeof data.description !== "string") return mismatch(data.description, "/description", "a string");
-  if (data.mimeType !== undefined && typeof data.mimeType !== "string") return mismatch(data.mimeType, "/mimeType", "a string");
+  if (data.description !== undefined && typeof data.description !== "string") return fault("/description", "must be a string");
+  if (data.mimeType !== undefined && typeof data.mimeType !== "string") return fault("/mimeType", "must be a string");
 }
 
 export function checkResourceUpdatedNotification(data: unknown): Issue | undefined {
@@ -732,7 +732,7 @@ export function checkResourceUpdatedNotification(data: unknown): Issue | undefin
 
 export function checkResult(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
 }
 
 export function checkRole(data: unknown): Issue | undefined {
@@ -743,15 +743,15 @@ export function checkRoot(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (typeof data.uri !== "string") return mismatch(data.uri, "/uri", "a string");
   if (!isUri(data.uri)) return fault("/uri", "must be an absolute URI");
-  if (data.name !== undefined && typeof data.name !== "string") return mismatch(data.name, "/name", "a string");
+  if (data.name !== undefined && typeof data.name !== "string") return fault("/name", "must be a string");
 }
 
 export function checkRootsListChangedNotification(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data.method !== "notifications/roots/list_changed") return mismatch(data.method, "/method", '"notifications/roots/list_changed"');
   if (data.params !== undefined) {
-    if (!isObject(data.params)) return mismatch(data.params, "/params", "an object");
-    if (data.params._meta !== undefined && !isObject(data.params._meta)) return mismatch(data.params._meta, "/params/_meta", "an object");
+    if (!isObject(data.params)) return fault("/params", "must be an object");
+    if (data.params._meta !== undefined && !isObject(data.params._meta)) return fault("/params/_meta", "must be an object");
   }
 }
 
@@ -764,26 +764,26 @@ export function checkSamplingMessage(data: unknown): Issue | undefined {
 
 export function checkServerCapabilities(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
-  if (data.completions !== undefined && !isObject(data.completions)) return mismatch(data.completions, "/completions", "an object");
+  if (data.completions !== undefined && !isObject(data.completions)) return fault("/completions", "must be an object");
   if (data.experimental !== undefined) {
-    if (!isObject(data.experimental)) return mismatch(data.experimental, "/experimental", "an object");
+    if (!isObject(data.experimental)) return fault("/experimental", "must be an object");
     for (const key in data.experimental) {
-      if (data.experimental[key] !== undefined && !isObject(data.experimental[key])) return mismatch(data.experimental[key], `/experimental/${token(key)}`, "an object");
+      if (data.experimental[key] !== undefined && !isObject(data.experimental[key])) return fault(`/experimental/${token(key)}`, "must be an object");
     }
   }
-  if (data.logging !== undefined && !isObject(data.logging)) return mismatch(data.logging, "/logging", "an object");
+  if (data.logging !== undefined && !isObject(data.logging)) return fault("/logging", "must be an object");
   if (data.prompts !== undefined) {
-    if (!isObject(data.prompts)) return mismatch(data.prompts, "/prompts", "an object");
-    if (data.prompts.listChanged !== undefined && typeof data.prompts.listChanged !== "boolean") return mismatch(data.prompts.listChanged, "/prompts/listChanged", "a boolean");
+    if (!isObject(data.prompts)) return fault("/prompts", "must be an object");
+    if (data.prompts.listChanged !== undefined && typeof data.prompts.listChanged !== "boolean") return fault("/prompts/listChanged", "must be a boolean");
   }
   if (data.resources !== undefined) {
-    if (!isObject(data.resources)) return mismatch(data.resources, "/resources", "an object");
-    if (data.resources.listChanged !== undefined && typeof data.resources.listChanged !== "boolean") return mismatch(data.resources.listChanged, "/resources/listChanged", "a boolean");
-    if (data.resources.subscribe !== undefined && typeof data.resources.subscribe !== "boolean") return mismatch(data.resources.subscribe, "/resources/subscribe", "a boolean");
+    if (!isObject(data.resources)) return fault("/resources", "must be an object");
+    if (data.resources.listChanged !== undefined && typeof data.resources.listChanged !== "boolean") return fault("/resources/listChanged", "must be a boolean");
+    if (data.resources.subscribe !== undefined && typeof data.resources.subscribe !== "boolean") return fault("/resources/subscribe", "must be a boolean");
   }
   if (data.tools !== undefined) {
-    if (!isObject(data.tools)) return mismatch(data.tools, "/tools", "an object");
-    if (data.tools.listChanged !== undefined && typeof data.tools.listChanged !== "boolean") return mismatch(data.tools.listChanged, "/tools/listChanged", "a boolean");
+    if (!isObject(data.tools)) return fault("/tools", "must be an object");
+    if (data.tools.listChanged !== undefined && typeof data.tools.listChanged !== "boolean") return fault("/tools/listChanged", "must be a boolean");
   }
 }
 
@@ -811,16 +811,6 @@ export function checkServerRequest(data: unknown): Issue | undefined {
 
 export function checkServerResult(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
-  if (data.capabilities !== undefined && data.protocolVersion !== undefined && data.serverInfo !== undefined && !checkInitializeResult(data)) return undefined;
-  if (data.resources !== undefined && !checkListResourcesResult(data)) return undefined;
-  if (data.resourceTemplates !== undefined && !checkListResourceTemplatesResult(data)) return undefined;
-  if (data.contents !== undefined && !checkReadResourceResult(data)) return undefined;
-  if (data.prompts !== undefined && !checkListPromptsResult(data)) return undefined;
-  if (data.messages !== undefined && !checkGetPromptResult(data)) return undefined;
-  if (data.tools !== undefined && !checkListToolsResult(data)) return undefined;
-  if (data.content !== undefined && !checkCallToolResult(data)) return undefined;
-  if (data.completion !== undefined && !checkCompleteResult(data)) return undefined;
-  if (!checkResult(data)) return undefined;
   return closest(data, [checkResult], [checkInitializeResult, "capabilities", "protocolVersion", "serverInfo"], [checkListResourcesResult, "resources"], [checkListResourceTemplatesResult, "resourceTemplates"], [checkReadResourceResult, "contents"], [checkListPromptsResult, "prompts"], [checkGetPromptResult, "messages"], [checkListToolsResult, "tools"], [checkCallToolResult, "content"], [checkCompleteResult, "completion"]);
 }
 
@@ -853,7 +843,7 @@ export function checkTextResourceContents(data: unknown): Issue | undefined {
   if (typeof data.text !== "string") return mismatch(data.text, "/text", "a string");
   if (typeof data.uri !== "string") return mismatch(data.uri, "/uri", "a string");
   if (!isUri(data.uri)) return fault("/uri", "must be an absolute URI");
-  if (data.mimeType !== undefined && typeof data.mimeType !== "string") return mismatch(data.mimeType, "/mimeType", "a string");
+  if (data.mimeType !== undefined && typeof data.mimeType !== "string") return fault("/mimeType", "must be a string");
 }
 
 export function checkTool(data: unknown): Issue | undefined {
@@ -862,37 +852,37 @@ export function checkTool(data: unknown): Issue | undefined {
   if (!isObject(data.inputSchema)) return mismatch(data.inputSchema, "/inputSchema", "an object");
   if (data.inputSchema.type !== "object") return mismatch(data.inputSchema.type, "/inputSchema/type", '"object"');
   if (data.inputSchema.properties !== undefined) {
-    if (!isObject(data.inputSchema.properties)) return mismatch(data.inputSchema.properties, "/inputSchema/properties", "an object");
+    if (!isObject(data.inputSchema.properties)) return fault("/inputSchema/properties", "must be an object");
     for (const key in data.inputSchema.properties) {
-      if (data.inputSchema.properties[key] !== undefined && !isObject(data.inputSchema.properties[key])) return mismatch(data.inputSchema.properties[key], `/inputSchema/properties/${token(key)}`, "an object");
+      if (data.inputSchema.properties[key] !== undefined && !isObject(data.inputSchema.properties[key])) return fault(`/inputSchema/properties/${token(key)}`, "must be an object");
     }
   }
   if (data.inputSchema.required !== undefined) {
-    if (!Array.isArray(data.inputSchema.required)) return mismatch(data.inputSchema.required, "/inputSchema/required", "an array");
+    if (!Array.isArray(data.inputSchema.required)) return fault("/inputSchema/required", "must be an array");
     for (let i = 0; i < data.inputSchema.required.length; i++) {
       if (typeof data.inputSchema.required[i] !== "string") return mismatch(data.inputSchema.required[i], `/inputSchema/required/${i}`, "a string");
     }
   }
   if (typeof data.name !== "string") return mismatch(data.name, "/name", "a string");
   if (data.annotations !== undefined && (issue = checkToolAnnotations(data.annotations))) return within("/annotations", issue);
-  if (data.description !== undefined && typeof data.description !== "string") return mismatch(data.description, "/description", "a string");
+  if (data.description !== undefined && typeof data.description !== "string") return fault("/description", "must be a string");
 }
 
 export function checkToolAnnotations(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
-  if (data.destructiveHint !== undefined && typeof data.destructiveHint !== "boolean") return mismatch(data.destructiveHint, "/destructiveHint", "a boolean");
-  if (data.idempotentHint !== undefined && typeof data.idempotentHint !== "boolean") return mismatch(data.idempotentHint, "/idempotentHint", "a boolean");
-  if (data.openWorldHint !== undefined && typeof data.openWorldHint !== "boolean") return mismatch(data.openWorldHint, "/openWorldHint", "a boolean");
-  if (data.readOnlyHint !== undefined && typeof data.readOnlyHint !== "boolean") return mismatch(data.readOnlyHint, "/readOnlyHint", "a boolean");
-  if (data.title !== undefined && typeof data.title !== "string") return mismatch(data.title, "/title", "a string");
+  if (data.destructiveHint !== undefined && typeof data.destructiveHint !== "boolean") return fault("/destructiveHint", "must be a boolean");
+  if (data.idempotentHint !== undefined && typeof data.idempotentHint !== "boolean") return fault("/idempotentHint", "must be a boolean");
+  if (data.openWorldHint !== undefined && typeof data.openWorldHint !== "boolean") return fault("/openWorldHint", "must be a boolean");
+  if (data.readOnlyHint !== undefined && typeof data.readOnlyHint !== "boolean") return fault("/readOnlyHint", "must be a boolean");
+  if (data.title !== undefined && typeof data.title !== "string") return fault("/title", "must be a string");
 }
 
 export function checkToolListChangedNotification(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data.method !== "notifications/tools/list_changed") return mismatch(data.method, "/method", '"notifications/tools/list_changed"');
   if (data.params !== undefined) {
-    if (!isObject(data.params)) return mismatch(data.params, "/params", "an object");
-    if (data.params._meta !== undefined && !isObject(data.params._meta)) return mismatch(data.params._meta, "/params/_meta", "an object");
+    if (!isObject(data.params)) return fault("/params", "must be an object");
+    if (data.params._meta !== undefined && !isObject(data.params._meta)) return fault("/params/_meta", "must be an object");
   }
 }
 

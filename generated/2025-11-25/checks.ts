@@ -19,14 +19,14 @@ export function checkAnnotations(data: unknown): Issue | undefined {
   let issue: Issue | undefined;
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data.audience !== undefined) {
-    if (!Array.isArray(data.audience)) return mismatch(data.audience, "/audience", "an array");
+    if (!Array.isArray(data.audience)) return fault("/audience", "must be an array");
     for (let i = 0; i < data.audience.length; i++) {
       if ((issue = checkRole(data.audience[i]))) return within(`/audience/${i}`, issue);
     }
   }
-  if (data.lastModified !== undefined && typeof data.lastModified !== "string") return mismatch(data.lastModified, "/lastModified", "a string");
+  if (data.lastModified !== undefined && typeof data.lastModified !== "string") return fault("/lastModified", "must be a string");
   if (data.priority !== undefined) {
-    if (!isNumber(data.priority)) return mismatch(data.priority, "/priority", "a number");
+    if (!isNumber(data.priority)) return fault("/priority", "must be a number");
     if (data.priority > 1) return fault("/priority", "must be at most 1");
     if (data.priority < 0) return fault("/priority", "must be at least 0");
   }
@@ -39,14 +39,14 @@ export function checkAudioContent(data: unknown): Issue | undefined {
   if (typeof data.data !== "string") return mismatch(data.data, "/data", "a string");
   if (!isBase64(data.data)) return fault("/data", "must be base64");
   if (typeof data.mimeType !== "string") return mismatch(data.mimeType, "/mimeType", "a string");
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
   if (data.annotations !== undefined && (issue = checkAnnotations(data.annotations))) return within("/annotations", issue);
 }
 
 export function checkBaseMetadata(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (typeof data.name !== "string") return mismatch(data.name, "/name", "a string");
-  if (data.title !== undefined && typeof data.title !== "string") return mismatch(data.title, "/title", "a string");
+  if (data.title !== undefined && typeof data.title !== "string") return fault("/title", "must be a string");
 }
 
 export function checkBlobResourceContents(data: unknown): Issue | undefined {
@@ -55,16 +55,16 @@ export function checkBlobResourceContents(data: unknown): Issue | undefined {
   if (!isBase64(data.blob)) return fault("/blob", "must be base64");
   if (typeof data.uri !== "string") return mismatch(data.uri, "/uri", "a string");
   if (!isUri(data.uri)) return fault("/uri", "must be an absolute URI");
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
-  if (data.mimeType !== undefined && typeof data.mimeType !== "string") return mismatch(data.mimeType, "/mimeType", "a string");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
+  if (data.mimeType !== undefined && typeof data.mimeType !== "string") return fault("/mimeType", "must be a string");
 }
 
 export function checkBooleanSchema(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data.type !== "boolean") return mismatch(data.type, "/type", '"boolean"');
-  if (data.default !== undefined && typeof data.default !== "boolean") return mismatch(data.default, "/default", "a boolean");
-  if (data.description !== undefined && typeof data.description !== "string") return mismatch(data.description, "/description", "a string");
-  if (data.title !== undefined && typeof data.title !== "string") return mismatch(data.title, "/title", "a string");
+  if (data.default !== undefined && typeof data.default !== "boolean") return fault("/default", "must be a boolean");
+  if (data.description !== undefined && typeof data.description !== "string") return fault("/description", "must be a string");
+  if (data.title !== undefined && typeof data.title !== "string") return fault("/title", "must be a string");
 }
 
 export function checkCallToolRequest(data: unknown): Issue | undefined {
@@ -81,10 +81,10 @@ export function checkCallToolRequestParams(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (typeof data.name !== "string") return mismatch(data.name, "/name", "a string");
   if (data._meta !== undefined) {
-    if (!isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
+    if (!isObject(data._meta)) return fault("/_meta", "must be an object");
     if (data._meta.progressToken !== undefined && (issue = checkProgressToken(data._meta.progressToken))) return within("/_meta/progressToken", issue);
   }
-  if (data.arguments !== undefined && !isObject(data.arguments)) return mismatch(data.arguments, "/arguments", "an object");
+  if (data.arguments !== undefined && !isObject(data.arguments)) return fault("/arguments", "must be an object");
   if (data.task !== undefined && (issue = checkTaskMetadata(data.task))) return within("/task", issue);
 }
 
@@ -95,9 +95,9 @@ export function checkCallToolResult(data: unknown): Issue | undefined {
   for (let i = 0; i < data.content.length; i++) {
     if ((issue = checkContentBlock(data.content[i]))) return within(`/content/${i}`, issue);
   }
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
-  if (data.isError !== undefined && typeof data.isError !== "boolean") return mismatch(data.isError, "/isError", "a boolean");
-  if (data.structuredContent !== undefined && !isObject(data.structuredContent)) return mismatch(data.structuredContent, "/structuredContent", "an object");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
+  if (data.isError !== undefined && typeof data.isError !== "boolean") return fault("/isError", "must be a boolean");
+  if (data.structuredContent !== undefined && !isObject(data.structuredContent)) return fault("/structuredContent", "must be an object");
 }
 
 export function checkCancelTaskRequest(data: unknown): Issue | undefined {
@@ -118,9 +118,9 @@ export function checkCancelTaskResult(data: unknown): Issue | undefined {
   if ((issue = checkTaskStatus(data.status))) return within("/status", issue);
   if (typeof data.taskId !== "string") return mismatch(data.taskId, "/taskId", "a string");
   if (!isInteger(data.ttl) && data.ttl !== null) return mismatch(data.ttl, "/ttl", "an integer or null");
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
-  if (data.pollInterval !== undefined && !isInteger(data.pollInterval)) return mismatch(data.pollInterval, "/pollInterval", "an integer");
-  if (data.statusMessage !== undefined && typeof data.statusMessage !== "string") return mismatch(data.statusMessage, "/statusMessage", "a string");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
+  if (data.pollInterval !== undefined && !isInteger(data.pollInterval)) return fault("/pollInterval", "must be an integer");
+  if (data.statusMessage !== undefined && typeof data.statusMessage !== "string") return fault("/statusMessage", "must be a string");
 }
 
 export function checkCancelledNotification(data: unknown): Issue | undefined {
@@ -134,46 +134,46 @@ export function checkCancelledNotification(data: unknown): Issue | undefined {
 export function checkCancelledNotificationParams(data: unknown): Issue | undefined {
   let issue: Issue | undefined;
   if (!isObject(data)) return mismatch(data, "", "an object");
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
-  if (data.reason !== undefined && typeof data.reason !== "string") return mismatch(data.reason, "/reason", "a string");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
+  if (data.reason !== undefined && typeof data.reason !== "string") return fault("/reason", "must be a string");
   if (data.requestId !== undefined && (issue = checkRequestId(data.requestId))) return within("/requestId", issue);
 }
 
 export function checkClientCapabilities(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data.elicitation !== undefined) {
-    if (!isObject(data.elicitation)) return mismatch(data.elicitation, "/elicitation", "an object");
-    if (data.elicitation.form !== undefined && !isObject(data.elicitation.form)) return mismatch(data.elicitation.form, "/elicitation/form", "an object");
-    if (data.elicitation.url !== undefined && !isObject(data.elicitation.url)) return mismatch(data.elicitation.url, "/elicitation/url", "an object");
+    if (!isObject(data.elicitation)) return fault("/elicitation", "must be an object");
+    if (data.elicitation.form !== undefined && !isObject(data.elicitation.form)) return fault("/elicitation/form", "must be an object");
+    if (data.elicitation.url !== undefined && !isObject(data.elicitation.url)) return fault("/elicitation/url", "must be an object");
   }
   if (data.experimental !== undefined) {
-    if (!isObject(data.experimental)) return mismatch(data.experimental, "/experimental", "an object");
+    if (!isObject(data.experimental)) return fault("/experimental", "must be an object");
     for (const key in data.experimental) {
-      if (data.experimental[key] !== undefined && !isObject(data.experimental[key])) return mismatch(data.experimental[key], `/experimental/${token(key)}`, "an object");
+      if (data.experimental[key] !== undefined && !isObject(data.experimental[key])) return fault(`/experimental/${token(key)}`, "must be an object");
     }
   }
   if (data.roots !== undefined) {
-    if (!isObject(data.roots)) return mismatch(data.roots, "/roots", "an object");
-    if (data.roots.listChanged !== undefined && typeof data.roots.listChanged !== "boolean") return mismatch(data.roots.listChanged, "/roots/listChanged", "a boolean");
+    if (!isObject(data.roots)) return fault("/roots", "must be an object");
+    if (data.roots.listChanged !== undefined && typeof data.roots.listChanged !== "boolean") return fault("/roots/listChanged", "must be a boolean");
   }
   if (data.sampling !== undefined) {
-    if (!isObject(data.sampling)) return mismatch(data.sampling, "/sampling", "an object");
-    if (data.sampling.context !== undefined && !isObject(data.sampling.context)) return mismatch(data.sampling.context, "/sampling/context", "an object");
-    if (data.sampling.tools !== undefined && !isObject(data.sampling.tools)) return mismatch(data.sampling.tools, "/sampling/tools", "an object");
+    if (!isObject(data.sampling)) return fault("/sampling", "must be an object");
+    if (data.sampling.context !== undefined && !isObject(data.sampling.context)) return fault("/sampling/context", "must be an object");
+    if (data.sampling.tools !== undefined && !isObject(data.sampling.tools)) return fault("/sampling/tools", "must be an object");
   }
   if (data.tasks !== undefined) {
-    if (!isObject(data.tasks)) return mismatch(data.tasks, "/tasks", "an object");
-    if (data.tasks.cancel !== undefined && !isObject(data.tasks.cancel)) return mismatch(data.tasks.cancel, "/tasks/cancel", "an object");
-    if (data.tasks.list !== undefined && !isObject(data.tasks.list)) return mismatch(data.tasks.list, "/tasks/list", "an object");
+    if (!isObject(data.tasks)) return fault("/tasks", "must be an object");
+    if (data.tasks.cancel !== undefined && !isObject(data.tasks.cancel)) return fault("/tasks/cancel", "must be an object");
+    if (data.tasks.list !== undefined && !isObject(data.tasks.list)) return fault("/tasks/list", "must be an object");
     if (data.tasks.requests !== undefined) {
-      if (!isObject(data.tasks.requests)) return mismatch(data.tasks.requests, "/tasks/requests", "an object");
+      if (!isObject(data.tasks.requests)) return fault("/tasks/requests", "must be an object");
       if (data.tasks.requests.elicitation !== undefined) {
-        if (!isObject(data.tasks.requests.elicitation)) return mismatch(data.tasks.requests.elicitation, "/tasks/requests/elicitation", "an object");
-        if (data.tasks.requests.elicitation.create !== undefined && !isObject(data.tasks.requests.elicitation.create)) return mismatch(data.tasks.requests.elicitation.create, "/tasks/requests/elicitation/create", "an object");
+        if (!isObject(data.tasks.requests.elicitation)) return fault("/tasks/requests/elicitation", "must be an object");
+        if (data.tasks.requests.elicitation.create !== undefined && !isObject(data.tasks.requests.elicitation.create)) return fault("/tasks/requests/elicitation/create", "must be an object");
       }
       if (data.tasks.requests.sampling !== undefined) {
-        if (!isObject(data.tasks.requests.sampling)) return mismatch(data.tasks.requests.sampling, "/tasks/requests/sampling", "an object");
-        if (data.tasks.requests.sampling.createMessage !== undefined && !isObject(data.tasks.requests.sampling.createMessage)) return mismatch(data.tasks.requests.sampling.createMessage, "/tasks/requests/sampling/createMessage", "an object");
+        if (!isObject(data.tasks.requests.sampling)) return fault("/tasks/requests/sampling", "must be an object");
+        if (data.tasks.requests.sampling.createMessage !== undefined && !isObject(data.tasks.requests.sampling.createMessage)) return fault("/tasks/requests/sampling/createMessage", "must be an object");
       }
     }
   }
@@ -215,14 +215,6 @@ export function checkClientRequest(data: unknown): Issue | undefined {
 
 export function checkClientResult(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
-  if (data.createdAt !== undefined && data.lastUpdatedAt !== undefined && data.status !== undefined && data.taskId !== undefined && data.ttl !== undefined && !checkGetTaskResult(data)) return undefined;
-  if (data.createdAt !== undefined && data.lastUpdatedAt !== undefined && data.status !== undefined && data.taskId !== undefined && data.ttl !== undefined && !checkCancelTaskResult(data)) return undefined;
-  if (data.content !== undefined && data.model !== undefined && data.role !== undefined && !checkCreateMessageResult(data)) return undefined;
-  if (data.tasks !== undefined && !checkListTasksResult(data)) return undefined;
-  if (data.roots !== undefined && !checkListRootsResult(data)) return undefined;
-  if (data.action !== undefined && !checkElicitResult(data)) return undefined;
-  if (!checkResult(data)) return undefined;
-  if (!checkGetTaskPayloadResult(data)) return undefined;
   return closest(data, [checkResult], [checkGetTaskResult, "createdAt", "lastUpdatedAt", "status", "taskId", "ttl"], [checkGetTaskPayloadResult], [checkCancelTaskResult, "createdAt", "lastUpdatedAt", "status", "taskId", "ttl"], [checkListTasksResult, "tasks"], [checkCreateMessageResult, "content", "model", "role"], [checkListRootsResult, "roots"], [checkElicitResult, "action"]);
 }
 
@@ -251,15 +243,15 @@ export function checkCompleteRequestParams(data: unknown): Issue | undefined {
   if (typeof data.argument.value !== "string") return mismatch(data.argument.value, "/argument/value", "a string");
   if ((issue = checkCompleteRequestParams_ref(data.ref))) return within("/ref", issue);
   if (data._meta !== undefined) {
-    if (!isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
+    if (!isObject(data._meta)) return fault("/_meta", "must be an object");
     if (data._meta.progressToken !== undefined && (issue = checkProgressToken(data._meta.progressToken))) return within("/_meta/progressToken", issue);
   }
   if (data.context !== undefined) {
-    if (!isObject(data.context)) return mismatch(data.context, "/context", "an object");
+    if (!isObject(data.context)) return fault("/context", "must be an object");
     if (data.context.arguments !== undefined) {
-      if (!isObject(data.context.arguments)) return mismatch(data.context.arguments, "/context/arguments", "an object");
+      if (!isObject(data.context.arguments)) return fault("/context/arguments", "must be an object");
       for (const key in data.context.arguments) {
-        if (data.context.arguments[key] !== undefined && typeof data.context.arguments[key] !== "string") return mismatch(data.context.arguments[key], `/context/arguments/${token(key)}`, "a string");
+        if (data.context.arguments[key] !== undefined && typeof data.context.arguments[key] !== "string") return fault(`/context/arguments/${token(key)}`, "must be a string");
       }
     }
   }
@@ -272,9 +264,9 @@ export function checkCompleteResult(data: unknown): Issue | undefined {
   for (let i = 0; i < data.completion.values.length; i++) {
     if (typeof data.completion.values[i] !== "string") return mismatch(data.completion.values[i], `/completion/values/${i}`, "a string");
   }
-  if (data.completion.hasMore !== undefined && typeof data.completion.hasMore !== "boolean") return mismatch(data.completion.hasMore, "/completion/hasMore", "a boolean");
-  if (data.completion.total !== undefined && !isInteger(data.completion.total)) return mismatch(data.completion.total, "/completion/total", "an integer");
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
+  if (data.completion.hasMore !== undefined && typeof data.completion.hasMore !== "boolean") return fault("/completion/hasMore", "must be a boolean");
+  if (data.completion.total !== undefined && !isInteger(data.completion.total)) return fault("/completion/total", "must be an integer");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
 }
 
 export function checkContentBlock(data: unknown): Issue | undefined {
@@ -306,24 +298,24 @@ export function checkCreateMessageRequestParams(data: unknown): Issue | undefine
     if ((issue = checkSamplingMessage(data.messages[i]))) return within(`/messages/${i}`, issue);
   }
   if (data._meta !== undefined) {
-    if (!isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
+    if (!isObject(data._meta)) return fault("/_meta", "must be an object");
     if (data._meta.progressToken !== undefined && (issue = checkProgressToken(data._meta.progressToken))) return within("/_meta/progressToken", issue);
   }
-  if (data.includeContext !== undefined && data.includeContext !== "allServers" && data.includeContext !== "none" && data.includeContext !== "thisServer") return mismatch(data.includeContext, "/includeContext", '"allServers", "none" or "thisServer"');
-  if (data.metadata !== undefined && !isObject(data.metadata)) return mismatch(data.metadata, "/metadata", "an object");
+  if (data.includeContext !== undefined && data.includeContext !== "allServers" && data.includeContext !== "none" && data.includeContext !== "thisServer") return fault("/includeContext", 'must be "allServers", "none" or "thisServer"');
+  if (data.metadata !== undefined && !isObject(data.metadata)) return fault("/metadata", "must be an object");
   if (data.modelPreferences !== undefined && (issue = checkModelPreferences(data.modelPreferences))) return within("/modelPreferences", issue);
   if (data.stopSequences !== undefined) {
-    if (!Array.isArray(data.stopSequences)) return mismatch(data.stopSequences, "/stopSequences", "an array");
+    if (!Array.isArray(data.stopSequences)) return fault("/stopSequences", "must be an array");
     for (let i = 0; i < data.stopSequences.length; i++) {
       if (typeof data.stopSequences[i] !== "string") return mismatch(data.stopSequences[i], `/stopSequences/${i}`, "a string");
     }
   }
-  if (data.systemPrompt !== undefined && typeof data.systemPrompt !== "string") return mismatch(data.systemPrompt, "/systemPrompt", "a string");
+  if (data.systemPrompt !== undefined && typeof data.systemPrompt !== "string") return fault("/systemPrompt", "must be a string");
   if (data.task !== undefined && (issue = checkTaskMetadata(data.task))) return within("/task", issue);
-  if (data.temperature !== undefined && !isNumber(data.temperature)) return mismatch(data.temperature, "/temperature", "a number");
+  if (data.temperature !== undefined && !isNumber(data.temperature)) return fault("/temperature", "must be a number");
   if (data.toolChoice !== undefined && (issue = checkToolChoice(data.toolChoice))) return within("/toolChoice", issue);
   if (data.tools !== undefined) {
-    if (!Array.isArray(data.tools)) return mismatch(data.tools, "/tools", "an array");
+    if (!Array.isArray(data.tools)) return fault("/tools", "must be an array");
     for (let i = 0; i < data.tools.length; i++) {
       if ((issue = checkTool(data.tools[i]))) return within(`/tools/${i}`, issue);
     }
@@ -350,15 +342,15 @@ export function checkCreateMessageResult(data: unknown): Issue | undefined {
   if ((issue = checkCreateMessageResult_content(data.content))) return within("/content", issue);
   if (typeof data.model !== "string") return mismatch(data.model, "/model", "a string");
   if ((issue = checkRole(data.role))) return within("/role", issue);
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
-  if (data.stopReason !== undefined && typeof data.stopReason !== "string") return mismatch(data.stopReason, "/stopReason", "a string");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
+  if (data.stopReason !== undefined && typeof data.stopReason !== "string") return fault("/stopReason", "must be a string");
 }
 
 export function checkCreateTaskResult(data: unknown): Issue | undefined {
   let issue: Issue | undefined;
   if (!isObject(data)) return mismatch(data, "", "an object");
   if ((issue = checkTask(data.task))) return within("/task", issue);
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
 }
 
 export function checkCursor(data: unknown): Issue | undefined {
@@ -377,7 +369,7 @@ export function checkElicitRequest(data: unknown): Issue | undefined {
 export function checkElicitRequestFormParams(data: unknown): Issue | undefined {
   let issue: Issue | undefined;
   if (!isObject(data)) return mismatch(data, "", "an object");
-  if (data.mode !== undefined && data.mode !== "form") return mismatch(data.mode, "/mode", '"form"');
+  if (data.mode !== undefined && data.mode !== "form") return fault("/mode", 'must be "form"');
   if (typeof data.message !== "string") return mismatch(data.message, "/message", "a string");
   if (!isObject(data.requestedSchema)) return mismatch(data.requestedSchema, "/requestedSchema", "an object");
   if (data.requestedSchema.type !== "object") return mismatch(data.requestedSchema.type, "/requestedSchema/type", '"object"');
@@ -385,15 +377,15 @@ export function checkElicitRequestFormParams(data: unknown): Issue | undefined {
   for (const key in data.requestedSchema.properties) {
     if (data.requestedSchema.properties[key] !== undefined && (issue = checkPrimitiveSchemaDefinition(data.requestedSchema.properties[key]))) return within(`/requestedSchema/properties/${token(key)}`, issue);
   }
-  if (data.requestedSchema.$schema !== undefined && typeof data.requestedSchema.$schema !== "string") return mismatch(data.requestedSchema.$schema, "/requestedSchema/$schema", "a string");
+  if (data.requestedSchema.$schema !== undefined && typeof data.requestedSchema.$schema !== "string") return fault("/requestedSchema/$schema", "must be a string");
   if (data.requestedSchema.required !== undefined) {
-    if (!Array.isArray(data.requestedSchema.required)) return mismatch(data.requestedSchema.required, "/requestedSchema/required", "an array");
+    if (!Array.isArray(data.requestedSchema.required)) return fault("/requestedSchema/required", "must be an array");
     for (let i = 0; i < data.requestedSchema.required.length; i++) {
       if (typeof data.requestedSchema.required[i] !== "string") return mismatch(data.requestedSchema.required[i], `/requestedSchema/required/${i}`, "a string");
     }
   }
   if (data._meta !== undefined) {
-    if (!isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
+    if (!isObject(data._meta)) return fault("/_meta", "must be an object");
     if (data._meta.progressToken !== undefined && (issue = checkProgressToken(data._meta.progressToken))) return within("/_meta/progressToken", issue);
   }
   if (data.task !== undefined && (issue = checkTaskMetadata(data.task))) return within("/task", issue);
@@ -416,7 +408,7 @@ export function checkElicitRequestURLParams(data: unknown): Issue | undefined {
   if (typeof data.url !== "string") return mismatch(data.url, "/url", "a string");
   if (!isUri(data.url)) return fault("/url", "must be an absolute URI");
   if (data._meta !== undefined) {
-    if (!isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
+    if (!isObject(data._meta)) return fault("/_meta", "must be an object");
     if (data._meta.progressToken !== undefined && (issue = checkProgressToken(data._meta.progressToken))) return within("/_meta/progressToken", issue);
   }
   if (data.task !== undefined && (issue = checkTaskMetadata(data.task))) return within("/task", issue);
@@ -438,9 +430,9 @@ export function checkElicitResult(data: unknown): Issue | undefined {
   let issue: Issue | undefined;
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data.action !== "accept" && data.action !== "cancel" && data.action !== "decline") return mismatch(data.action, "/action", '"accept", "cancel" or "decline"');
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
   if (data.content !== undefined) {
-    if (!isObject(data.content)) return mismatch(data.content, "/content", "an object");
+    if (!isObject(data.content)) return fault("/content", "must be an object");
     for (const key in data.content) {
       if (data.content[key] !== undefined && (issue = checkElicitResult_content_member(data.content[key]))) return within(`/content/${token(key)}`, issue);
     }
@@ -467,7 +459,7 @@ export function checkEmbeddedResource(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data.type !== "resource") return mismatch(data.type, "/type", '"resource"');
   if ((issue = checkEmbeddedResource_resource(data.resource))) return within("/resource", issue);
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
   if (data.annotations !== undefined && (issue = checkAnnotations(data.annotations))) return within("/annotations", issue);
 }
 
@@ -511,13 +503,13 @@ export function checkGetPromptRequestParams(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (typeof data.name !== "string") return mismatch(data.name, "/name", "a string");
   if (data._meta !== undefined) {
-    if (!isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
+    if (!isObject(data._meta)) return fault("/_meta", "must be an object");
     if (data._meta.progressToken !== undefined && (issue = checkProgressToken(data._meta.progressToken))) return within("/_meta/progressToken", issue);
   }
   if (data.arguments !== undefined) {
-    if (!isObject(data.arguments)) return mismatch(data.arguments, "/arguments", "an object");
+    if (!isObject(data.arguments)) return fault("/arguments", "must be an object");
     for (const key in data.arguments) {
-      if (data.arguments[key] !== undefined && typeof data.arguments[key] !== "string") return mismatch(data.arguments[key], `/arguments/${token(key)}`, "a string");
+      if (data.arguments[key] !== undefined && typeof data.arguments[key] !== "string") return fault(`/arguments/${token(key)}`, "must be a string");
     }
   }
 }
@@ -529,8 +521,8 @@ export function checkGetPromptResult(data: unknown): Issue | undefined {
   for (let i = 0; i < data.messages.length; i++) {
     if ((issue = checkPromptMessage(data.messages[i]))) return within(`/messages/${i}`, issue);
   }
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
-  if (data.description !== undefined && typeof data.description !== "string") return mismatch(data.description, "/description", "a string");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
+  if (data.description !== undefined && typeof data.description !== "string") return fault("/description", "must be a string");
 }
 
 export function checkGetTaskPayloadRequest(data: unknown): Issue | undefined {
@@ -545,7 +537,7 @@ export function checkGetTaskPayloadRequest(data: unknown): Issue | undefined {
 
 export function checkGetTaskPayloadResult(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
 }
 
 export function checkGetTaskRequest(data: unknown): Issue | undefined {
@@ -566,30 +558,30 @@ export function checkGetTaskResult(data: unknown): Issue | undefined {
   if ((issue = checkTaskStatus(data.status))) return within("/status", issue);
   if (typeof data.taskId !== "string") return mismatch(data.taskId, "/taskId", "a string");
   if (!isInteger(data.ttl) && data.ttl !== null) return mismatch(data.ttl, "/ttl", "an integer or null");
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
-  if (data.pollInterval !== undefined && !isInteger(data.pollInterval)) return mismatch(data.pollInterval, "/pollInterval", "an integer");
-  if (data.statusMessage !== undefined && typeof data.statusMessage !== "string") return mismatch(data.statusMessage, "/statusMessage", "a string");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
+  if (data.pollInterval !== undefined && !isInteger(data.pollInterval)) return fault("/pollInterval", "must be an integer");
+  if (data.statusMessage !== undefined && typeof data.statusMessage !== "string") return fault("/statusMessage", "must be a string");
 }
 
 export function checkIcon(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (typeof data.src !== "string") return mismatch(data.src, "/src", "a string");
   if (!isUri(data.src)) return fault("/src", "must be an absolute URI");
-  if (data.mimeType !== undefined && typeof data.mimeType !== "string") return mismatch(data.mimeType, "/mimeType", "a string");
+  if (data.mimeType !== undefined && typeof data.mimeType !== "string") return fault("/mimeType", "must be a string");
   if (data.sizes !== undefined) {
-    if (!Array.isArray(data.sizes)) return mismatch(data.sizes, "/sizes", "an array");
+    if (!Array.isArray(data.sizes)) return fault("/sizes", "must be an array");
     for (let i = 0; i < data.sizes.length; i++) {
       if (typeof data.sizes[i] !== "string") return mismatch(data.sizes[i], `/sizes/${i}`, "a string");
     }
   }
-  if (data.theme !== undefined && data.theme !== "dark" && data.theme !== "light") return mismatch(data.theme, "/theme", '"dark" or "light"');
+  if (data.theme !== undefined && data.theme !== "dark" && data.theme !== "light") return fault("/theme", 'must be "dark" or "light"');
 }
 
 export function checkIcons(data: unknown): Issue | undefined {
   let issue: Issue | undefined;
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data.icons !== undefined) {
-    if (!Array.isArray(data.icons)) return mismatch(data.icons, "/icons", "an array");
+    if (!Array.isArray(data.icons)) return fault("/icons", "must be an array");
     for (let i = 0; i < data.icons.length; i++) {
       if ((issue = checkIcon(data.icons[i]))) return within(`/icons/${i}`, issue);
     }
@@ -603,7 +595,7 @@ export function checkImageContent(data: unknown): Issue | undefined {
   if (typeof data.data !== "string") return mismatch(data.data, "/data", "a string");
   if (!isBase64(data.data)) return fault("/data", "must be base64");
   if (typeof data.mimeType !== "string") return mismatch(data.mimeType, "/mimeType", "a string");
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
   if (data.annotations !== undefined && (issue = checkAnnotations(data.annotations))) return within("/annotations", issue);
 }
 
@@ -612,16 +604,16 @@ export function checkImplementation(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (typeof data.name !== "string") return mismatch(data.name, "/name", "a string");
   if (typeof data.version !== "string") return mismatch(data.version, "/version", "a string");
-  if (data.description !== undefined && typeof data.description !== "string") return mismatch(data.description, "/description", "a string");
+  if (data.description !== undefined && typeof data.description !== "string") return fault("/description", "must be a string");
   if (data.icons !== undefined) {
-    if (!Array.isArray(data.icons)) return mismatch(data.icons, "/icons", "an array");
+    if (!Array.isArray(data.icons)) return fault("/icons", "must be an array");
     for (let i = 0; i < data.icons.length; i++) {
       if ((issue = checkIcon(data.icons[i]))) return within(`/icons/${i}`, issue);
     }
   }
-  if (data.title !== undefined && typeof data.title !== "string") return mismatch(data.title, "/title", "a string");
+  if (data.title !== undefined && typeof data.title !== "string") return fault("/title", "must be a string");
   if (data.websiteUrl !== undefined) {
-    if (typeof data.websiteUrl !== "string") return mismatch(data.websiteUrl, "/websiteUrl", "a string");
+    if (typeof data.websiteUrl !== "string") return fault("/websiteUrl", "must be a string");
     if (!isUri(data.websiteUrl)) return fault("/websiteUrl", "must be an absolute URI");
   }
 }
@@ -642,7 +634,7 @@ export function checkInitializeRequestParams(data: unknown): Issue | undefined {
   if ((issue = checkImplementation(data.clientInfo))) return within("/clientInfo", issue);
   if (typeof data.protocolVersion !== "string") return mismatch(data.protocolVersion, "/protocolVersion", "a string");
   if (data._meta !== undefined) {
-    if (!isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
+    if (!isObject(data._meta)) return fault("/_meta", "must be an object");
     if (data._meta.progressToken !== undefined && (issue = checkProgressToken(data._meta.progressToken))) return within("/_meta/progressToken", issue);
   }
 }
@@ -653,8 +645,8 @@ export function checkInitializeResult(data: unknown): Issue | undefined {
   if ((issue = checkServerCapabilities(data.capabilities))) return within("/capabilities", issue);
   if (typeof data.protocolVersion !== "string") return mismatch(data.protocolVersion, "/protocolVersion", "a string");
   if ((issue = checkImplementation(data.serverInfo))) return within("/serverInfo", issue);
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
-  if (data.instructions !== undefined && typeof data.instructions !== "string") return mismatch(data.instructions, "/instructions", "a string");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
+  if (data.instructions !== undefined && typeof data.instructions !== "string") return fault("/instructions", "must be a string");
 }
 
 export function checkInitializedNotification(data: unknown): Issue | undefined {
@@ -670,7 +662,7 @@ export function checkJSONRPCErrorResponse(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data.jsonrpc !== "2.0") return mismatch(data.jsonrpc, "/jsonrpc", '"2.0"');
   if ((issue = checkError(data.error))) return within("/error", issue);
-  if (data.id !== undefined && typeof data.id !== "string" && !isInteger(data.id) && data.id !== null) return mismatch(data.id, "/id", "a string, an integer or null");
+  if (data.id !== undefined && typeof data.id !== "string" && !isInteger(data.id) && data.id !== null) return fault("/id", "must be a string, an integer or null");
 }
 
 export function checkJSONRPCMessage(data: unknown): Issue | undefined {
@@ -686,7 +678,7 @@ export function checkJSONRPCNotification(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data.jsonrpc !== "2.0") return mismatch(data.jsonrpc, "/jsonrpc", '"2.0"');
   if (typeof data.method !== "string") return mismatch(data.method, "/method", "a string");
-  if (data.params !== undefined && !isObject(data.params)) return mismatch(data.params, "/params", "an object");
+  if (data.params !== undefined && !isObject(data.params)) return fault("/params", "must be an object");
 }
 
 export function checkJSONRPCRequest(data: unknown): Issue | undefined {
@@ -695,7 +687,7 @@ export function checkJSONRPCRequest(data: unknown): Issue | undefined {
   if (data.jsonrpc !== "2.0") return mismatch(data.jsonrpc, "/jsonrpc", '"2.0"');
   if ((issue = checkRequestId(data.id))) return within("/id", issue);
   if (typeof data.method !== "string") return mismatch(data.method, "/method", "a string");
-  if (data.params !== undefined && !isObject(data.params)) return mismatch(data.params, "/params", "an object");
+  if (data.params !== undefined && !isObject(data.params)) return fault("/params", "must be an object");
 }
 
 export function checkJSONRPCResponse(data: unknown): Issue | undefined {
@@ -720,15 +712,15 @@ export function checkLegacyTitledEnumSchema(data: unknown): Issue | undefined {
   for (let i = 0; i < data.enum.length; i++) {
     if (typeof data.enum[i] !== "string") return mismatch(data.enum[i], `/enum/${i}`, "a string");
   }
-  if (data.default !== undefined && typeof data.default !== "string") return mismatch(data.default, "/default", "a string");
-  if (data.description !== undefined && typeof data.description !== "string") return mismatch(data.description, "/description", "a string");
+  if (data.default !== undefined && typeof data.default !== "string") return fault("/default", "must be a string");
+  if (data.description !== undefined && typeof data.description !== "string") return fault("/description", "must be a string");
   if (data.enumNames !== undefined) {
-    if (!Array.isArray(data.enumNames)) return mismatch(data.enumNames, "/enumNames", "an array");
+    if (!Array.isArray(data.enumNames)) return fault("/enumNames", "must be an array");
     for (let i = 0; i < data.enumNames.length; i++) {
       if (typeof data.enumNames[i] !== "string") return mismatch(data.enumNames[i], `/enumNames/${i}`, "a string");
     }
   }
-  if (data.title !== undefined && typeof data.title !== "string") return mismatch(data.title, "/title", "a string");
+  if (data.title !== undefined && typeof data.title !== "string") return fault("/title", "must be a string");
 }
 
 export function checkListPromptsRequest(data: unknown): Issue | undefined {
@@ -747,8 +739,8 @@ export function checkListPromptsResult(data: unknown): Issue | undefined {
   for (let i = 0; i < data.prompts.length; i++) {
     if ((issue = checkPrompt(data.prompts[i]))) return within(`/prompts/${i}`, issue);
   }
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
-  if (data.nextCursor !== undefined && typeof data.nextCursor !== "string") return mismatch(data.nextCursor, "/nextCursor", "a string");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
+  if (data.nextCursor !== undefined && typeof data.nextCursor !== "string") return fault("/nextCursor", "must be a string");
 }
 
 export function checkListResourceTemplatesRequest(data: unknown): Issue | undefined {
@@ -767,8 +759,8 @@ export function checkListResourceTemplatesResult(data: unknown): Issue | undefin
   for (let i = 0; i < data.resourceTemplates.length; i++) {
     if ((issue = checkResourceTemplate(data.resourceTemplates[i]))) return within(`/resourceTemplates/${i}`, issue);
   }
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
-  if (data.nextCursor !== undefined && typeof data.nextCursor !== "string") return mismatch(data.nextCursor, "/nextCursor", "a string");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
+  if (data.nextCursor !== undefined && typeof data.nextCursor !== "string") return fault("/nextCursor", "must be a string");
 }
 
 export function checkListResourcesRequest(data: unknown): Issue | undefined {
@@ -787,8 +779,8 @@ export function checkListResourcesResult(data: unknown): Issue | undefined {
   for (let i = 0; i < data.resources.length; i++) {
     if ((issue = checkResource(data.resources[i]))) return within(`/resources/${i}`, issue);
   }
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
-  if (data.nextCursor !== undefined && typeof data.nextCursor !== "string") return mismatch(data.nextCursor, "/nextCursor", "a string");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
+  if (data.nextCursor !== undefined && typeof data.nextCursor !== "string") return fault("/nextCursor", "must be a string");
 }
 
 export function checkListRootsRequest(data: unknown): Issue | undefined {
@@ -807,7 +799,7 @@ export function checkListRootsResult(data: unknown): Issue | undefined {
   for (let i = 0; i < data.roots.length; i++) {
     if ((issue = checkRoot(data.roots[i]))) return within(`/roots/${i}`, issue);
   }
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
 }
 
 export function checkListTasksRequest(data: unknown): Issue | undefined {
@@ -826,8 +818,8 @@ export function checkListTasksResult(data: unknown): Issue | undefined {
   for (let i = 0; i < data.tasks.length; i++) {
     if ((issue = checkTask(data.tasks[i]))) return within(`/tasks/${i}`, issue);
   }
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
-  if (data.nextCursor !== undefined && typeof data.nextCursor !== "string") return mismatch(data.nextCursor, "/nextCursor", "a string");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
+  if (data.nextCursor !== undefined && typeof data.nextCursor !== "string") return fault("/nextCursor", "must be a string");
 }
 
 export function checkListToolsRequest(data: unknown): Issue | undefined {
@@ -846,8 +838,8 @@ export function checkListToolsResult(data: unknown): Issue | undefined {
   for (let i = 0; i < data.tools.length; i++) {
     if ((issue = checkTool(data.tools[i]))) return within(`/tools/${i}`, issue);
   }
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
-  if (data.nextCursor !== undefined && typeof data.nextCursor !== "string") return mismatch(data.nextCursor, "/nextCursor", "a string");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
+  if (data.nextCursor !== undefined && typeof data.nextCursor !== "string") return fault("/nextCursor", "must be a string");
 }
 
 export function checkLoggingLevel(data: unknown): Issue | undefined {
@@ -867,36 +859,36 @@ export function checkLoggingMessageNotificationParams(data: unknown): Issue | un
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data.data === undefined) return fault("/data", "is required");
   if ((issue = checkLoggingLevel(data.level))) return within("/level", issue);
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
-  if (data.logger !== undefined && typeof data.logger !== "string") return mismatch(data.logger, "/logger", "a string");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
+  if (data.logger !== undefined && typeof data.logger !== "string") return fault("/logger", "must be a string");
 }
 
 export function checkModelHint(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
-  if (data.name !== undefined && typeof data.name !== "string") return mismatch(data.name, "/name", "a string");
+  if (data.name !== undefined && typeof data.name !== "string") return fault("/name", "must be a string");
 }
 
 export function checkModelPreferences(data: unknown): Issue | undefined {
   let issue: Issue | undefined;
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data.costPriority !== undefined) {
-    if (!isNumber(data.costPriority)) return mismatch(data.costPriority, "/costPriority", "a number");
+    if (!isNumber(data.costPriority)) return fault("/costPriority", "must be a number");
     if (data.costPriority > 1) return fault("/costPriority", "must be at most 1");
     if (data.costPriority < 0) return fault("/costPriority", "must be at least 0");
   }
   if (data.hints !== undefined) {
-    if (!Array.isArray(data.hints)) return mismatch(data.hints, "/hints", "an array");
+    if (!Array.isArray(data.hints)) return fault("/hints", "must be an array");
     for (let i = 0; i < data.hints.length; i++) {
       if ((issue = checkModelHint(data.hints[i]))) return within(`/hints/${i}`, issue);
     }
   }
   if (data.intelligencePriority !== undefined) {
-    if (!isNumber(data.intelligencePriority)) return mismatch(data.intelligencePriority, "/intelligencePriority", "a number");
+    if (!isNumber(data.intelligencePriority)) return fault("/intelligencePriority", "must be a number");
     if (data.intelligencePriority > 1) return fault("/intelligencePriority", "must be at most 1");
     if (data.intelligencePriority < 0) return fault("/intelligencePriority", "must be at least 0");
   }
   if (data.speedPriority !== undefined) {
-    if (!isNumber(data.speedPriority)) return mismatch(data.speedPriority, "/speedPriority", "a number");
+    if (!isNumber(data.speedPriority)) return fault("/speedPriority", "must be a number");
     if (data.speedPriority > 1) return fault("/speedPriority", "must be at most 1");
     if (data.speedPriority < 0) return fault("/speedPriority", "must be at least 0");
   }
@@ -912,22 +904,22 @@ export function checkMultiSelectEnumSchema(data: unknown): Issue | undefined {
 export function checkNotification(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (typeof data.method !== "string") return mismatch(data.method, "/method", "a string");
-  if (data.params !== undefined && !isObject(data.params)) return mismatch(data.params, "/params", "an object");
+  if (data.params !== undefined && !isObject(data.params)) return fault("/params", "must be an object");
 }
 
 export function checkNotificationParams(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
 }
 
 export function checkNumberSchema(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data.type !== "integer" && data.type !== "number") return mismatch(data.type, "/type", '"integer" or "number"');
-  if (data.default !== undefined && !isNumber(data.default)) return mismatch(data.default, "/default", "a number");
-  if (data.description !== undefined && typeof data.description !== "string") return mismatch(data.description, "/description", "a string");
-  if (data.maximum !== undefined && !isNumber(data.maximum)) return mismatch(data.maximum, "/maximum", "a number");
-  if (data.minimum !== undefined && !isNumber(data.minimum)) return mismatch(data.minimum, "/minimum", "a number");
-  if (data.title !== undefined && typeof data.title !== "string") return mismatch(data.title, "/title", "a string");
+  if (data.default !== undefined && !isNumber(data.default)) return fault("/default", "must be a number");
+  if (data.description !== undefined && typeof data.description !== "string") return fault("/description", "must be a string");
+  if (data.maximum !== undefined && !isNumber(data.maximum)) return fault("/maximum", "must be a number");
+  if (data.minimum !== undefined && !isNumber(data.minimum)) return fault("/minimum", "must be a number");
+  if (data.title !== undefined && typeof data.title !== "string") return fault("/title", "must be a string");
 }
 
 export function checkPaginatedRequest(data: unknown): Issue | undefined {
@@ -943,16 +935,16 @@ export function checkPaginatedRequestParams(data: unknown): Issue | undefined {
   let issue: Issue | undefined;
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data._meta !== undefined) {
-    if (!isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
+    if (!isObject(data._meta)) return fault("/_meta", "must be an object");
     if (data._meta.progressToken !== undefined && (issue = checkProgressToken(data._meta.progressToken))) return within("/_meta/progressToken", issue);
   }
-  if (data.cursor !== undefined && typeof data.cursor !== "string") return mismatch(data.cursor, "/cursor", "a string");
+  if (data.cursor !== undefined && typeof data.cursor !== "string") return fault("/cursor", "must be a string");
 }
 
 export function checkPaginatedResult(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
-  if (data.nextCursor !== undefined && typeof data.nextCursor !== "string") return mismatch(data.nextCursor, "/nextCursor", "a string");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
+  if (data.nextCursor !== undefined && typeof data.nextCursor !== "string") return fault("/nextCursor", "must be a string");
 }
 
 export function checkPingRequest(data: unknown): Issue | undefined {
@@ -996,9 +988,9 @@ export function checkProgressNotificationParams(data: unknown): Issue | undefine
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (!isNumber(data.progress)) return mismatch(data.progress, "/progress", "a number");
   if ((issue = checkProgressToken(data.progressToken))) return within("/progressToken", issue);
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
-  if (data.message !== undefined && typeof data.message !== "string") return mismatch(data.message, "/message", "a string");
-  if (data.total !== undefined && !isNumber(data.total)) return mismatch(data.total, "/total", "a number");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
+  if (data.message !== undefined && typeof data.message !== "string") return fault("/message", "must be a string");
+  if (data.total !== undefined && !isNumber(data.total)) return fault("/total", "must be a number");
 }
 
 export function checkProgressToken(data: unknown): Issue | undefined {
@@ -1009,29 +1001,29 @@ export function checkPrompt(data: unknown): Issue | undefined {
   let issue: Issue | undefined;
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (typeof data.name !== "string") return mismatch(data.name, "/name", "a string");
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
   if (data.arguments !== undefined) {
-    if (!Array.isArray(data.arguments)) return mismatch(data.arguments, "/arguments", "an array");
+    if (!Array.isArray(data.arguments)) return fault("/arguments", "must be an array");
     for (let i = 0; i < data.arguments.length; i++) {
       if ((issue = checkPromptArgument(data.arguments[i]))) return within(`/arguments/${i}`, issue);
     }
   }
-  if (data.description !== undefined && typeof data.description !== "string") return mismatch(data.description, "/description", "a string");
+  if (data.description !== undefined && typeof data.description !== "string") return fault("/description", "must be a string");
   if (data.icons !== undefined) {
-    if (!Array.isArray(data.icons)) return mismatch(data.icons, "/icons", "an array");
+    if (!Array.isArray(data.icons)) return fault("/icons", "must be an array");
     for (let i = 0; i < data.icons.length; i++) {
       if ((issue = checkIcon(data.icons[i]))) return within(`/icons/${i}`, issue);
     }
   }
-  if (data.title !== undefined && typeof data.title !== "string") return mismatch(data.title, "/title", "a string");
+  if (data.title !== undefined && typeof data.title !== "string") return fault("/title", "must be a string");
 }
 
 export function checkPromptArgument(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (typeof data.name !== "string") return mismatch(data.name, "/name", "a string");
-  if (data.description !== undefined && typeof data.description !== "string") return mismatch(data.description, "/description", "a string");
-  if (data.required !== undefined && typeof data.required !== "boolean") return mismatch(data.required, "/required", "a boolean");
-  if (data.title !== undefined && typeof data.title !== "string") return mismatch(data.title, "/title", "a string");
+  if (data.description !== undefined && typeof data.description !== "string") return fault("/description", "must be a string");
+  if (data.required !== undefined && typeof data.required !== "boolean") return fault("/required", "must be a boolean");
+  if (data.title !== undefined && typeof data.title !== "string") return fault("/title", "must be a string");
 }
 
 export function checkPromptListChangedNotification(data: unknown): Issue | undefined {
@@ -1053,7 +1045,7 @@ export function checkPromptReference(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data.type !== "ref/prompt") return mismatch(data.type, "/type", '"ref/prompt"');
   if (typeof data.name !== "string") return mismatch(data.name, "/name", "a string");
-  if (data.title !== undefined && typeof data.title !== "string") return mismatch(data.title, "/title", "a string");
+  if (data.title !== undefined && typeof data.title !== "string") return fault("/title", "must be a string");
 }
 
 export function checkReadResourceRequest(data: unknown): Issue | undefined {
@@ -1071,7 +1063,7 @@ export function checkReadResourceRequestParams(data: unknown): Issue | undefined
   if (typeof data.uri !== "string") return mismatch(data.uri, "/uri", "a string");
   if (!isUri(data.uri)) return fault("/uri", "must be an absolute URI");
   if (data._meta !== undefined) {
-    if (!isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
+    if (!isObject(data._meta)) return fault("/_meta", "must be an object");
     if (data._meta.progressToken !== undefined && (issue = checkProgressToken(data._meta.progressToken))) return within("/_meta/progressToken", issue);
   }
 }
@@ -1083,7 +1075,7 @@ export function checkReadResourceResult(data: unknown): Issue | undefined {
   for (let i = 0; i < data.contents.length; i++) {
     if ((issue = checkEmbeddedResource_resource(data.contents[i]))) return within(`/contents/${i}`, issue);
   }
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
 }
 
 export function checkRelatedTaskMetadata(data: unknown): Issue | undefined {
@@ -1094,7 +1086,7 @@ export function checkRelatedTaskMetadata(data: unknown): Issue | undefined {
 export function checkRequest(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (typeof data.method !== "string") return mismatch(data.method, "/method", "a string");
-  if (data.params !== undefined && !isObject(data.params)) return mismatch(data.params, "/params", "an object");
+  if (data.params !== undefined && !isObject(data.params)) return fault("/params", "must be an object");
 }
 
 export function checkRequestId(data: unknown): Issue | undefined {
@@ -1105,7 +1097,7 @@ export function checkRequestParams(data: unknown): Issue | undefined {
   let issue: Issue | undefined;
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data._meta !== undefined) {
-    if (!isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
+    if (!isObject(data._meta)) return fault("/_meta", "must be an object");
     if (data._meta.progressToken !== undefined && (issue = checkProgressToken(data._meta.progressToken))) return within("/_meta/progressToken", issue);
   }
 }
@@ -1116,26 +1108,26 @@ export function checkResource(data: unknown): Issue | undefined {
   if (typeof data.name !== "string") return mismatch(data.name, "/name", "a string");
   if (typeof data.uri !== "string") return mismatch(data.uri, "/uri", "a string");
   if (!isUri(data.uri)) return fault("/uri", "must be an absolute URI");
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
   if (data.annotations !== undefined && (issue = checkAnnotations(data.annotations))) return within("/annotations", issue);
-  if (data.description !== undefined && typeof data.description !== "string") return mismatch(data.description, "/description", "a string");
+  if (data.description !== undefined && typeof data.description !== "string") return fault("/description", "must be a string");
   if (data.icons !== undefined) {
-    if (!Array.isArray(data.icons)) return mismatch(data.icons, "/icons", "an array");
+    if (!Array.isArray(data.icons)) return fault("/icons", "must be an array");
     for (let i = 0; i < data.icons.length; i++) {
       if ((issue = checkIcon(data.icons[i]))) return within(`/icons/${i}`, issue);
     }
   }
-  if (data.mimeType !== undefined && typeof data.mimeType !== "string") return mismatch(data.mimeType, "/mimeType", "a string");
-  if (data.size !== undefined && !isInteger(data.size)) return mismatch(data.size, "/size", "an integer");
-  if (data.title !== undefined && typeof data.title !== "string") return mismatch(data.title, "/title", "a string");
+  if (data.mimeType !== undefined && typeof data.mimeType !== "string") return fault("/mimeType", "must be a string");
+  if (data.size !== undefined && !isInteger(data.size)) return fault("/size", "must be an integer");
+  if (data.title !== undefined && typeof data.title !== "string") return fault("/title", "must be a string");
 }
 
 export function checkResourceContents(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (typeof data.uri !== "string") return mismatch(data.uri, "/uri", "a string");
   if (!isUri(data.uri)) return fault("/uri", "must be an absolute URI");
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
-  if (data.mimeType !== undefined && typeof data.mimeType !== "string") return mismatch(data.mimeType, "/mimeType", "a string");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
+  if (data.mimeType !== undefined && typeof data.mimeType !== "string") return fault("/mimeType", "must be a string");
 }
 
 export function checkResourceLink(data: unknown): Issue | undefined {
@@ -1145,18 +1137,18 @@ export function checkResourceLink(data: unknown): Issue | undefined {
   if (typeof data.name !== "string") return mismatch(data.name, "/name", "a string");
   if (typeof data.uri !== "string") return mismatch(data.uri, "/uri", "a string");
   if (!isUri(data.uri)) return fault("/uri", "must be an absolute URI");
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
   if (data.annotations !== undefined && (issue = checkAnnotations(data.annotations))) return within("/annotations", issue);
-  if (data.description !== undefined && typeof data.description !== "string") return mismatch(data.description, "/description", "a string");
+  if (data.description !== undefined && typeof data.description !== "string") return fault("/description", "must be a string");
   if (data.icons !== undefined) {
-    if (!Array.isArray(data.icons)) return mismatch(data.icons, "/icons", "an array");
+    if (!Array.isArray(data.icons)) return fault("/icons", "must be an array");
     for (let i = 0; i < data.icons.length; i++) {
       if ((issue = checkIcon(data.icons[i]))) return within(`/icons/${i}`, issue);
     }
   }
-  if (data.mimeType !== undefined && typeof data.mimeType !== "string") return mismatch(data.mimeType, "/mimeType", "a string");
-  if (data.size !== undefined && !isInteger(data.size)) return mismatch(data.size, "/size", "an integer");
-  if (data.title !== undefined && typeof data.title !== "string") return mismatch(data.title, "/title", "a string");
+  if (data.mimeType !== undefined && typeof data.mimeType !== "string") return fault("/mimeType", "must be a string");
+  if (data.size !== undefined && !isInteger(data.size)) return fault("/size", "must be an integer");
+  if (data.title !== undefined && typeof data.title !== "string") return fault("/title", "must be a string");
 }
 
 export function checkResourceListChangedNotification(data: unknown): Issue | undefined {
@@ -1173,7 +1165,7 @@ export function checkResourceRequestParams(data: unknown): Issue | undefined {
   if (typeof data.uri !== "string") return mismatch(data.uri, "/uri", "a string");
   if (!isUri(data.uri)) return fault("/uri", "must be an absolute URI");
   if (data._meta !== undefined) {
-    if (!isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
+    if (!isObject(data._meta)) return fault("/_meta", "must be an object");
     if (data._meta.progressToken !== undefined && (issue = checkProgressToken(data._meta.progressToken))) return within("/_meta/progressToken", issue);
   }
 }
@@ -1184,17 +1176,17 @@ export function checkResourceTemplate(data: unknown): Issue | undefined {
   if (typeof data.name !== "string") return mismatch(data.name, "/name", "a string");
   if (typeof data.uriTemplate !== "string") return mismatch(data.uriTemplate, "/uriTemplate", "a string");
   if (!isUriTemplate(data.uriTemplate)) return fault("/uriTemplate", "must be a URI template");
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
   if (data.annotations !== undefined && (issue = checkAnnotations(data.annotations))) return within("/annotations", issue);
-  if (data.description !== undefined && typeof data.description !== "string") return mismatch(data.description, "/description", "a string");
+  if (data.description !== undefined && typeof data.description !== "string") return fault("/description", "must be a string");
   if (data.icons !== undefined) {
-    if (!Array.isArray(data.icons)) return mismatch(data.icons, "/icons", "an array");
+    if (!Array.isArray(data.icons)) return fault("/icons", "must be an array");
     for (let i = 0; i < data.icons.length; i++) {
       if ((issue = checkIcon(data.icons[i]))) return within(`/icons/${i}`, issue);
     }
   }
-  if (data.mimeType !== undefined && typeof data.mimeType !== "string") return mismatch(data.mimeType, "/mimeType", "a string");
-  if (data.title !== undefined && typeof data.title !== "string") return mismatch(data.title, "/title", "a string");
+  if (data.mimeType !== undefined && typeof data.mimeType !== "string") return fault("/mimeType", "must be a string");
+  if (data.title !== undefined && typeof data.title !== "string") return fault("/title", "must be a string");
 }
 
 export function checkResourceTemplateReference(data: unknown): Issue | undefined {
@@ -1216,12 +1208,12 @@ export function checkResourceUpdatedNotificationParams(data: unknown): Issue | u
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (typeof data.uri !== "string") return mismatch(data.uri, "/uri", "a string");
   if (!isUri(data.uri)) return fault("/uri", "must be an absolute URI");
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
 }
 
 export function checkResult(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
 }
 
 export function checkRole(data: unknown): Issue | undefined {
@@ -1232,8 +1224,8 @@ export function checkRoot(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (typeof data.uri !== "string") return mismatch(data.uri, "/uri", "a string");
   if (!isUri(data.uri)) return fault("/uri", "must be an absolute URI");
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
-  if (data.name !== undefined && typeof data.name !== "string") return mismatch(data.name, "/name", "a string");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
+  if (data.name !== undefined && typeof data.name !== "string") return fault("/name", "must be a string");
 }
 
 export function checkRootsListChangedNotification(data: unknown): Issue | undefined {
@@ -1249,7 +1241,7 @@ export function checkSamplingMessage(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if ((issue = checkCreateMessageResult_content(data.content))) return within("/content", issue);
   if ((issue = checkRole(data.role))) return within("/role", issue);
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
 }
 
 export function checkSamplingMessageContentBlock(data: unknown): Issue | undefined {
@@ -1265,38 +1257,38 @@ export function checkSamplingMessageContentBlock(data: unknown): Issue | undefin
 
 export function checkServerCapabilities(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
-  if (data.completions !== undefined && !isObject(data.completions)) return mismatch(data.completions, "/completions", "an object");
+  if (data.completions !== undefined && !isObject(data.completions)) return fault("/completions", "must be an object");
   if (data.experimental !== undefined) {
-    if (!isObject(data.experimental)) return mismatch(data.experimental, "/experimental", "an object");
+    if (!isObject(data.experimental)) return fault("/experimental", "must be an object");
     for (const key in data.experimental) {
-      if (data.experimental[key] !== undefined && !isObject(data.experimental[key])) return mismatch(data.experimental[key], `/experimental/${token(key)}`, "an object");
+      if (data.experimental[key] !== undefined && !isObject(data.experimental[key])) return fault(`/experimental/${token(key)}`, "must be an object");
     }
   }
-  if (data.logging !== undefined && !isObject(data.logging)) return mismatch(data.logging, "/logging", "an object");
+  if (data.logging !== undefined && !isObject(data.logging)) return fault("/logging", "must be an object");
   if (data.prompts !== undefined) {
-    if (!isObject(data.prompts)) return mismatch(data.prompts, "/prompts", "an object");
-    if (data.prompts.listChanged !== undefined && typeof data.prompts.listChanged !== "boolean") return mismatch(data.prompts.listChanged, "/prompts/listChanged", "a boolean");
+    if (!isObject(data.prompts)) return fault("/prompts", "must be an object");
+    if (data.prompts.listChanged !== undefined && typeof data.prompts.listChanged !== "boolean") return fault("/prompts/listChanged", "must be a boolean");
   }
   if (data.resources !== undefined) {
-    if (!isObject(data.resources)) return mismatch(data.resources, "/resources", "an object");
-    if (data.resources.listChanged !== undefined && typeof data.resources.listChanged !== "boolean") return mismatch(data.resources.listChanged, "/resources/listChanged", "a boolean");
-    if (data.resources.subscribe !== undefined && typeof data.resources.subscribe !== "boolean") return mismatch(data.resources.subscribe, "/resources/subscribe", "a boolean");
+    if (!isObject(data.resources)) return fault("/resources", "must be an object");
+    if (data.resources.listChanged !== undefined && typeof data.resources.listChanged !== "boolean") return fault("/resources/listChanged", "must be a boolean");
+    if (data.resources.subscribe !== undefined && typeof data.resources.subscribe !== "boolean") return fault("/resources/subscribe", "must be a boolean");
   }
   if (data.tasks !== undefined) {
-    if (!isObject(data.tasks)) return mismatch(data.tasks, "/tasks", "an object");
-    if (data.tasks.cancel !== undefined && !isObject(data.tasks.cancel)) return mismatch(data.tasks.cancel, "/tasks/cancel", "an object");
-    if (data.tasks.list !== undefined && !isObject(data.tasks.list)) return mismatch(data.tasks.list, "/tasks/list", "an object");
+    if (!isObject(data.tasks)) return fault("/tasks", "must be an object");
+    if (data.tasks.cancel !== undefined && !isObject(data.tasks.cancel)) return fault("/tasks/cancel", "must be an object");
+    if (data.tasks.list !== undefined && !isObject(data.tasks.list)) return fault("/tasks/list", "must be an object");
     if (data.tasks.requests !== undefined) {
-      if (!isObject(data.tasks.requests)) return mismatch(data.tasks.requests, "/tasks/requests", "an object");
+      if (!isObject(data.tasks.requests)) return fault("/tasks/requests", "must be an object");
       if (data.tasks.requests.tools !== undefined) {
-        if (!isObject(data.tasks.requests.tools)) return mismatch(data.tasks.requests.tools, "/tasks/requests/tools", "an object");
-        if (data.tasks.requests.tools.call !== undefined && !isObject(data.tasks.requests.tools.call)) return mismatch(data.tasks.requests.tools.call, "/tasks/requests/tools/call", "an object");
+        if (!isObject(data.tasks.requests.tools)) return fault("/tasks/requests/tools", "must be an object");
+        if (data.tasks.requests.tools.call !== undefined && !isObject(data.tasks.requests.tools.call)) return fault("/tasks/requests/tools/call", "must be an object");
       }
     }
   }
   if (data.tools !== undefined) {
-    if (!isObject(data.tools)) return mismatch(data.tools, "/tools", "an object");
-    if (data.tools.listChanged !== undefined && typeof data.tools.listChanged !== "boolean") return mismatch(data.tools.listChanged, "/tools/listChanged", "a boolean");
+    if (!isObject(data.tools)) return fault("/tools", "must be an object");
+    if (data.tools.listChanged !== undefined && typeof data.tools.listChanged !== "boolean") return fault("/tools/listChanged", "must be a boolean");
   }
 }
 
@@ -1331,20 +1323,6 @@ export function checkServerRequest(data: unknown): Issue | undefined {
 
 export function checkServerResult(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
-  if (data.createdAt !== undefined && data.lastUpdatedAt !== undefined && data.status !== undefined && data.taskId !== undefined && data.ttl !== undefined && !checkGetTaskResult(data)) return undefined;
-  if (data.createdAt !== undefined && data.lastUpdatedAt !== undefined && data.status !== undefined && data.taskId !== undefined && data.ttl !== undefined && !checkCancelTaskResult(data)) return undefined;
-  if (data.capabilities !== undefined && data.protocolVersion !== undefined && data.serverInfo !== undefined && !checkInitializeResult(data)) return undefined;
-  if (data.resources !== undefined && !checkListResourcesResult(data)) return undefined;
-  if (data.resourceTemplates !== undefined && !checkListResourceTemplatesResult(data)) return undefined;
-  if (data.contents !== undefined && !checkReadResourceResult(data)) return undefined;
-  if (data.prompts !== undefined && !checkListPromptsResult(data)) return undefined;
-  if (data.messages !== undefined && !checkGetPromptResult(data)) return undefined;
-  if (data.tools !== undefined && !checkListToolsResult(data)) return undefined;
-  if (data.content !== undefined && !checkCallToolResult(data)) return undefined;
-  if (data.tasks !== undefined && !checkListTasksResult(data)) return undefined;
-  if (data.completion !== undefined && !checkCompleteResult(data)) return undefined;
-  if (!checkResult(data)) return undefined;
-  if (!checkGetTaskPayloadResult(data)) return undefined;
   return closest(data, [checkResult], [checkInitializeResult, "capabilities", "protocolVersion", "serverInfo"], [checkListResourcesResult, "resources"], [checkListResourceTemplatesResult, "resourceTemplates"], [checkReadResourceResult, "contents"], [checkListPromptsResult, "prompts"], [checkGetPromptResult, "messages"], [checkListToolsResult, "tools"], [checkCallToolResult, "content"], [checkGetTaskResult, "createdAt", "lastUpdatedAt", "status", "taskId", "ttl"], [checkGetTaskPayloadResult], [checkCancelTaskResult, "createdAt", "lastUpdatedAt", "status", "taskId", "ttl"], [checkListTasksResult, "tasks"], [checkCompleteResult, "completion"]);
 }
 
@@ -1362,7 +1340,7 @@ export function checkSetLevelRequestParams(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if ((issue = checkLoggingLevel(data.level))) return within("/level", issue);
   if (data._meta !== undefined) {
-    if (!isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
+    if (!isObject(data._meta)) return fault("/_meta", "must be an object");
     if (data._meta.progressToken !== undefined && (issue = checkProgressToken(data._meta.progressToken))) return within("/_meta/progressToken", issue);
   }
 }
@@ -1377,12 +1355,12 @@ export function checkSingleSelectEnumSchema(data: unknown): Issue | undefined {
 export function checkStringSchema(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data.type !== "string") return mismatch(data.type, "/type", '"string"');
-  if (data.default !== undefined && typeof data.default !== "string") return mismatch(data.default, "/default", "a string");
-  if (data.description !== undefined && typeof data.description !== "string") return mismatch(data.description, "/description", "a string");
-  if (data.format !== undefined && data.format !== "date" && data.format !== "date-time" && data.format !== "email" && data.format !== "uri") return mismatch(data.format, "/format", '"date", "date-time", "email" or "uri"');
-  if (data.maxLength !== undefined && !isInteger(data.maxLength)) return mismatch(data.maxLength, "/maxLength", "an integer");
-  if (data.minLength !== undefined && !isInteger(data.minLength)) return mismatch(data.minLength, "/minLength", "an integer");
-  if (data.title !== undefined && typeof data.title !== "string") return mismatch(data.title, "/title", "a string");
+  if (data.default !== undefined && typeof data.default !== "string") return fault("/default", "must be a string");
+  if (data.description !== undefined && typeof data.description !== "string") return fault("/description", "must be a string");
+  if (data.format !== undefined && data.format !== "date" && data.format !== "date-time" && data.format !== "email" && data.format !== "uri") return fault("/format", 'must be "date", "date-time", "email" or "uri"');
+  if (data.maxLength !== undefined && !isInteger(data.maxLength)) return fault("/maxLength", "must be an integer");
+  if (data.minLength !== undefined && !isInteger(data.minLength)) return fault("/minLength", "must be an integer");
+  if (data.title !== undefined && typeof data.title !== "string") return fault("/title", "must be a string");
   if (data.enum !== undefined) return fault("/enum", "is not allowed");
   if (data.oneOf !== undefined) return fault("/oneOf", "is not allowed");
 }
@@ -1402,7 +1380,7 @@ export function checkSubscribeRequestParams(data: unknown): Issue | undefined {
   if (typeof data.uri !== "string") return mismatch(data.uri, "/uri", "a string");
   if (!isUri(data.uri)) return fault("/uri", "must be an absolute URI");
   if (data._meta !== undefined) {
-    if (!isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
+    if (!isObject(data._meta)) return fault("/_meta", "must be an object");
     if (data._meta.progressToken !== undefined && (issue = checkProgressToken(data._meta.progressToken))) return within("/_meta/progressToken", issue);
   }
 }
@@ -1415,15 +1393,15 @@ export function checkTask(data: unknown): Issue | undefined {
   if ((issue = checkTaskStatus(data.status))) return within("/status", issue);
   if (typeof data.taskId !== "string") return mismatch(data.taskId, "/taskId", "a string");
   if (!isInteger(data.ttl) && data.ttl !== null) return mismatch(data.ttl, "/ttl", "an integer or null");
-  if (data.pollInterval !== undefined && !isInteger(data.pollInterval)) return mismatch(data.pollInterval, "/pollInterval", "an integer");
-  if (data.statusMessage !== undefined && typeof data.statusMessage !== "string") return mismatch(data.statusMessage, "/statusMessage", "a string");
+  if (data.pollInterval !== undefined && !isInteger(data.pollInterval)) return fault("/pollInterval", "must be an integer");
+  if (data.statusMessage !== undefined && typeof data.statusMessage !== "string") return fault("/statusMessage", "must be a string");
 }
 
 export function checkTaskAugmentedRequestParams(data: unknown): Issue | undefined {
   let issue: Issue | undefined;
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data._meta !== undefined) {
-    if (!isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
+    if (!isObject(data._meta)) return fault("/_meta", "must be an object");
     if (data._meta.progressToken !== undefined && (issue = checkProgressToken(data._meta.progressToken))) return within("/_meta/progressToken", issue);
   }
   if (data.task !== undefined && (issue = checkTaskMetadata(data.task))) return within("/task", issue);
@@ -1431,7 +1409,7 @@ export function checkTaskAugmentedRequestParams(data: unknown): Issue | undefine
 
 export function checkTaskMetadata(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
-  if (data.ttl !== undefined && !isInteger(data.ttl)) return mismatch(data.ttl, "/ttl", "an integer");
+  if (data.ttl !== undefined && !isInteger(data.ttl)) return fault("/ttl", "must be an integer");
 }
 
 export function checkTaskStatus(data: unknown): Issue | undefined {
@@ -1454,9 +1432,9 @@ export function checkTaskStatusNotificationParams(data: unknown): Issue | undefi
   if ((issue = checkTaskStatus(data.status))) return within("/status", issue);
   if (typeof data.taskId !== "string") return mismatch(data.taskId, "/taskId", "a string");
   if (!isInteger(data.ttl) && data.ttl !== null) return mismatch(data.ttl, "/ttl", "an integer or null");
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
-  if (data.pollInterval !== undefined && !isInteger(data.pollInterval)) return mismatch(data.pollInterval, "/pollInterval", "an integer");
-  if (data.statusMessage !== undefined && typeof data.statusMessage !== "string") return mismatch(data.statusMessage, "/statusMessage", "a string");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
+  if (data.pollInterval !== undefined && !isInteger(data.pollInterval)) return fault("/pollInterval", "must be an integer");
+  if (data.statusMessage !== undefined && typeof data.statusMessage !== "string") return fault("/statusMessage", "must be a string");
 }
 
 export function checkTextContent(data: unknown): Issue | undefined {
@@ -1464,7 +1442,7 @@ export function checkTextContent(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data.type !== "text") return mismatch(data.type, "/type", '"text"');
   if (typeof data.text !== "string") return mismatch(data.text, "/text", "a string");
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
   if (data.annotations !== undefined && (issue = checkAnnotations(data.annotations))) return within("/annotations", issue);
 }
 
@@ -1473,8 +1451,8 @@ export function checkTextResourceContents(data: unknown): Issue | undefined {
   if (typeof data.text !== "string") return mismatch(data.text, "/text", "a string");
   if (typeof data.uri !== "string") return mismatch(data.uri, "/uri", "a string");
   if (!isUri(data.uri)) return fault("/uri", "must be an absolute URI");
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
-  if (data.mimeType !== undefined && typeof data.mimeType !== "string") return mismatch(data.mimeType, "/mimeType", "a string");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
+  if (data.mimeType !== undefined && typeof data.mimeType !== "string") return fault("/mimeType", "must be a string");
 }
 
 export function checkTitledMultiSelectEnumSchema(data: unknown): Issue | undefined {
@@ -1488,15 +1466,15 @@ export function checkTitledMultiSelectEnumSchema(data: unknown): Issue | undefin
     if (typeof data.items.anyOf[i].title !== "string") return mismatch(data.items.anyOf[i].title, `/items/anyOf/${i}/title`, "a string");
   }
   if (data.default !== undefined) {
-    if (!Array.isArray(data.default)) return mismatch(data.default, "/default", "an array");
+    if (!Array.isArray(data.default)) return fault("/default", "must be an array");
     for (let i = 0; i < data.default.length; i++) {
       if (typeof data.default[i] !== "string") return mismatch(data.default[i], `/default/${i}`, "a string");
     }
   }
-  if (data.description !== undefined && typeof data.description !== "string") return mismatch(data.description, "/description", "a string");
-  if (data.maxItems !== undefined && !isInteger(data.maxItems)) return mismatch(data.maxItems, "/maxItems", "an integer");
-  if (data.minItems !== undefined && !isInteger(data.minItems)) return mismatch(data.minItems, "/minItems", "an integer");
-  if (data.title !== undefined && typeof data.title !== "string") return mismatch(data.title, "/title", "a string");
+  if (data.description !== undefined && typeof data.description !== "string") return fault("/description", "must be a string");
+  if (data.maxItems !== undefined && !isInteger(data.maxItems)) return fault("/maxItems", "must be an integer");
+  if (data.minItems !== undefined && !isInteger(data.minItems)) return fault("/minItems", "must be an integer");
+  if (data.title !== undefined && typeof data.title !== "string") return fault("/title", "must be a string");
 }
 
 export function checkTitledSingleSelectEnumSchema(data: unknown): Issue | undefined {
@@ -1508,9 +1486,9 @@ export function checkTitledSingleSelectEnumSchema(data: unknown): Issue | undefi
     if (typeof data.oneOf[i].const !== "string") return mismatch(data.oneOf[i].const, `/oneOf/${i}/const`, "a string");
     if (typeof data.oneOf[i].title !== "string") return mismatch(data.oneOf[i].title, `/oneOf/${i}/title`, "a string");
   }
-  if (data.default !== undefined && typeof data.default !== "string") return mismatch(data.default, "/default", "a string");
-  if (data.description !== undefined && typeof data.description !== "string") return mismatch(data.description, "/description", "a string");
-  if (data.title !== undefined && typeof data.title !== "string") return mismatch(data.title, "/title", "a string");
+  if (data.default !== undefined && typeof data.default !== "string") return fault("/default", "must be a string");
+  if (data.description !== undefined && typeof data.description !== "string") return fault("/description", "must be a string");
+  if (data.title !== undefined && typeof data.title !== "string") return fault("/title", "must be a string");
 }
 
 export function checkTool(data: unknown): Issue | undefined {
@@ -1518,67 +1496,67 @@ export function checkTool(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (!isObject(data.inputSchema)) return mismatch(data.inputSchema, "/inputSchema", "an object");
   if (data.inputSchema.type !== "object") return mismatch(data.inputSchema.type, "/inputSchema/type", '"object"');
-  if (data.inputSchema.$schema !== undefined && typeof data.inputSchema.$schema !== "string") return mismatch(data.inputSchema.$schema, "/inputSchema/$schema", "a string");
+  if (data.inputSchema.$schema !== undefined && typeof data.inputSchema.$schema !== "string") return fault("/inputSchema/$schema", "must be a string");
   if (data.inputSchema.properties !== undefined) {
-    if (!isObject(data.inputSchema.properties)) return mismatch(data.inputSchema.properties, "/inputSchema/properties", "an object");
+    if (!isObject(data.inputSchema.properties)) return fault("/inputSchema/properties", "must be an object");
     for (const key in data.inputSchema.properties) {
-      if (data.inputSchema.properties[key] !== undefined && !isObject(data.inputSchema.properties[key])) return mismatch(data.inputSchema.properties[key], `/inputSchema/properties/${token(key)}`, "an object");
+      if (data.inputSchema.properties[key] !== undefined && !isObject(data.inputSchema.properties[key])) return fault(`/inputSchema/properties/${token(key)}`, "must be an object");
     }
   }
   if (data.inputSchema.required !== undefined) {
-    if (!Array.isArray(data.inputSchema.required)) return mismatch(data.inputSchema.required, "/inputSchema/required", "an array");
+    if (!Array.isArray(data.inputSchema.required)) return fault("/inputSchema/required", "must be an array");
     for (let i = 0; i < data.inputSchema.required.length; i++) {
       if (typeof data.inputSchema.required[i] !== "string") return mismatch(data.inputSchema.required[i], `/inputSchema/required/${i}`, "a string");
     }
   }
   if (typeof data.name !== "string") return mismatch(data.name, "/name", "a string");
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
   if (data.annotations !== undefined && (issue = checkToolAnnotations(data.annotations))) return within("/annotations", issue);
-  if (data.description !== undefined && typeof data.description !== "string") return mismatch(data.description, "/description", "a string");
+  if (data.description !== undefined && typeof data.description !== "string") return fault("/description", "must be a string");
   if (data.execution !== undefined && (issue = checkToolExecution(data.execution))) return within("/execution", issue);
   if (data.icons !== undefined) {
-    if (!Array.isArray(data.icons)) return mismatch(data.icons, "/icons", "an array");
+    if (!Array.isArray(data.icons)) return fault("/icons", "must be an array");
     for (let i = 0; i < data.icons.length; i++) {
       if ((issue = checkIcon(data.icons[i]))) return within(`/icons/${i}`, issue);
     }
   }
   if (data.outputSchema !== undefined) {
-    if (!isObject(data.outputSchema)) return mismatch(data.outputSchema, "/outputSchema", "an object");
+    if (!isObject(data.outputSchema)) return fault("/outputSchema", "must be an object");
     if (data.outputSchema.type !== "object") return mismatch(data.outputSchema.type, "/outputSchema/type", '"object"');
-    if (data.outputSchema.$schema !== undefined && typeof data.outputSchema.$schema !== "string") return mismatch(data.outputSchema.$schema, "/outputSchema/$schema", "a string");
+    if (data.outputSchema.$schema !== undefined && typeof data.outputSchema.$schema !== "string") return fault("/outputSchema/$schema", "must be a string");
     if (data.outputSchema.properties !== undefined) {
-      if (!isObject(data.outputSchema.properties)) return mismatch(data.outputSchema.properties, "/outputSchema/properties", "an object");
+      if (!isObject(data.outputSchema.properties)) return fault("/outputSchema/properties", "must be an object");
       for (const key in data.outputSchema.properties) {
-        if (data.outputSchema.properties[key] !== undefined && !isObject(data.outputSchema.properties[key])) return mismatch(data.outputSchema.properties[key], `/outputSchema/properties/${token(key)}`, "an object");
+        if (data.outputSchema.properties[key] !== undefined && !isObject(data.outputSchema.properties[key])) return fault(`/outputSchema/properties/${token(key)}`, "must be an object");
       }
     }
     if (data.outputSchema.required !== undefined) {
-      if (!Array.isArray(data.outputSchema.required)) return mismatch(data.outputSchema.required, "/outputSchema/required", "an array");
+      if (!Array.isArray(data.outputSchema.required)) return fault("/outputSchema/required", "must be an array");
       for (let i = 0; i < data.outputSchema.required.length; i++) {
         if (typeof data.outputSchema.required[i] !== "string") return mismatch(data.outputSchema.required[i], `/outputSchema/required/${i}`, "a string");
       }
     }
   }
-  if (data.title !== undefined && typeof data.title !== "string") return mismatch(data.title, "/title", "a string");
+  if (data.title !== undefined && typeof data.title !== "string") return fault("/title", "must be a string");
 }
 
 export function checkToolAnnotations(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
-  if (data.destructiveHint !== undefined && typeof data.destructiveHint !== "boolean") return mismatch(data.destructiveHint, "/destructiveHint", "a boolean");
-  if (data.idempotentHint !== undefined && typeof data.idempotentHint !== "boolean") return mismatch(data.idempotentHint, "/idempotentHint", "a boolean");
-  if (data.openWorldHint !== undefined && typeof data.openWorldHint !== "boolean") return mismatch(data.openWorldHint, "/openWorldHint", "a boolean");
-  if (data.readOnlyHint !== undefined && typeof data.readOnlyHint !== "boolean") return mismatch(data.readOnlyHint, "/readOnlyHint", "a boolean");
-  if (data.title !== undefined && typeof data.title !== "string") return mismatch(data.title, "/title", "a string");
+  if (data.destructiveHint !== undefined && typeof data.destructiveHint !== "boolean") return fault("/destructiveHint", "must be a boolean");
+  if (data.idempotentHint !== undefined && typeof data.idempotentHint !== "boolean") return fault("/idempotentHint", "must be a boolean");
+  if (data.openWorldHint !== undefined && typeof data.openWorldHint !== "boolean") return fault("/openWorldHint", "must be a boolean");
+  if (data.readOnlyHint !== undefined && typeof data.readOnlyHint !== "boolean") return fault("/readOnlyHint", "must be a boolean");
+  if (data.title !== undefined && typeof data.title !== "string") return fault("/title", "must be a string");
 }
 
 export function checkToolChoice(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
-  if (data.mode !== undefined && data.mode !== "auto" && data.mode !== "none" && data.mode !== "required") return mismatch(data.mode, "/mode", '"auto", "none" or "required"');
+  if (data.mode !== undefined && data.mode !== "auto" && data.mode !== "none" && data.mode !== "required") return fault("/mode", 'must be "auto", "none" or "required"');
 }
 
 export function checkToolExecution(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
-  if (data.taskSupport !== undefined && data.taskSupport !== "forbidden" && data.taskSupport !== "optional" && data.taskSupport !== "required") return mismatch(data.taskSupport, "/taskSupport", '"forbidden", "optional" or "required"');
+  if (data.taskSupport !== undefined && data.taskSupport !== "forbidden" && data.taskSupport !== "optional" && data.taskSupport !== "required") return fault("/taskSupport", 'must be "forbidden", "optional" or "required"');
 }
 
 export function checkToolListChangedNotification(data: unknown): Issue | undefined {
@@ -1598,9 +1576,9 @@ export function checkToolResultContent(data: unknown): Issue | undefined {
     if ((issue = checkContentBlock(data.content[i]))) return within(`/content/${i}`, issue);
   }
   if (typeof data.toolUseId !== "string") return mismatch(data.toolUseId, "/toolUseId", "a string");
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
-  if (data.isError !== undefined && typeof data.isError !== "boolean") return mismatch(data.isError, "/isError", "a boolean");
-  if (data.structuredContent !== undefined && !isObject(data.structuredContent)) return mismatch(data.structuredContent, "/structuredContent", "an object");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
+  if (data.isError !== undefined && typeof data.isError !== "boolean") return fault("/isError", "must be a boolean");
+  if (data.structuredContent !== undefined && !isObject(data.structuredContent)) return fault("/structuredContent", "must be an object");
 }
 
 export function checkToolUseContent(data: unknown): Issue | undefined {
@@ -1609,7 +1587,7 @@ export function checkToolUseContent(data: unknown): Issue | undefined {
   if (typeof data.id !== "string") return mismatch(data.id, "/id", "a string");
   if (!isObject(data.input)) return mismatch(data.input, "/input", "an object");
   if (typeof data.name !== "string") return mismatch(data.name, "/name", "a string");
-  if (data._meta !== undefined && !isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
+  if (data._meta !== undefined && !isObject(data._meta)) return fault("/_meta", "must be an object");
 }
 
 export function checkURLElicitationRequiredError(data: unknown): Issue | undefined {
@@ -1624,7 +1602,7 @@ export function checkURLElicitationRequiredError(data: unknown): Issue | undefin
     if ((issue = checkElicitRequestURLParams(data.error.data.elicitations[i]))) return within(`/error/data/elicitations/${i}`, issue);
   }
   if (typeof data.error.message !== "string") return mismatch(data.error.message, "/error/message", "a string");
-  if (data.id !== undefined && typeof data.id !== "string" && !isInteger(data.id) && data.id !== null) return mismatch(data.id, "/id", "a string, an integer or null");
+  if (data.id !== undefined && typeof data.id !== "string" && !isInteger(data.id) && data.id !== null) return fault("/id", "must be a string, an integer or null");
 }
 
 export function checkUnsubscribeRequest(data: unknown): Issue | undefined {
@@ -1642,7 +1620,7 @@ export function checkUnsubscribeRequestParams(data: unknown): Issue | undefined 
   if (typeof data.uri !== "string") return mismatch(data.uri, "/uri", "a string");
   if (!isUri(data.uri)) return fault("/uri", "must be an absolute URI");
   if (data._meta !== undefined) {
-    if (!isObject(data._meta)) return mismatch(data._meta, "/_meta", "an object");
+    if (!isObject(data._meta)) return fault("/_meta", "must be an object");
     if (data._meta.progressToken !== undefined && (issue = checkProgressToken(data._meta.progressToken))) return within("/_meta/progressToken", issue);
   }
 }
@@ -1657,15 +1635,15 @@ export function checkUntitledMultiSelectEnumSchema(data: unknown): Issue | undef
     if (typeof data.items.enum[i] !== "string") return mismatch(data.items.enum[i], `/items/enum/${i}`, "a string");
   }
   if (data.default !== undefined) {
-    if (!Array.isArray(data.default)) return mismatch(data.default, "/default", "an array");
+    if (!Array.isArray(data.default)) return fault("/default", "must be an array");
     for (let i = 0; i < data.default.length; i++) {
       if (typeof data.default[i] !== "string") return mismatch(data.default[i], `/default/${i}`, "a string");
     }
   }
-  if (data.description !== undefined && typeof data.description !== "string") return mismatch(data.description, "/description", "a string");
-  if (data.maxItems !== undefined && !isInteger(data.maxItems)) return mismatch(data.maxItems, "/maxItems", "an integer");
-  if (data.minItems !== undefined && !isInteger(data.minItems)) return mismatch(data.minItems, "/minItems", "an integer");
-  if (data.title !== undefined && typeof data.title !== "string") return mismatch(data.title, "/title", "a string");
+  if (data.description !== undefined && typeof data.description !== "string") return fault("/description", "must be a string");
+  if (data.maxItems !== undefined && !isInteger(data.maxItems)) return fault("/maxItems", "must be an integer");
+  if (data.minItems !== undefined && !isInteger(data.minItems)) return fault("/minItems", "must be an integer");
+  if (data.title !== undefined && typeof data.title !== "string") return fault("/title", "must be a string");
 }
 
 export function checkUntitledSingleSelectEnumSchema(data: unknown): Issue | undefined {
@@ -1675,7 +1653,7 @@ export function checkUntitledSingleSelectEnumSchema(data: unknown): Issue | unde
   for (let i = 0; i < data.enum.length; i++) {
     if (typeof data.enum[i] !== "string") return mismatch(data.enum[i], `/enum/${i}`, "a string");
   }
-  if (data.default !== undefined && typeof data.default !== "string") return mismatch(data.default, "/default", "a string");
-  if (data.description !== undefined && typeof data.description !== "string") return mismatch(data.description, "/description", "a string");
-  if (data.title !== undefined && typeof data.title !== "string") return mismatch(data.title, "/title", "a string");
+  if (data.default !== undefined && typeof data.default !== "string") return fault("/default", "must be a string");
+  if (data.description !== undefined && typeof data.description !== "string") return fault("/description", "must be a string");
+  if (data.title !== undefined && typeof data.title !== "string") return fault("/title", "must be a string");
 }

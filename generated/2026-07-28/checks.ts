@@ -20,14 +20,14 @@ export function checkAnnotations(data: unknown): Issue | undefined {
   let issue: Issue | undefined;
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data.audience !== undefined) {
-    if (!Array.isArray(data.audience)) return mismatch(data.audience, "/audience", "an array");
+    if (!Array.isArray(data.audience)) return fault("/audience", "must be an array");
     for (let i = 0; i < data.audience.length; i++) {
       if ((issue = checkRole(data.audience[i]))) return within(`/audience/${i}`, issue);
     }
   }
-  if (data.lastModified !== undefined && typeof data.lastModified !== "string") return mismatch(data.lastModified, "/lastModified", "a string");
+  if (data.lastModified !== undefined && typeof data.lastModified !== "string") return fault("/lastModified", "must be a string");
   if (data.priority !== undefined) {
-    if (!isNumber(data.priority)) return mismatch(data.priority, "/priority", "a number");
+    if (!isNumber(data.priority)) return fault("/priority", "must be a number");
     if (data.priority > 1) return fault("/priority", "must be at most 1");
     if (data.priority < 0) return fault("/priority", "must be at least 0");
   }
@@ -47,7 +47,7 @@ export function checkAudioContent(data: unknown): Issue | undefined {
 export function checkBaseMetadata(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (typeof data.name !== "string") return mismatch(data.name, "/name", "a string");
-  if (data.title !== undefined && typeof data.title !== "string") return mismatch(data.title, "/title", "a string");
+  if (data.title !== undefined && typeof data.title !== "string") return fault("/title", "must be a string");
 }
 
 export function checkBlobResourceContents(data: unknown): Issue | undefined {
@@ -58,15 +58,15 @@ export function checkBlobResourceContents(data: unknown): Issue | undefined {
   if (typeof data.uri !== "string") return mismatch(data.uri, "/uri", "a string");
   if (!isUri(data.uri)) return fault("/uri", "must be an absolute URI");
   if (data._meta !== undefined && (issue = checkMetaObject(data._meta))) return within("/_meta", issue);
-  if (data.mimeType !== undefined && typeof data.mimeType !== "string") return mismatch(data.mimeType, "/mimeType", "a string");
+  if (data.mimeType !== undefined && typeof data.mimeType !== "string") return fault("/mimeType", "must be a string");
 }
 
 export function checkBooleanSchema(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data.type !== "boolean") return mismatch(data.type, "/type", '"boolean"');
-  if (data.default !== undefined && typeof data.default !== "boolean") return mismatch(data.default, "/default", "a boolean");
-  if (data.description !== undefined && typeof data.description !== "string") return mismatch(data.description, "/description", "a string");
-  if (data.title !== undefined && typeof data.title !== "string") return mismatch(data.title, "/title", "a string");
+  if (data.default !== undefined && typeof data.default !== "boolean") return fault("/default", "must be a boolean");
+  if (data.description !== undefined && typeof data.description !== "string") return fault("/description", "must be a string");
+  if (data.title !== undefined && typeof data.title !== "string") return fault("/title", "must be a string");
 }
 
 export function checkCacheableResult(data: unknown): Issue | undefined {
@@ -93,9 +93,9 @@ export function checkCallToolRequestParams(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if ((issue = checkRequestMetaObject(data._meta))) return within("/_meta", issue);
   if (typeof data.name !== "string") return mismatch(data.name, "/name", "a string");
-  if (data.arguments !== undefined && !isObject(data.arguments)) return mismatch(data.arguments, "/arguments", "an object");
+  if (data.arguments !== undefined && !isObject(data.arguments)) return fault("/arguments", "must be an object");
   if (data.inputResponses !== undefined && (issue = checkInputResponses(data.inputResponses))) return within("/inputResponses", issue);
-  if (data.requestState !== undefined && typeof data.requestState !== "string") return mismatch(data.requestState, "/requestState", "a string");
+  if (data.requestState !== undefined && typeof data.requestState !== "string") return fault("/requestState", "must be a string");
 }
 
 export function checkCallToolResult(data: unknown): Issue | undefined {
@@ -107,7 +107,7 @@ export function checkCallToolResult(data: unknown): Issue | undefined {
     if ((issue = checkContentBlock(data.content[i]))) return within(`/content/${i}`, issue);
   }
   if (data._meta !== undefined && (issue = checkResultMetaObject(data._meta))) return within("/_meta", issue);
-  if (data.isError !== undefined && typeof data.isError !== "boolean") return mismatch(data.isError, "/isError", "a boolean");
+  if (data.isError !== undefined && typeof data.isError !== "boolean") return fault("/isError", "must be a boolean");
 }
 
 function checkCallToolResultResponse_result(data: unknown): Issue | undefined {
@@ -139,34 +139,34 @@ export function checkCancelledNotificationParams(data: unknown): Issue | undefin
   if (!isObject(data)) return mismatch(data, "", "an object");
   if ((issue = checkRequestId(data.requestId))) return within("/requestId", issue);
   if (data._meta !== undefined && (issue = checkNotificationMetaObject(data._meta))) return within("/_meta", issue);
-  if (data.reason !== undefined && typeof data.reason !== "string") return mismatch(data.reason, "/reason", "a string");
+  if (data.reason !== undefined && typeof data.reason !== "string") return fault("/reason", "must be a string");
 }
 
 export function checkClientCapabilities(data: unknown): Issue | undefined {
   let issue: Issue | undefined;
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data.elicitation !== undefined) {
-    if (!isObject(data.elicitation)) return mismatch(data.elicitation, "/elicitation", "an object");
-    if (data.elicitation.form !== undefined && (issue = checkJSONObject(data.elicitation.form))) return within("/elicitation/form", issue);
-    if (data.elicitation.url !== undefined && (issue = checkJSONObject(data.elicitation.url))) return within("/elicitation/url", issue);
+    if (!isObject(data.elicitation)) return fault("/elicitation", "must be an object");
+    if (data.elicitation.form !== undefined && (issue = nested(checkJSONObject, data.elicitation.form))) return within("/elicitation/form", issue);
+    if (data.elicitation.url !== undefined && (issue = nested(checkJSONObject, data.elicitation.url))) return within("/elicitation/url", issue);
   }
   if (data.experimental !== undefined) {
-    if (!isObject(data.experimental)) return mismatch(data.experimental, "/experimental", "an object");
+    if (!isObject(data.experimental)) return fault("/experimental", "must be an object");
     for (const key in data.experimental) {
-      if (data.experimental[key] !== undefined && (issue = checkJSONObject(data.experimental[key]))) return within(`/experimental/${token(key)}`, issue);
+      if (data.experimental[key] !== undefined && (issue = nested(checkJSONObject, data.experimental[key]))) return within(`/experimental/${token(key)}`, issue);
     }
   }
   if (data.extensions !== undefined) {
-    if (!isObject(data.extensions)) return mismatch(data.extensions, "/extensions", "an object");
+    if (!isObject(data.extensions)) return fault("/extensions", "must be an object");
     for (const key in data.extensions) {
-      if (data.extensions[key] !== undefined && (issue = checkJSONObject(data.extensions[key]))) return within(`/extensions/${token(key)}`, issue);
+      if (data.extensions[key] !== undefined && (issue = nested(checkJSONObject, data.extensions[key]))) return within(`/extensions/${token(key)}`, issue);
     }
   }
-  if (data.roots !== undefined && !isObject(data.roots)) return mismatch(data.roots, "/roots", "an object");
+  if (data.roots !== undefined && !isObject(data.roots)) return fault("/roots", "must be an object");
   if (data.sampling !== undefined) {
-    if (!isObject(data.sampling)) return mismatch(data.sampling, "/sampling", "an object");
-    if (data.sampling.context !== undefined && (issue = checkJSONObject(data.sampling.context))) return within("/sampling/context", issue);
-    if (data.sampling.tools !== undefined && (issue = checkJSONObject(data.sampling.tools))) return within("/sampling/tools", issue);
+    if (!isObject(data.sampling)) return fault("/sampling", "must be an object");
+    if (data.sampling.context !== undefined && (issue = nested(checkJSONObject, data.sampling.context))) return within("/sampling/context", issue);
+    if (data.sampling.tools !== undefined && (issue = nested(checkJSONObject, data.sampling.tools))) return within("/sampling/tools", issue);
   }
 }
 
@@ -224,11 +224,11 @@ export function checkCompleteRequestParams(data: unknown): Issue | undefined {
   if (typeof data.argument.value !== "string") return mismatch(data.argument.value, "/argument/value", "a string");
   if ((issue = checkCompleteRequestParams_ref(data.ref))) return within("/ref", issue);
   if (data.context !== undefined) {
-    if (!isObject(data.context)) return mismatch(data.context, "/context", "an object");
+    if (!isObject(data.context)) return fault("/context", "must be an object");
     if (data.context.arguments !== undefined) {
-      if (!isObject(data.context.arguments)) return mismatch(data.context.arguments, "/context/arguments", "an object");
+      if (!isObject(data.context.arguments)) return fault("/context/arguments", "must be an object");
       for (const key in data.context.arguments) {
-        if (data.context.arguments[key] !== undefined && typeof data.context.arguments[key] !== "string") return mismatch(data.context.arguments[key], `/context/arguments/${token(key)}`, "a string");
+        if (data.context.arguments[key] !== undefined && typeof data.context.arguments[key] !== "string") return fault(`/context/arguments/${token(key)}`, "must be a string");
       }
     }
   }
@@ -244,8 +244,8 @@ export function checkCompleteResult(data: unknown): Issue | undefined {
   for (let i = 0; i < data.completion.values.length; i++) {
     if (typeof data.completion.values[i] !== "string") return mismatch(data.completion.values[i], `/completion/values/${i}`, "a string");
   }
-  if (data.completion.hasMore !== undefined && typeof data.completion.hasMore !== "boolean") return mismatch(data.completion.hasMore, "/completion/hasMore", "a boolean");
-  if (data.completion.total !== undefined && !isInteger(data.completion.total)) return mismatch(data.completion.total, "/completion/total", "an integer");
+  if (data.completion.hasMore !== undefined && typeof data.completion.hasMore !== "boolean") return fault("/completion/hasMore", "must be a boolean");
+  if (data.completion.total !== undefined && !isInteger(data.completion.total)) return fault("/completion/total", "must be an integer");
   if (data._meta !== undefined && (issue = checkResultMetaObject(data._meta))) return within("/_meta", issue);
 }
 
@@ -283,20 +283,20 @@ export function checkCreateMessageRequestParams(data: unknown): Issue | undefine
   for (let i = 0; i < data.messages.length; i++) {
     if ((issue = checkSamplingMessage(data.messages[i]))) return within(`/messages/${i}`, issue);
   }
-  if (data.includeContext !== undefined && data.includeContext !== "allServers" && data.includeContext !== "none" && data.includeContext !== "thisServer") return mismatch(data.includeContext, "/includeContext", '"allServers", "none" or "thisServer"');
-  if (data.metadata !== undefined && (issue = checkJSONObject(data.metadata))) return within("/metadata", issue);
+  if (data.includeContext !== undefined && data.includeContext !== "allServers" && data.includeContext !== "none" && data.includeContext !== "thisServer") return fault("/includeContext", 'must be "allServers", "none" or "thisServer"');
+  if (data.metadata !== undefined && (issue = nested(checkJSONObject, data.metadata))) return within("/metadata", issue);
   if (data.modelPreferences !== undefined && (issue = checkModelPreferences(data.modelPreferences))) return within("/modelPreferences", issue);
   if (data.stopSequences !== undefined) {
-    if (!Array.isArray(data.stopSequences)) return mismatch(data.stopSequences, "/stopSequences", "an array");
+    if (!Array.isArray(data.stopSequences)) return fault("/stopSequences", "must be an array");
     for (let i = 0; i < data.stopSequences.length; i++) {
       if (typeof data.stopSequences[i] !== "string") return mismatch(data.stopSequences[i], `/stopSequences/${i}`, "a string");
     }
   }
-  if (data.systemPrompt !== undefined && typeof data.systemPrompt !== "string") return mismatch(data.systemPrompt, "/systemPrompt", "a string");
-  if (data.temperature !== undefined && !isNumber(data.temperature)) return mismatch(data.temperature, "/temperature", "a number");
+  if (data.systemPrompt !== undefined && typeof data.systemPrompt !== "string") return fault("/systemPrompt", "must be a string");
+  if (data.temperature !== undefined && !isNumber(data.temperature)) return fault("/temperature", "must be a number");
   if (data.toolChoice !== undefined && (issue = checkToolChoice(data.toolChoice))) return within("/toolChoice", issue);
   if (data.tools !== undefined) {
-    if (!Array.isArray(data.tools)) return mismatch(data.tools, "/tools", "an array");
+    if (!Array.isArray(data.tools)) return fault("/tools", "must be an array");
     for (let i = 0; i < data.tools.length; i++) {
       if ((issue = checkTool(data.tools[i]))) return within(`/tools/${i}`, issue);
     }
@@ -324,7 +324,7 @@ export function checkCreateMessageResult(data: unknown): Issue | undefined {
   if (typeof data.model !== "string") return mismatch(data.model, "/model", "a string");
   if ((issue = checkRole(data.role))) return within("/role", issue);
   if (data._meta !== undefined && (issue = checkMetaObject(data._meta))) return within("/_meta", issue);
-  if (data.stopReason !== undefined && typeof data.stopReason !== "string") return mismatch(data.stopReason, "/stopReason", "a string");
+  if (data.stopReason !== undefined && typeof data.stopReason !== "string") return fault("/stopReason", "must be a string");
 }
 
 export function checkCursor(data: unknown): Issue | undefined {
@@ -353,7 +353,7 @@ export function checkDiscoverResult(data: unknown): Issue | undefined {
   if (!isInteger(data.ttlMs)) return mismatch(data.ttlMs, "/ttlMs", "an integer");
   if (isNumber(data.ttlMs) && data.ttlMs < 0) return fault("/ttlMs", "must be at least 0");
   if (data._meta !== undefined && (issue = checkResultMetaObject(data._meta))) return within("/_meta", issue);
-  if (data.instructions !== undefined && typeof data.instructions !== "string") return mismatch(data.instructions, "/instructions", "a string");
+  if (data.instructions !== undefined && typeof data.instructions !== "string") return fault("/instructions", "must be a string");
 }
 
 export function checkDiscoverResultResponse(data: unknown): Issue | undefined {
@@ -374,7 +374,7 @@ export function checkElicitRequest(data: unknown): Issue | undefined {
 export function checkElicitRequestFormParams(data: unknown): Issue | undefined {
   let issue: Issue | undefined;
   if (!isObject(data)) return mismatch(data, "", "an object");
-  if (data.mode !== undefined && data.mode !== "form") return mismatch(data.mode, "/mode", '"form"');
+  if (data.mode !== undefined && data.mode !== "form") return fault("/mode", 'must be "form"');
   if (typeof data.message !== "string") return mismatch(data.message, "/message", "a string");
   if (!isObject(data.requestedSchema)) return mismatch(data.requestedSchema, "/requestedSchema", "an object");
   if (data.requestedSchema.type !== "object") return mismatch(data.requestedSchema.type, "/requestedSchema/type", '"object"');
@@ -382,9 +382,9 @@ export function checkElicitRequestFormParams(data: unknown): Issue | undefined {
   for (const key in data.requestedSchema.properties) {
     if (data.requestedSchema.properties[key] !== undefined && (issue = checkPrimitiveSchemaDefinition(data.requestedSchema.properties[key]))) return within(`/requestedSchema/properties/${token(key)}`, issue);
   }
-  if (data.requestedSchema.$schema !== undefined && typeof data.requestedSchema.$schema !== "string") return mismatch(data.requestedSchema.$schema, "/requestedSchema/$schema", "a string");
+  if (data.requestedSchema.$schema !== undefined && typeof data.requestedSchema.$schema !== "string") return fault("/requestedSchema/$schema", "must be a string");
   if (data.requestedSchema.required !== undefined) {
-    if (!Array.isArray(data.requestedSchema.required)) return mismatch(data.requestedSchema.required, "/requestedSchema/required", "an array");
+    if (!Array.isArray(data.requestedSchema.required)) return fault("/requestedSchema/required", "must be an array");
     for (let i = 0; i < data.requestedSchema.required.length; i++) {
       if (typeof data.requestedSchema.required[i] !== "string") return mismatch(data.requestedSchema.required[i], `/requestedSchema/required/${i}`, "a string");
     }
@@ -424,7 +424,7 @@ export function checkElicitResult(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data.action !== "accept" && data.action !== "cancel" && data.action !== "decline") return mismatch(data.action, "/action", '"accept", "cancel" or "decline"');
   if (data.content !== undefined) {
-    if (!isObject(data.content)) return mismatch(data.content, "/content", "an object");
+    if (!isObject(data.content)) return fault("/content", "must be an object");
     for (const key in data.content) {
       if (data.content[key] !== undefined && (issue = checkElicitResult_content_member(data.content[key]))) return within(`/content/${token(key)}`, issue);
     }
@@ -488,13 +488,13 @@ export function checkGetPromptRequestParams(data: unknown): Issue | undefined {
   if ((issue = checkRequestMetaObject(data._meta))) return within("/_meta", issue);
   if (typeof data.name !== "string") return mismatch(data.name, "/name", "a string");
   if (data.arguments !== undefined) {
-    if (!isObject(data.arguments)) return mismatch(data.arguments, "/arguments", "an object");
+    if (!isObject(data.arguments)) return fault("/arguments", "must be an object");
     for (const key in data.arguments) {
-      if (data.arguments[key] !== undefined && typeof data.arguments[key] !== "string") return mismatch(data.arguments[key], `/arguments/${token(key)}`, "a string");
+      if (data.arguments[key] !== undefined && typeof data.arguments[key] !== "string") return fault(`/arguments/${token(key)}`, "must be a string");
     }
   }
   if (data.inputResponses !== undefined && (issue = checkInputResponses(data.inputResponses))) return within("/inputResponses", issue);
-  if (data.requestState !== undefined && typeof data.requestState !== "string") return mismatch(data.requestState, "/requestState", "a string");
+  if (data.requestState !== undefined && typeof data.requestState !== "string") return fault("/requestState", "must be a string");
 }
 
 export function checkGetPromptResult(data: unknown): Issue | undefined {
@@ -506,7 +506,7 @@ export function checkGetPromptResult(data: unknown): Issue | undefined {
     if ((issue = checkPromptMessage(data.messages[i]))) return within(`/messages/${i}`, issue);
   }
   if (data._meta !== undefined && (issue = checkResultMetaObject(data._meta))) return within("/_meta", issue);
-  if (data.description !== undefined && typeof data.description !== "string") return mismatch(data.description, "/description", "a string");
+  if (data.description !== undefined && typeof data.description !== "string") return fault("/description", "must be a string");
 }
 
 function checkGetPromptResultResponse_result(data: unknown): Issue | undefined {
@@ -531,28 +531,28 @@ export function checkHeaderMismatchError(data: unknown): Issue | undefined {
   if (!isObject(data.error)) return mismatch(data.error, "/error", "an object");
   if (data.error.code !== -32020) return mismatch(data.error.code, "/error/code", "-32020");
   if (typeof data.error.message !== "string") return mismatch(data.error.message, "/error/message", "a string");
-  if (data.id !== undefined && typeof data.id !== "string" && !isInteger(data.id) && data.id !== null) return mismatch(data.id, "/id", "a string, an integer or null");
+  if (data.id !== undefined && typeof data.id !== "string" && !isInteger(data.id) && data.id !== null) return fault("/id", "must be a string, an integer or null");
 }
 
 export function checkIcon(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (typeof data.src !== "string") return mismatch(data.src, "/src", "a string");
   if (!isUri(data.src)) return fault("/src", "must be an absolute URI");
-  if (data.mimeType !== undefined && typeof data.mimeType !== "string") return mismatch(data.mimeType, "/mimeType", "a string");
+  if (data.mimeType !== undefined && typeof data.mimeType !== "string") return fault("/mimeType", "must be a string");
   if (data.sizes !== undefined) {
-    if (!Array.isArray(data.sizes)) return mismatch(data.sizes, "/sizes", "an array");
+    if (!Array.isArray(data.sizes)) return fault("/sizes", "must be an array");
     for (let i = 0; i < data.sizes.length; i++) {
       if (typeof data.sizes[i] !== "string") return mismatch(data.sizes[i], `/sizes/${i}`, "a string");
     }
   }
-  if (data.theme !== undefined && data.theme !== "dark" && data.theme !== "light") return mismatch(data.theme, "/theme", '"dark" or "light"');
+  if (data.theme !== undefined && data.theme !== "dark" && data.theme !== "light") return fault("/theme", 'must be "dark" or "light"');
 }
 
 export function checkIcons(data: unknown): Issue | undefined {
   let issue: Issue | undefined;
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data.icons !== undefined) {
-    if (!Array.isArray(data.icons)) return mismatch(data.icons, "/icons", "an array");
+    if (!Array.isArray(data.icons)) return fault("/icons", "must be an array");
     for (let i = 0; i < data.icons.length; i++) {
       if ((issue = checkIcon(data.icons[i]))) return within(`/icons/${i}`, issue);
     }
@@ -575,16 +575,16 @@ export function checkImplementation(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (typeof data.name !== "string") return mismatch(data.name, "/name", "a string");
   if (typeof data.version !== "string") return mismatch(data.version, "/version", "a string");
-  if (data.description !== undefined && typeof data.description !== "string") return mismatch(data.description, "/description", "a string");
+  if (data.description !== undefined && typeof data.description !== "string") return fault("/description", "must be a string");
   if (data.icons !== undefined) {
-    if (!Array.isArray(data.icons)) return mismatch(data.icons, "/icons", "an array");
+    if (!Array.isArray(data.icons)) return fault("/icons", "must be an array");
     for (let i = 0; i < data.icons.length; i++) {
       if ((issue = checkIcon(data.icons[i]))) return within(`/icons/${i}`, issue);
     }
   }
-  if (data.title !== undefined && typeof data.title !== "string") return mismatch(data.title, "/title", "a string");
+  if (data.title !== undefined && typeof data.title !== "string") return fault("/title", "must be a string");
   if (data.websiteUrl !== undefined) {
-    if (typeof data.websiteUrl !== "string") return mismatch(data.websiteUrl, "/websiteUrl", "a string");
+    if (typeof data.websiteUrl !== "string") return fault("/websiteUrl", "must be a string");
     if (!isUri(data.websiteUrl)) return fault("/websiteUrl", "must be an absolute URI");
   }
 }
@@ -612,7 +612,7 @@ export function checkInputRequiredResult(data: unknown): Issue | undefined {
   if (data.resultType !== "input_required") return mismatch(data.resultType, "/resultType", '"input_required"');
   if (data._meta !== undefined && (issue = checkResultMetaObject(data._meta))) return within("/_meta", issue);
   if (data.inputRequests !== undefined && (issue = checkInputRequests(data.inputRequests))) return within("/inputRequests", issue);
-  if (data.requestState !== undefined && typeof data.requestState !== "string") return mismatch(data.requestState, "/requestState", "a string");
+  if (data.requestState !== undefined && typeof data.requestState !== "string") return fault("/requestState", "must be a string");
   if (data.inputRequests === undefined && data.requestState === undefined) return fault("", 'must have "inputRequests" or "requestState"');
 }
 
@@ -629,7 +629,7 @@ export function checkInputResponseRequestParams(data: unknown): Issue | undefine
   if (!isObject(data)) return mismatch(data, "", "an object");
   if ((issue = checkRequestMetaObject(data._meta))) return within("/_meta", issue);
   if (data.inputResponses !== undefined && (issue = checkInputResponses(data.inputResponses))) return within("/inputResponses", issue);
-  if (data.requestState !== undefined && typeof data.requestState !== "string") return mismatch(data.requestState, "/requestState", "a string");
+  if (data.requestState !== undefined && typeof data.requestState !== "string") return fault("/requestState", "must be a string");
 }
 
 export function checkInputResponses(data: unknown): Issue | undefined {
@@ -662,7 +662,7 @@ export function checkJSONArray(data: unknown): Issue | undefined {
   let issue: Issue | undefined;
   if (!Array.isArray(data)) return mismatch(data, "", "an array");
   for (let i = 0; i < data.length; i++) {
-    if ((issue = checkJSONValue(data[i]))) return within(`/${i}`, issue);
+    if ((issue = nested(checkJSONValue, data[i]))) return within(`/${i}`, issue);
   }
 }
 
@@ -679,7 +679,7 @@ export function checkJSONRPCErrorResponse(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data.jsonrpc !== "2.0") return mismatch(data.jsonrpc, "/jsonrpc", '"2.0"');
   if ((issue = checkError(data.error))) return within("/error", issue);
-  if (data.id !== undefined && typeof data.id !== "string" && !isInteger(data.id) && data.id !== null) return mismatch(data.id, "/id", "a string, an integer or null");
+  if (data.id !== undefined && typeof data.id !== "string" && !isInteger(data.id) && data.id !== null) return fault("/id", "must be a string, an integer or null");
 }
 
 export function checkJSONRPCMessage(data: unknown): Issue | undefined {
@@ -695,7 +695,7 @@ export function checkJSONRPCNotification(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data.jsonrpc !== "2.0") return mismatch(data.jsonrpc, "/jsonrpc", '"2.0"');
   if (typeof data.method !== "string") return mismatch(data.method, "/method", "a string");
-  if (data.params !== undefined && !isObject(data.params)) return mismatch(data.params, "/params", "an object");
+  if (data.params !== undefined && !isObject(data.params)) return fault("/params", "must be an object");
 }
 
 export function checkJSONRPCRequest(data: unknown): Issue | undefined {
@@ -704,7 +704,7 @@ export function checkJSONRPCRequest(data: unknown): Issue | undefined {
   if (data.jsonrpc !== "2.0") return mismatch(data.jsonrpc, "/jsonrpc", '"2.0"');
   if ((issue = checkRequestId(data.id))) return within("/id", issue);
   if (typeof data.method !== "string") return mismatch(data.method, "/method", "a string");
-  if (data.params !== undefined && !isObject(data.params)) return mismatch(data.params, "/params", "an object");
+  if (data.params !== undefined && !isObject(data.params)) return fault("/params", "must be an object");
 }
 
 export function checkJSONRPCResponse(data: unknown): Issue | undefined {
@@ -735,15 +735,15 @@ export function checkLegacyTitledEnumSchema(data: unknown): Issue | undefined {
   for (let i = 0; i < data.enum.length; i++) {
     if (typeof data.enum[i] !== "string") return mismatch(data.enum[i], `/enum/${i}`, "a string");
   }
-  if (data.default !== undefined && typeof data.default !== "string") return mismatch(data.default, "/default", "a string");
-  if (data.description !== undefined && typeof data.description !== "string") return mismatch(data.description, "/description", "a string");
+  if (data.default !== undefined && typeof data.default !== "string") return fault("/default", "must be a string");
+  if (data.description !== undefined && typeof data.description !== "string") return fault("/description", "must be a string");
   if (data.enumNames !== undefined) {
-    if (!Array.isArray(data.enumNames)) return mismatch(data.enumNames, "/enumNames", "an array");
+    if (!Array.isArray(data.enumNames)) return fault("/enumNames", "must be an array");
     for (let i = 0; i < data.enumNames.length; i++) {
       if (typeof data.enumNames[i] !== "string") return mismatch(data.enumNames[i], `/enumNames/${i}`, "a string");
     }
   }
-  if (data.title !== undefined && typeof data.title !== "string") return mismatch(data.title, "/title", "a string");
+  if (data.title !== undefined && typeof data.title !== "string") return fault("/title", "must be a string");
 }
 
 export function checkListPromptsRequest(data: unknown): Issue | undefined {
@@ -767,7 +767,7 @@ export function checkListPromptsResult(data: unknown): Issue | undefined {
   if (!isInteger(data.ttlMs)) return mismatch(data.ttlMs, "/ttlMs", "an integer");
   if (isNumber(data.ttlMs) && data.ttlMs < 0) return fault("/ttlMs", "must be at least 0");
   if (data._meta !== undefined && (issue = checkResultMetaObject(data._meta))) return within("/_meta", issue);
-  if (data.nextCursor !== undefined && typeof data.nextCursor !== "string") return mismatch(data.nextCursor, "/nextCursor", "a string");
+  if (data.nextCursor !== undefined && typeof data.nextCursor !== "string") return fault("/nextCursor", "must be a string");
 }
 
 export function checkListPromptsResultResponse(data: unknown): Issue | undefined {
@@ -799,7 +799,7 @@ export function checkListResourceTemplatesResult(data: unknown): Issue | undefin
   if (!isInteger(data.ttlMs)) return mismatch(data.ttlMs, "/ttlMs", "an integer");
   if (isNumber(data.ttlMs) && data.ttlMs < 0) return fault("/ttlMs", "must be at least 0");
   if (data._meta !== undefined && (issue = checkResultMetaObject(data._meta))) return within("/_meta", issue);
-  if (data.nextCursor !== undefined && typeof data.nextCursor !== "string") return mismatch(data.nextCursor, "/nextCursor", "a string");
+  if (data.nextCursor !== undefined && typeof data.nextCursor !== "string") return fault("/nextCursor", "must be a string");
 }
 
 export function checkListResourceTemplatesResultResponse(data: unknown): Issue | undefined {
@@ -831,7 +831,7 @@ export function checkListResourcesResult(data: unknown): Issue | undefined {
   if (!isInteger(data.ttlMs)) return mismatch(data.ttlMs, "/ttlMs", "an integer");
   if (isNumber(data.ttlMs) && data.ttlMs < 0) return fault("/ttlMs", "must be at least 0");
   if (data._meta !== undefined && (issue = checkResultMetaObject(data._meta))) return within("/_meta", issue);
-  if (data.nextCursor !== undefined && typeof data.nextCursor !== "string") return mismatch(data.nextCursor, "/nextCursor", "a string");
+  if (data.nextCursor !== undefined && typeof data.nextCursor !== "string") return fault("/nextCursor", "must be a string");
 }
 
 export function checkListResourcesResultResponse(data: unknown): Issue | undefined {
@@ -847,7 +847,7 @@ export function checkListRootsRequest(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data.method !== "roots/list") return mismatch(data.method, "/method", '"roots/list"');
   if (data.params !== undefined) {
-    if (!isObject(data.params)) return mismatch(data.params, "/params", "an object");
+    if (!isObject(data.params)) return fault("/params", "must be an object");
     if (data.params._meta !== undefined && (issue = checkMetaObject(data.params._meta))) return within("/params/_meta", issue);
   }
 }
@@ -882,7 +882,7 @@ export function checkListToolsResult(data: unknown): Issue | undefined {
   if (!isInteger(data.ttlMs)) return mismatch(data.ttlMs, "/ttlMs", "an integer");
   if (isNumber(data.ttlMs) && data.ttlMs < 0) return fault("/ttlMs", "must be at least 0");
   if (data._meta !== undefined && (issue = checkResultMetaObject(data._meta))) return within("/_meta", issue);
-  if (data.nextCursor !== undefined && typeof data.nextCursor !== "string") return mismatch(data.nextCursor, "/nextCursor", "a string");
+  if (data.nextCursor !== undefined && typeof data.nextCursor !== "string") return fault("/nextCursor", "must be a string");
 }
 
 export function checkListToolsResultResponse(data: unknown): Issue | undefined {
@@ -911,7 +911,7 @@ export function checkLoggingMessageNotificationParams(data: unknown): Issue | un
   if (data.data === undefined) return fault("/data", "is required");
   if ((issue = checkLoggingLevel(data.level))) return within("/level", issue);
   if (data._meta !== undefined && (issue = checkNotificationMetaObject(data._meta))) return within("/_meta", issue);
-  if (data.logger !== undefined && typeof data.logger !== "string") return mismatch(data.logger, "/logger", "a string");
+  if (data.logger !== undefined && typeof data.logger !== "string") return fault("/logger", "must be a string");
 }
 
 export function checkMetaObject(data: unknown): Issue | undefined {
@@ -933,35 +933,35 @@ export function checkMissingRequiredClientCapabilityError(data: unknown): Issue 
   if (!isObject(data.error.data)) return mismatch(data.error.data, "/error/data", "an object");
   if ((issue = checkClientCapabilities(data.error.data.requiredCapabilities))) return within("/error/data/requiredCapabilities", issue);
   if (typeof data.error.message !== "string") return mismatch(data.error.message, "/error/message", "a string");
-  if (data.id !== undefined && typeof data.id !== "string" && !isInteger(data.id) && data.id !== null) return mismatch(data.id, "/id", "a string, an integer or null");
+  if (data.id !== undefined && typeof data.id !== "string" && !isInteger(data.id) && data.id !== null) return fault("/id", "must be a string, an integer or null");
 }
 
 export function checkModelHint(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
-  if (data.name !== undefined && typeof data.name !== "string") return mismatch(data.name, "/name", "a string");
+  if (data.name !== undefined && typeof data.name !== "string") return fault("/name", "must be a string");
 }
 
 export function checkModelPreferences(data: unknown): Issue | undefined {
   let issue: Issue | undefined;
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data.costPriority !== undefined) {
-    if (!isNumber(data.costPriority)) return mismatch(data.costPriority, "/costPriority", "a number");
+    if (!isNumber(data.costPriority)) return fault("/costPriority", "must be a number");
     if (data.costPriority > 1) return fault("/costPriority", "must be at most 1");
     if (data.costPriority < 0) return fault("/costPriority", "must be at least 0");
   }
   if (data.hints !== undefined) {
-    if (!Array.isArray(data.hints)) return mismatch(data.hints, "/hints", "an array");
+    if (!Array.isArray(data.hints)) return fault("/hints", "must be an array");
     for (let i = 0; i < data.hints.length; i++) {
       if ((issue = checkModelHint(data.hints[i]))) return within(`/hints/${i}`, issue);
     }
   }
   if (data.intelligencePriority !== undefined) {
-    if (!isNumber(data.intelligencePriority)) return mismatch(data.intelligencePriority, "/intelligencePriority", "a number");
+    if (!isNumber(data.intelligencePriority)) return fault("/intelligencePriority", "must be a number");
     if (data.intelligencePriority > 1) return fault("/intelligencePriority", "must be at most 1");
     if (data.intelligencePriority < 0) return fault("/intelligencePriority", "must be at least 0");
   }
   if (data.speedPriority !== undefined) {
-    if (!isNumber(data.speedPriority)) return mismatch(data.speedPriority, "/speedPriority", "a number");
+    if (!isNumber(data.speedPriority)) return fault("/speedPriority", "must be a number");
     if (data.speedPriority > 1) return fault("/speedPriority", "must be at most 1");
     if (data.speedPriority < 0) return fault("/speedPriority", "must be at least 0");
   }
@@ -977,7 +977,7 @@ export function checkMultiSelectEnumSchema(data: unknown): Issue | undefined {
 export function checkNotification(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (typeof data.method !== "string") return mismatch(data.method, "/method", "a string");
-  if (data.params !== undefined && !isObject(data.params)) return mismatch(data.params, "/params", "an object");
+  if (data.params !== undefined && !isObject(data.params)) return fault("/params", "must be an object");
 }
 
 export function checkNotificationMetaObject(data: unknown): Issue | undefined {
@@ -995,11 +995,11 @@ export function checkNotificationParams(data: unknown): Issue | undefined {
 export function checkNumberSchema(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data.type !== "integer" && data.type !== "number") return mismatch(data.type, "/type", '"integer" or "number"');
-  if (data.default !== undefined && !isNumber(data.default)) return mismatch(data.default, "/default", "a number");
-  if (data.description !== undefined && typeof data.description !== "string") return mismatch(data.description, "/description", "a string");
-  if (data.maximum !== undefined && !isNumber(data.maximum)) return mismatch(data.maximum, "/maximum", "a number");
-  if (data.minimum !== undefined && !isNumber(data.minimum)) return mismatch(data.minimum, "/minimum", "a number");
-  if (data.title !== undefined && typeof data.title !== "string") return mismatch(data.title, "/title", "a string");
+  if (data.default !== undefined && !isNumber(data.default)) return fault("/default", "must be a number");
+  if (data.description !== undefined && typeof data.description !== "string") return fault("/description", "must be a string");
+  if (data.maximum !== undefined && !isNumber(data.maximum)) return fault("/maximum", "must be a number");
+  if (data.minimum !== undefined && !isNumber(data.minimum)) return fault("/minimum", "must be a number");
+  if (data.title !== undefined && typeof data.title !== "string") return fault("/title", "must be a string");
 }
 
 export function checkPaginatedRequest(data: unknown): Issue | undefined {
@@ -1015,7 +1015,7 @@ export function checkPaginatedRequestParams(data: unknown): Issue | undefined {
   let issue: Issue | undefined;
   if (!isObject(data)) return mismatch(data, "", "an object");
   if ((issue = checkRequestMetaObject(data._meta))) return within("/_meta", issue);
-  if (data.cursor !== undefined && typeof data.cursor !== "string") return mismatch(data.cursor, "/cursor", "a string");
+  if (data.cursor !== undefined && typeof data.cursor !== "string") return fault("/cursor", "must be a string");
 }
 
 export function checkPaginatedResult(data: unknown): Issue | undefined {
@@ -1023,7 +1023,7 @@ export function checkPaginatedResult(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (typeof data.resultType !== "string") return mismatch(data.resultType, "/resultType", "a string");
   if (data._meta !== undefined && (issue = checkResultMetaObject(data._meta))) return within("/_meta", issue);
-  if (data.nextCursor !== undefined && typeof data.nextCursor !== "string") return mismatch(data.nextCursor, "/nextCursor", "a string");
+  if (data.nextCursor !== undefined && typeof data.nextCursor !== "string") return fault("/nextCursor", "must be a string");
 }
 
 export function checkParseError(data: unknown): Issue | undefined {
@@ -1065,8 +1065,8 @@ export function checkProgressNotificationParams(data: unknown): Issue | undefine
   if (!isNumber(data.progress)) return mismatch(data.progress, "/progress", "a number");
   if ((issue = checkProgressToken(data.progressToken))) return within("/progressToken", issue);
   if (data._meta !== undefined && (issue = checkNotificationMetaObject(data._meta))) return within("/_meta", issue);
-  if (data.message !== undefined && typeof data.message !== "string") return mismatch(data.message, "/message", "a string");
-  if (data.total !== undefined && !isNumber(data.total)) return mismatch(data.total, "/total", "a number");
+  if (data.message !== undefined && typeof data.message !== "string") return fault("/message", "must be a string");
+  if (data.total !== undefined && !isNumber(data.total)) return fault("/total", "must be a number");
 }
 
 export function checkProgressToken(data: unknown): Issue | undefined {
@@ -1079,27 +1079,27 @@ export function checkPrompt(data: unknown): Issue | undefined {
   if (typeof data.name !== "string") return mismatch(data.name, "/name", "a string");
   if (data._meta !== undefined && (issue = checkMetaObject(data._meta))) return within("/_meta", issue);
   if (data.arguments !== undefined) {
-    if (!Array.isArray(data.arguments)) return mismatch(data.arguments, "/arguments", "an array");
+    if (!Array.isArray(data.arguments)) return fault("/arguments", "must be an array");
     for (let i = 0; i < data.arguments.length; i++) {
       if ((issue = checkPromptArgument(data.arguments[i]))) return within(`/arguments/${i}`, issue);
     }
   }
-  if (data.description !== undefined && typeof data.description !== "string") return mismatch(data.description, "/description", "a string");
+  if (data.description !== undefined && typeof data.description !== "string") return fault("/description", "must be a string");
   if (data.icons !== undefined) {
-    if (!Array.isArray(data.icons)) return mismatch(data.icons, "/icons", "an array");
+    if (!Array.isArray(data.icons)) return fault("/icons", "must be an array");
     for (let i = 0; i < data.icons.length; i++) {
       if ((issue = checkIcon(data.icons[i]))) return within(`/icons/${i}`, issue);
     }
   }
-  if (data.title !== undefined && typeof data.title !== "string") return mismatch(data.title, "/title", "a string");
+  if (data.title !== undefined && typeof data.title !== "string") return fault("/title", "must be a string");
 }
 
 export function checkPromptArgument(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (typeof data.name !== "string") return mismatch(data.name, "/name", "a string");
-  if (data.description !== undefined && typeof data.description !== "string") return mismatch(data.description, "/description", "a string");
-  if (data.required !== undefined && typeof data.required !== "boolean") return mismatch(data.required, "/required", "a boolean");
-  if (data.title !== undefined && typeof data.title !== "string") return mismatch(data.title, "/title", "a string");
+  if (data.description !== undefined && typeof data.description !== "string") return fault("/description", "must be a string");
+  if (data.required !== undefined && typeof data.required !== "boolean") return fault("/required", "must be a boolean");
+  if (data.title !== undefined && typeof data.title !== "string") return fault("/title", "must be a string");
 }
 
 export function checkPromptListChangedNotification(data: unknown): Issue | undefined {
@@ -1121,7 +1121,7 @@ export function checkPromptReference(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data.type !== "ref/prompt") return mismatch(data.type, "/type", '"ref/prompt"');
   if (typeof data.name !== "string") return mismatch(data.name, "/name", "a string");
-  if (data.title !== undefined && typeof data.title !== "string") return mismatch(data.title, "/title", "a string");
+  if (data.title !== undefined && typeof data.title !== "string") return fault("/title", "must be a string");
 }
 
 export function checkReadResourceRequest(data: unknown): Issue | undefined {
@@ -1140,7 +1140,7 @@ export function checkReadResourceRequestParams(data: unknown): Issue | undefined
   if (typeof data.uri !== "string") return mismatch(data.uri, "/uri", "a string");
   if (!isUri(data.uri)) return fault("/uri", "must be an absolute URI");
   if (data.inputResponses !== undefined && (issue = checkInputResponses(data.inputResponses))) return within("/inputResponses", issue);
-  if (data.requestState !== undefined && typeof data.requestState !== "string") return mismatch(data.requestState, "/requestState", "a string");
+  if (data.requestState !== undefined && typeof data.requestState !== "string") return fault("/requestState", "must be a string");
 }
 
 export function checkReadResourceResult(data: unknown): Issue | undefined {
@@ -1176,7 +1176,7 @@ export function checkReadResourceResultResponse(data: unknown): Issue | undefine
 export function checkRequest(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (typeof data.method !== "string") return mismatch(data.method, "/method", "a string");
-  if (data.params !== undefined && !isObject(data.params)) return mismatch(data.params, "/params", "an object");
+  if (data.params !== undefined && !isObject(data.params)) return fault("/params", "must be an object");
 }
 
 export function checkRequestId(data: unknown): Issue | undefined {
@@ -1207,16 +1207,16 @@ export function checkResource(data: unknown): Issue | undefined {
   if (!isUri(data.uri)) return fault("/uri", "must be an absolute URI");
   if (data._meta !== undefined && (issue = checkMetaObject(data._meta))) return within("/_meta", issue);
   if (data.annotations !== undefined && (issue = checkAnnotations(data.annotations))) return within("/annotations", issue);
-  if (data.description !== undefined && typeof data.description !== "string") return mismatch(data.description, "/description", "a string");
+  if (data.description !== undefined && typeof data.description !== "string") return fault("/description", "must be a string");
   if (data.icons !== undefined) {
-    if (!Array.isArray(data.icons)) return mismatch(data.icons, "/icons", "an array");
+    if (!Array.isArray(data.icons)) return fault("/icons", "must be an array");
     for (let i = 0; i < data.icons.length; i++) {
       if ((issue = checkIcon(data.icons[i]))) return within(`/icons/${i}`, issue);
     }
   }
-  if (data.mimeType !== undefined && typeof data.mimeType !== "string") return mismatch(data.mimeType, "/mimeType", "a string");
-  if (data.size !== undefined && !isInteger(data.size)) return mismatch(data.size, "/size", "an integer");
-  if (data.title !== undefined && typeof data.title !== "string") return mismatch(data.title, "/title", "a string");
+  if (data.mimeType !== undefined && typeof data.mimeType !== "string") return fault("/mimeType", "must be a string");
+  if (data.size !== undefined && !isInteger(data.size)) return fault("/size", "must be an integer");
+  if (data.title !== undefined && typeof data.title !== "string") return fault("/title", "must be a string");
 }
 
 export function checkResourceContents(data: unknown): Issue | undefined {
@@ -1225,7 +1225,7 @@ export function checkResourceContents(data: unknown): Issue | undefined {
   if (typeof data.uri !== "string") return mismatch(data.uri, "/uri", "a string");
   if (!isUri(data.uri)) return fault("/uri", "must be an absolute URI");
   if (data._meta !== undefined && (issue = checkMetaObject(data._meta))) return within("/_meta", issue);
-  if (data.mimeType !== undefined && typeof data.mimeType !== "string") return mismatch(data.mimeType, "/mimeType", "a string");
+  if (data.mimeType !== undefined && typeof data.mimeType !== "string") return fault("/mimeType", "must be a string");
 }
 
 export function checkResourceLink(data: unknown): Issue | undefined {
@@ -1237,16 +1237,16 @@ export function checkResourceLink(data: unknown): Issue | undefined {
   if (!isUri(data.uri)) return fault("/uri", "must be an absolute URI");
   if (data._meta !== undefined && (issue = checkMetaObject(data._meta))) return within("/_meta", issue);
   if (data.annotations !== undefined && (issue = checkAnnotations(data.annotations))) return within("/annotations", issue);
-  if (data.description !== undefined && typeof data.description !== "string") return mismatch(data.description, "/description", "a string");
+  if (data.description !== undefined && typeof data.description !== "string") return fault("/description", "must be a string");
   if (data.icons !== undefined) {
-    if (!Array.isArray(data.icons)) return mismatch(data.icons, "/icons", "an array");
+    if (!Array.isArray(data.icons)) return fault("/icons", "must be an array");
     for (let i = 0; i < data.icons.length; i++) {
       if ((issue = checkIcon(data.icons[i]))) return within(`/icons/${i}`, issue);
     }
   }
-  if (data.mimeType !== undefined && typeof data.mimeType !== "string") return mismatch(data.mimeType, "/mimeType", "a string");
-  if (data.size !== undefined && !isInteger(data.size)) return mismatch(data.size, "/size", "an integer");
-  if (data.title !== undefined && typeof data.title !== "string") return mismatch(data.title, "/title", "a string");
+  if (data.mimeType !== undefined && typeof data.mimeType !== "string") return fault("/mimeType", "must be a string");
+  if (data.size !== undefined && !isInteger(data.size)) return fault("/size", "must be an integer");
+  if (data.title !== undefined && typeof data.title !== "string") return fault("/title", "must be a string");
 }
 
 export function checkResourceListChangedNotification(data: unknown): Issue | undefined {
@@ -1273,15 +1273,15 @@ export function checkResourceTemplate(data: unknown): Issue | undefined {
   if (!isUriTemplate(data.uriTemplate)) return fault("/uriTemplate", "must be a URI template");
   if (data._meta !== undefined && (issue = checkMetaObject(data._meta))) return within("/_meta", issue);
   if (data.annotations !== undefined && (issue = checkAnnotations(data.annotations))) return within("/annotations", issue);
-  if (data.description !== undefined && typeof data.description !== "string") return mismatch(data.description, "/description", "a string");
+  if (data.description !== undefined && typeof data.description !== "string") return fault("/description", "must be a string");
   if (data.icons !== undefined) {
-    if (!Array.isArray(data.icons)) return mismatch(data.icons, "/icons", "an array");
+    if (!Array.isArray(data.icons)) return fault("/icons", "must be an array");
     for (let i = 0; i < data.icons.length; i++) {
       if ((issue = checkIcon(data.icons[i]))) return within(`/icons/${i}`, issue);
     }
   }
-  if (data.mimeType !== undefined && typeof data.mimeType !== "string") return mismatch(data.mimeType, "/mimeType", "a string");
-  if (data.title !== undefined && typeof data.title !== "string") return mismatch(data.title, "/title", "a string");
+  if (data.mimeType !== undefined && typeof data.mimeType !== "string") return fault("/mimeType", "must be a string");
+  if (data.title !== undefined && typeof data.title !== "string") return fault("/title", "must be a string");
 }
 
 export function checkResourceTemplateReference(data: unknown): Issue | undefined {
@@ -1334,7 +1334,7 @@ export function checkRoot(data: unknown): Issue | undefined {
   if (typeof data.uri !== "string") return mismatch(data.uri, "/uri", "a string");
   if (!isUri(data.uri)) return fault("/uri", "must be an absolute URI");
   if (data._meta !== undefined && (issue = checkMetaObject(data._meta))) return within("/_meta", issue);
-  if (data.name !== undefined && typeof data.name !== "string") return mismatch(data.name, "/name", "a string");
+  if (data.name !== undefined && typeof data.name !== "string") return fault("/name", "must be a string");
 }
 
 export function checkSamplingMessage(data: unknown): Issue | undefined {
@@ -1359,32 +1359,32 @@ export function checkSamplingMessageContentBlock(data: unknown): Issue | undefin
 export function checkServerCapabilities(data: unknown): Issue | undefined {
   let issue: Issue | undefined;
   if (!isObject(data)) return mismatch(data, "", "an object");
-  if (data.completions !== undefined && (issue = checkJSONObject(data.completions))) return within("/completions", issue);
+  if (data.completions !== undefined && (issue = nested(checkJSONObject, data.completions))) return within("/completions", issue);
   if (data.experimental !== undefined) {
-    if (!isObject(data.experimental)) return mismatch(data.experimental, "/experimental", "an object");
+    if (!isObject(data.experimental)) return fault("/experimental", "must be an object");
     for (const key in data.experimental) {
-      if (data.experimental[key] !== undefined && (issue = checkJSONObject(data.experimental[key]))) return within(`/experimental/${token(key)}`, issue);
+      if (data.experimental[key] !== undefined && (issue = nested(checkJSONObject, data.experimental[key]))) return within(`/experimental/${token(key)}`, issue);
     }
   }
   if (data.extensions !== undefined) {
-    if (!isObject(data.extensions)) return mismatch(data.extensions, "/extensions", "an object");
+    if (!isObject(data.extensions)) return fault("/extensions", "must be an object");
     for (const key in data.extensions) {
-      if (data.extensions[key] !== undefined && (issue = checkJSONObject(data.extensions[key]))) return within(`/extensions/${token(key)}`, issue);
+      if (data.extensions[key] !== undefined && (issue = nested(checkJSONObject, data.extensions[key]))) return within(`/extensions/${token(key)}`, issue);
     }
   }
-  if (data.logging !== undefined && (issue = checkJSONObject(data.logging))) return within("/logging", issue);
+  if (data.logging !== undefined && (issue = nested(checkJSONObject, data.logging))) return within("/logging", issue);
   if (data.prompts !== undefined) {
-    if (!isObject(data.prompts)) return mismatch(data.prompts, "/prompts", "an object");
-    if (data.prompts.listChanged !== undefined && typeof data.prompts.listChanged !== "boolean") return mismatch(data.prompts.listChanged, "/prompts/listChanged", "a boolean");
+    if (!isObject(data.prompts)) return fault("/prompts", "must be an object");
+    if (data.prompts.listChanged !== undefined && typeof data.prompts.listChanged !== "boolean") return fault("/prompts/listChanged", "must be a boolean");
   }
   if (data.resources !== undefined) {
-    if (!isObject(data.resources)) return mismatch(data.resources, "/resources", "an object");
-    if (data.resources.listChanged !== undefined && typeof data.resources.listChanged !== "boolean") return mismatch(data.resources.listChanged, "/resources/listChanged", "a boolean");
-    if (data.resources.subscribe !== undefined && typeof data.resources.subscribe !== "boolean") return mismatch(data.resources.subscribe, "/resources/subscribe", "a boolean");
+    if (!isObject(data.resources)) return fault("/resources", "must be an object");
+    if (data.resources.listChanged !== undefined && typeof data.resources.listChanged !== "boolean") return fault("/resources/listChanged", "must be a boolean");
+    if (data.resources.subscribe !== undefined && typeof data.resources.subscribe !== "boolean") return fault("/resources/subscribe", "must be a boolean");
   }
   if (data.tools !== undefined) {
-    if (!isObject(data.tools)) return mismatch(data.tools, "/tools", "an object");
-    if (data.tools.listChanged !== undefined && typeof data.tools.listChanged !== "boolean") return mismatch(data.tools.listChanged, "/tools/listChanged", "a boolean");
+    if (!isObject(data.tools)) return fault("/tools", "must be an object");
+    if (data.tools.listChanged !== undefined && typeof data.tools.listChanged !== "boolean") return fault("/tools/listChanged", "must be a boolean");
   }
 }
 
@@ -1404,18 +1404,6 @@ export function checkServerNotification(data: unknown): Issue | undefined {
 
 export function checkServerResult(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
-  if (data.cacheScope !== undefined && data.capabilities !== undefined && data.supportedVersions !== undefined && data.ttlMs !== undefined && !checkDiscoverResult(data)) return undefined;
-  if (data.cacheScope !== undefined && data.resources !== undefined && data.ttlMs !== undefined && !checkListResourcesResult(data)) return undefined;
-  if (data.cacheScope !== undefined && data.resourceTemplates !== undefined && data.ttlMs !== undefined && !checkListResourceTemplatesResult(data)) return undefined;
-  if (data.cacheScope !== undefined && data.contents !== undefined && data.ttlMs !== undefined && !checkReadResourceResult(data)) return undefined;
-  if (data.cacheScope !== undefined && data.prompts !== undefined && data.ttlMs !== undefined && !checkListPromptsResult(data)) return undefined;
-  if (data.cacheScope !== undefined && data.tools !== undefined && data.ttlMs !== undefined && !checkListToolsResult(data)) return undefined;
-  if (data._meta !== undefined && !checkSubscriptionsListenResult(data)) return undefined;
-  if (data.messages !== undefined && !checkGetPromptResult(data)) return undefined;
-  if (data.content !== undefined && !checkCallToolResult(data)) return undefined;
-  if (data.completion !== undefined && !checkCompleteResult(data)) return undefined;
-  if (!checkResult(data)) return undefined;
-  if (!checkInputRequiredResult(data)) return undefined;
   return closest(data, [checkResult], [checkInputRequiredResult], [checkDiscoverResult, "cacheScope", "capabilities", "supportedVersions", "ttlMs"], [checkListResourcesResult, "cacheScope", "resources", "ttlMs"], [checkListResourceTemplatesResult, "cacheScope", "resourceTemplates", "ttlMs"], [checkReadResourceResult, "cacheScope", "contents", "ttlMs"], [checkSubscriptionsListenResult, "_meta"], [checkListPromptsResult, "cacheScope", "prompts", "ttlMs"], [checkGetPromptResult, "messages"], [checkListToolsResult, "cacheScope", "tools", "ttlMs"], [checkCallToolResult, "content"], [checkCompleteResult, "completion"]);
 }
 
@@ -1429,27 +1417,27 @@ export function checkSingleSelectEnumSchema(data: unknown): Issue | undefined {
 export function checkStringSchema(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data.type !== "string") return mismatch(data.type, "/type", '"string"');
-  if (data.default !== undefined && typeof data.default !== "string") return mismatch(data.default, "/default", "a string");
-  if (data.description !== undefined && typeof data.description !== "string") return mismatch(data.description, "/description", "a string");
-  if (data.format !== undefined && data.format !== "date" && data.format !== "date-time" && data.format !== "email" && data.format !== "uri") return mismatch(data.format, "/format", '"date", "date-time", "email" or "uri"');
-  if (data.maxLength !== undefined && !isInteger(data.maxLength)) return mismatch(data.maxLength, "/maxLength", "an integer");
-  if (data.minLength !== undefined && !isInteger(data.minLength)) return mismatch(data.minLength, "/minLength", "an integer");
-  if (data.title !== undefined && typeof data.title !== "string") return mismatch(data.title, "/title", "a string");
+  if (data.default !== undefined && typeof data.default !== "string") return fault("/default", "must be a string");
+  if (data.description !== undefined && typeof data.description !== "string") return fault("/description", "must be a string");
+  if (data.format !== undefined && data.format !== "date" && data.format !== "date-time" && data.format !== "email" && data.format !== "uri") return fault("/format", 'must be "date", "date-time", "email" or "uri"');
+  if (data.maxLength !== undefined && !isInteger(data.maxLength)) return fault("/maxLength", "must be an integer");
+  if (data.minLength !== undefined && !isInteger(data.minLength)) return fault("/minLength", "must be an integer");
+  if (data.title !== undefined && typeof data.title !== "string") return fault("/title", "must be a string");
   if (data.enum !== undefined) return fault("/enum", "is not allowed");
   if (data.oneOf !== undefined) return fault("/oneOf", "is not allowed");
 }
 
 export function checkSubscriptionFilter(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
-  if (data.promptsListChanged !== undefined && typeof data.promptsListChanged !== "boolean") return mismatch(data.promptsListChanged, "/promptsListChanged", "a boolean");
+  if (data.promptsListChanged !== undefined && typeof data.promptsListChanged !== "boolean") return fault("/promptsListChanged", "must be a boolean");
   if (data.resourceSubscriptions !== undefined) {
-    if (!Array.isArray(data.resourceSubscriptions)) return mismatch(data.resourceSubscriptions, "/resourceSubscriptions", "an array");
+    if (!Array.isArray(data.resourceSubscriptions)) return fault("/resourceSubscriptions", "must be an array");
     for (let i = 0; i < data.resourceSubscriptions.length; i++) {
       if (typeof data.resourceSubscriptions[i] !== "string") return mismatch(data.resourceSubscriptions[i], `/resourceSubscriptions/${i}`, "a string");
     }
   }
-  if (data.resourcesListChanged !== undefined && typeof data.resourcesListChanged !== "boolean") return mismatch(data.resourcesListChanged, "/resourcesListChanged", "a boolean");
-  if (data.toolsListChanged !== undefined && typeof data.toolsListChanged !== "boolean") return mismatch(data.toolsListChanged, "/toolsListChanged", "a boolean");
+  if (data.resourcesListChanged !== undefined && typeof data.resourcesListChanged !== "boolean") return fault("/resourcesListChanged", "must be a boolean");
+  if (data.toolsListChanged !== undefined && typeof data.toolsListChanged !== "boolean") return fault("/toolsListChanged", "must be a boolean");
 }
 
 export function checkSubscriptionsAcknowledgedNotification(data: unknown): Issue | undefined {
@@ -1521,7 +1509,7 @@ export function checkTextResourceContents(data: unknown): Issue | undefined {
   if (typeof data.uri !== "string") return mismatch(data.uri, "/uri", "a string");
   if (!isUri(data.uri)) return fault("/uri", "must be an absolute URI");
   if (data._meta !== undefined && (issue = checkMetaObject(data._meta))) return within("/_meta", issue);
-  if (data.mimeType !== undefined && typeof data.mimeType !== "string") return mismatch(data.mimeType, "/mimeType", "a string");
+  if (data.mimeType !== undefined && typeof data.mimeType !== "string") return fault("/mimeType", "must be a string");
 }
 
 export function checkTitledMultiSelectEnumSchema(data: unknown): Issue | undefined {
@@ -1535,15 +1523,15 @@ export function checkTitledMultiSelectEnumSchema(data: unknown): Issue | undefin
     if (typeof data.items.anyOf[i].title !== "string") return mismatch(data.items.anyOf[i].title, `/items/anyOf/${i}/title`, "a string");
   }
   if (data.default !== undefined) {
-    if (!Array.isArray(data.default)) return mismatch(data.default, "/default", "an array");
+    if (!Array.isArray(data.default)) return fault("/default", "must be an array");
     for (let i = 0; i < data.default.length; i++) {
       if (typeof data.default[i] !== "string") return mismatch(data.default[i], `/default/${i}`, "a string");
     }
   }
-  if (data.description !== undefined && typeof data.description !== "string") return mismatch(data.description, "/description", "a string");
-  if (data.maxItems !== undefined && !isInteger(data.maxItems)) return mismatch(data.maxItems, "/maxItems", "an integer");
-  if (data.minItems !== undefined && !isInteger(data.minItems)) return mismatch(data.minItems, "/minItems", "an integer");
-  if (data.title !== undefined && typeof data.title !== "string") return mismatch(data.title, "/title", "a string");
+  if (data.description !== undefined && typeof data.description !== "string") return fault("/description", "must be a string");
+  if (data.maxItems !== undefined && !isInteger(data.maxItems)) return fault("/maxItems", "must be an integer");
+  if (data.minItems !== undefined && !isInteger(data.minItems)) return fault("/minItems", "must be an integer");
+  if (data.title !== undefined && typeof data.title !== "string") return fault("/title", "must be a string");
 }
 
 export function checkTitledSingleSelectEnumSchema(data: unknown): Issue | undefined {
@@ -1555,9 +1543,9 @@ export function checkTitledSingleSelectEnumSchema(data: unknown): Issue | undefi
     if (typeof data.oneOf[i].const !== "string") return mismatch(data.oneOf[i].const, `/oneOf/${i}/const`, "a string");
     if (typeof data.oneOf[i].title !== "string") return mismatch(data.oneOf[i].title, `/oneOf/${i}/title`, "a string");
   }
-  if (data.default !== undefined && typeof data.default !== "string") return mismatch(data.default, "/default", "a string");
-  if (data.description !== undefined && typeof data.description !== "string") return mismatch(data.description, "/description", "a string");
-  if (data.title !== undefined && typeof data.title !== "string") return mismatch(data.title, "/title", "a string");
+  if (data.default !== undefined && typeof data.default !== "string") return fault("/default", "must be a string");
+  if (data.description !== undefined && typeof data.description !== "string") return fault("/description", "must be a string");
+  if (data.title !== undefined && typeof data.title !== "string") return fault("/title", "must be a string");
 }
 
 export function checkTool(data: unknown): Issue | undefined {
@@ -1565,36 +1553,36 @@ export function checkTool(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (!isObject(data.inputSchema)) return mismatch(data.inputSchema, "/inputSchema", "an object");
   if (data.inputSchema.type !== "object") return mismatch(data.inputSchema.type, "/inputSchema/type", '"object"');
-  if (data.inputSchema.$schema !== undefined && typeof data.inputSchema.$schema !== "string") return mismatch(data.inputSchema.$schema, "/inputSchema/$schema", "a string");
+  if (data.inputSchema.$schema !== undefined && typeof data.inputSchema.$schema !== "string") return fault("/inputSchema/$schema", "must be a string");
   if (typeof data.name !== "string") return mismatch(data.name, "/name", "a string");
   if (data._meta !== undefined && (issue = checkMetaObject(data._meta))) return within("/_meta", issue);
   if (data.annotations !== undefined && (issue = checkToolAnnotations(data.annotations))) return within("/annotations", issue);
-  if (data.description !== undefined && typeof data.description !== "string") return mismatch(data.description, "/description", "a string");
+  if (data.description !== undefined && typeof data.description !== "string") return fault("/description", "must be a string");
   if (data.icons !== undefined) {
-    if (!Array.isArray(data.icons)) return mismatch(data.icons, "/icons", "an array");
+    if (!Array.isArray(data.icons)) return fault("/icons", "must be an array");
     for (let i = 0; i < data.icons.length; i++) {
       if ((issue = checkIcon(data.icons[i]))) return within(`/icons/${i}`, issue);
     }
   }
   if (data.outputSchema !== undefined) {
-    if (!isObject(data.outputSchema)) return mismatch(data.outputSchema, "/outputSchema", "an object");
-    if (data.outputSchema.$schema !== undefined && typeof data.outputSchema.$schema !== "string") return mismatch(data.outputSchema.$schema, "/outputSchema/$schema", "a string");
+    if (!isObject(data.outputSchema)) return fault("/outputSchema", "must be an object");
+    if (data.outputSchema.$schema !== undefined && typeof data.outputSchema.$schema !== "string") return fault("/outputSchema/$schema", "must be a string");
   }
-  if (data.title !== undefined && typeof data.title !== "string") return mismatch(data.title, "/title", "a string");
+  if (data.title !== undefined && typeof data.title !== "string") return fault("/title", "must be a string");
 }
 
 export function checkToolAnnotations(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
-  if (data.destructiveHint !== undefined && typeof data.destructiveHint !== "boolean") return mismatch(data.destructiveHint, "/destructiveHint", "a boolean");
-  if (data.idempotentHint !== undefined && typeof data.idempotentHint !== "boolean") return mismatch(data.idempotentHint, "/idempotentHint", "a boolean");
-  if (data.openWorldHint !== undefined && typeof data.openWorldHint !== "boolean") return mismatch(data.openWorldHint, "/openWorldHint", "a boolean");
-  if (data.readOnlyHint !== undefined && typeof data.readOnlyHint !== "boolean") return mismatch(data.readOnlyHint, "/readOnlyHint", "a boolean");
-  if (data.title !== undefined && typeof data.title !== "string") return mismatch(data.title, "/title", "a string");
+  if (data.destructiveHint !== undefined && typeof data.destructiveHint !== "boolean") return fault("/destructiveHint", "must be a boolean");
+  if (data.idempotentHint !== undefined && typeof data.idempotentHint !== "boolean") return fault("/idempotentHint", "must be a boolean");
+  if (data.openWorldHint !== undefined && typeof data.openWorldHint !== "boolean") return fault("/openWorldHint", "must be a boolean");
+  if (data.readOnlyHint !== undefined && typeof data.readOnlyHint !== "boolean") return fault("/readOnlyHint", "must be a boolean");
+  if (data.title !== undefined && typeof data.title !== "string") return fault("/title", "must be a string");
 }
 
 export function checkToolChoice(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
-  if (data.mode !== undefined && data.mode !== "auto" && data.mode !== "none" && data.mode !== "required") return mismatch(data.mode, "/mode", '"auto", "none" or "required"');
+  if (data.mode !== undefined && data.mode !== "auto" && data.mode !== "none" && data.mode !== "required") return fault("/mode", 'must be "auto", "none" or "required"');
 }
 
 export function checkToolListChangedNotification(data: unknown): Issue | undefined {
@@ -1615,7 +1603,7 @@ export function checkToolResultContent(data: unknown): Issue | undefined {
   }
   if (typeof data.toolUseId !== "string") return mismatch(data.toolUseId, "/toolUseId", "a string");
   if (data._meta !== undefined && (issue = checkMetaObject(data._meta))) return within("/_meta", issue);
-  if (data.isError !== undefined && typeof data.isError !== "boolean") return mismatch(data.isError, "/isError", "a boolean");
+  if (data.isError !== undefined && typeof data.isError !== "boolean") return fault("/isError", "must be a boolean");
 }
 
 export function checkToolUseContent(data: unknown): Issue | undefined {
@@ -1640,7 +1628,7 @@ export function checkUnsupportedProtocolVersionError(data: unknown): Issue | und
     if (typeof data.error.data.supported[i] !== "string") return mismatch(data.error.data.supported[i], `/error/data/supported/${i}`, "a string");
   }
   if (typeof data.error.message !== "string") return mismatch(data.error.message, "/error/message", "a string");
-  if (data.id !== undefined && typeof data.id !== "string" && !isInteger(data.id) && data.id !== null) return mismatch(data.id, "/id", "a string, an integer or null");
+  if (data.id !== undefined && typeof data.id !== "string" && !isInteger(data.id) && data.id !== null) return fault("/id", "must be a string, an integer or null");
 }
 
 export function checkUntitledMultiSelectEnumSchema(data: unknown): Issue | undefined {
@@ -1653,15 +1641,15 @@ export function checkUntitledMultiSelectEnumSchema(data: unknown): Issue | undef
     if (typeof data.items.enum[i] !== "string") return mismatch(data.items.enum[i], `/items/enum/${i}`, "a string");
   }
   if (data.default !== undefined) {
-    if (!Array.isArray(data.default)) return mismatch(data.default, "/default", "an array");
+    if (!Array.isArray(data.default)) return fault("/default", "must be an array");
     for (let i = 0; i < data.default.length; i++) {
       if (typeof data.default[i] !== "string") return mismatch(data.default[i], `/default/${i}`, "a string");
     }
   }
-  if (data.description !== undefined && typeof data.description !== "string") return mismatch(data.description, "/description", "a string");
-  if (data.maxItems !== undefined && !isInteger(data.maxItems)) return mismatch(data.maxItems, "/maxItems", "an integer");
-  if (data.minItems !== undefined && !isInteger(data.minItems)) return mismatch(data.minItems, "/minItems", "an integer");
-  if (data.title !== undefined && typeof data.title !== "string") return mismatch(data.title, "/title", "a string");
+  if (data.description !== undefined && typeof data.description !== "string") return fault("/description", "must be a string");
+  if (data.maxItems !== undefined && !isInteger(data.maxItems)) return fault("/maxItems", "must be an integer");
+  if (data.minItems !== undefined && !isInteger(data.minItems)) return fault("/minItems", "must be an integer");
+  if (data.title !== undefined && typeof data.title !== "string") return fault("/title", "must be a string");
 }
 
 export function checkUntitledSingleSelectEnumSchema(data: unknown): Issue | undefined {
@@ -1671,7 +1659,7 @@ export function checkUntitledSingleSelectEnumSchema(data: unknown): Issue | unde
   for (let i = 0; i < data.enum.length; i++) {
     if (typeof data.enum[i] !== "string") return mismatch(data.enum[i], `/enum/${i}`, "a string");
   }
-  if (data.default !== undefined && typeof data.default !== "string") return mismatch(data.default, "/default", "a string");
-  if (data.description !== undefined && typeof data.description !== "string") return mismatch(data.description, "/description", "a string");
-  if (data.title !== undefined && typeof data.title !== "string") return mismatch(data.title, "/title", "a string");
+  if (data.default !== undefined && typeof data.default !== "string") return fault("/default", "must be a string");
+  if (data.description !== undefined && typeof data.description !== "string") return fault("/description", "must be a string");
+  if (data.title !== undefined && typeof data.title !== "string") return fault("/title", "must be a string");
 }

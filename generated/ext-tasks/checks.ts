@@ -57,9 +57,9 @@ export function checkCancelledTask(data: unknown): Issue | undefined {
   if (typeof data.createdAt !== "string") return mismatch(data.createdAt, "/createdAt", "a string");
   if (typeof data.lastUpdatedAt !== "string") return mismatch(data.lastUpdatedAt, "/lastUpdatedAt", "a string");
   if ((issue = checkCancelledTask_ttlMs(data.ttlMs))) return within("/ttlMs", issue);
-  if (data.statusMessage !== undefined && typeof data.statusMessage !== "string") return mismatch(data.statusMessage, "/statusMessage", "a string");
+  if (data.statusMessage !== undefined && typeof data.statusMessage !== "string") return fault("/statusMessage", "must be a string");
   if (data.pollIntervalMs !== undefined) {
-    if (!isInteger(data.pollIntervalMs)) return mismatch(data.pollIntervalMs, "/pollIntervalMs", "an integer");
+    if (!isInteger(data.pollIntervalMs)) return fault("/pollIntervalMs", "must be an integer");
     if (isNumber(data.pollIntervalMs)) {
       if (data.pollIntervalMs > 9007199254740991) return fault("/pollIntervalMs", "must be at most 9007199254740991");
       if (data.pollIntervalMs < -9007199254740991) return fault("/pollIntervalMs", "must be at least -9007199254740991");
@@ -76,9 +76,9 @@ export function checkCompletedTask(data: unknown): Issue | undefined {
   if (typeof data.lastUpdatedAt !== "string") return mismatch(data.lastUpdatedAt, "/lastUpdatedAt", "a string");
   if ((issue = checkCancelledTask_ttlMs(data.ttlMs))) return within("/ttlMs", issue);
   if (!isObject(data.result)) return mismatch(data.result, "/result", "an object");
-  if (data.statusMessage !== undefined && typeof data.statusMessage !== "string") return mismatch(data.statusMessage, "/statusMessage", "a string");
+  if (data.statusMessage !== undefined && typeof data.statusMessage !== "string") return fault("/statusMessage", "must be a string");
   if (data.pollIntervalMs !== undefined) {
-    if (!isInteger(data.pollIntervalMs)) return mismatch(data.pollIntervalMs, "/pollIntervalMs", "an integer");
+    if (!isInteger(data.pollIntervalMs)) return fault("/pollIntervalMs", "must be an integer");
     if (isNumber(data.pollIntervalMs)) {
       if (data.pollIntervalMs > 9007199254740991) return fault("/pollIntervalMs", "must be at most 9007199254740991");
       if (data.pollIntervalMs < -9007199254740991) return fault("/pollIntervalMs", "must be at least -9007199254740991");
@@ -96,9 +96,9 @@ export function checkCreateTaskResult(data: unknown): Issue | undefined {
   if (typeof data.lastUpdatedAt !== "string") return mismatch(data.lastUpdatedAt, "/lastUpdatedAt", "a string");
   if ((issue = checkCancelledTask_ttlMs(data.ttlMs))) return within("/ttlMs", issue);
   if (data._meta !== undefined && (issue = checkResultMetaObject(data._meta))) return within("/_meta", issue);
-  if (data.statusMessage !== undefined && typeof data.statusMessage !== "string") return mismatch(data.statusMessage, "/statusMessage", "a string");
+  if (data.statusMessage !== undefined && typeof data.statusMessage !== "string") return fault("/statusMessage", "must be a string");
   if (data.pollIntervalMs !== undefined) {
-    if (!isInteger(data.pollIntervalMs)) return mismatch(data.pollIntervalMs, "/pollIntervalMs", "an integer");
+    if (!isInteger(data.pollIntervalMs)) return fault("/pollIntervalMs", "must be an integer");
     if (isNumber(data.pollIntervalMs)) {
       if (data.pollIntervalMs > 9007199254740991) return fault("/pollIntervalMs", "must be at most 9007199254740991");
       if (data.pollIntervalMs < -9007199254740991) return fault("/pollIntervalMs", "must be at least -9007199254740991");
@@ -126,9 +126,9 @@ export function checkFailedTask(data: unknown): Issue | undefined {
   if (typeof data.lastUpdatedAt !== "string") return mismatch(data.lastUpdatedAt, "/lastUpdatedAt", "a string");
   if ((issue = checkCancelledTask_ttlMs(data.ttlMs))) return within("/ttlMs", issue);
   if ((issue = checkError(data.error))) return within("/error", issue);
-  if (data.statusMessage !== undefined && typeof data.statusMessage !== "string") return mismatch(data.statusMessage, "/statusMessage", "a string");
+  if (data.statusMessage !== undefined && typeof data.statusMessage !== "string") return fault("/statusMessage", "must be a string");
   if (data.pollIntervalMs !== undefined) {
-    if (!isInteger(data.pollIntervalMs)) return mismatch(data.pollIntervalMs, "/pollIntervalMs", "an integer");
+    if (!isInteger(data.pollIntervalMs)) return fault("/pollIntervalMs", "must be an integer");
     if (isNumber(data.pollIntervalMs)) {
       if (data.pollIntervalMs > 9007199254740991) return fault("/pollIntervalMs", "must be at most 9007199254740991");
       if (data.pollIntervalMs < -9007199254740991) return fault("/pollIntervalMs", "must be at least -9007199254740991");
@@ -156,9 +156,9 @@ function checkGetTaskResult_working(data: unknown): Issue | undefined {
   if (typeof data.lastUpdatedAt !== "string") return mismatch(data.lastUpdatedAt, "/lastUpdatedAt", "a string");
   if ((issue = checkCancelledTask_ttlMs(data.ttlMs))) return within("/ttlMs", issue);
   if (data._meta !== undefined && (issue = checkResultMetaObject(data._meta))) return within("/_meta", issue);
-  if (data.statusMessage !== undefined && typeof data.statusMessage !== "string") return mismatch(data.statusMessage, "/statusMessage", "a string");
+  if (data.statusMessage !== undefined && typeof data.statusMessage !== "string") return fault("/statusMessage", "must be a string");
   if (data.pollIntervalMs !== undefined) {
-    if (!isInteger(data.pollIntervalMs)) return mismatch(data.pollIntervalMs, "/pollIntervalMs", "an integer");
+    if (!isInteger(data.pollIntervalMs)) return fault("/pollIntervalMs", "must be an integer");
     if (isNumber(data.pollIntervalMs)) {
       if (data.pollIntervalMs > 9007199254740991) return fault("/pollIntervalMs", "must be at most 9007199254740991");
       if (data.pollIntervalMs < -9007199254740991) return fault("/pollIntervalMs", "must be at least -9007199254740991");
@@ -177,9 +177,9 @@ function checkGetTaskResult_input_required(data: unknown): Issue | undefined {
   if ((issue = checkCancelledTask_ttlMs(data.ttlMs))) return within("/ttlMs", issue);
   if ((issue = checkInputRequests(data.inputRequests))) return within("/inputRequests", issue);
   if (data._meta !== undefined && (issue = checkResultMetaObject(data._meta))) return within("/_meta", issue);
-  if (data.statusMessage !== undefined && typeof data.statusMessage !== "string") return mismatch(data.statusMessage, "/statusMessage", "a string");
+  if (data.statusMessage !== undefined && typeof data.statusMessage !== "string") return fault("/statusMessage", "must be a string");
   if (data.pollIntervalMs !== undefined) {
-    if (!isInteger(data.pollIntervalMs)) return mismatch(data.pollIntervalMs, "/pollIntervalMs", "an integer");
+    if (!isInteger(data.pollIntervalMs)) return fault("/pollIntervalMs", "must be an integer");
     if (isNumber(data.pollIntervalMs)) {
       if (data.pollIntervalMs > 9007199254740991) return fault("/pollIntervalMs", "must be at most 9007199254740991");
       if (data.pollIntervalMs < -9007199254740991) return fault("/pollIntervalMs", "must be at least -9007199254740991");
@@ -198,9 +198,9 @@ function checkGetTaskResult_completed(data: unknown): Issue | undefined {
   if ((issue = checkCancelledTask_ttlMs(data.ttlMs))) return within("/ttlMs", issue);
   if (!isObject(data.result)) return mismatch(data.result, "/result", "an object");
   if (data._meta !== undefined && (issue = checkResultMetaObject(data._meta))) return within("/_meta", issue);
-  if (data.statusMessage !== undefined && typeof data.statusMessage !== "string") return mismatch(data.statusMessage, "/statusMessage", "a string");
+  if (data.statusMessage !== undefined && typeof data.statusMessage !== "string") return fault("/statusMessage", "must be a string");
   if (data.pollIntervalMs !== undefined) {
-    if (!isInteger(data.pollIntervalMs)) return mismatch(data.pollIntervalMs, "/pollIntervalMs", "an integer");
+    if (!isInteger(data.pollIntervalMs)) return fault("/pollIntervalMs", "must be an integer");
     if (isNumber(data.pollIntervalMs)) {
       if (data.pollIntervalMs > 9007199254740991) return fault("/pollIntervalMs", "must be at most 9007199254740991");
       if (data.pollIntervalMs < -9007199254740991) return fault("/pollIntervalMs", "must be at least -9007199254740991");
@@ -219,9 +219,9 @@ function checkGetTaskResult_failed(data: unknown): Issue | undefined {
   if ((issue = checkCancelledTask_ttlMs(data.ttlMs))) return within("/ttlMs", issue);
   if ((issue = checkError(data.error))) return within("/error", issue);
   if (data._meta !== undefined && (issue = checkResultMetaObject(data._meta))) return within("/_meta", issue);
-  if (data.statusMessage !== undefined && typeof data.statusMessage !== "string") return mismatch(data.statusMessage, "/statusMessage", "a string");
+  if (data.statusMessage !== undefined && typeof data.statusMessage !== "string") return fault("/statusMessage", "must be a string");
   if (data.pollIntervalMs !== undefined) {
-    if (!isInteger(data.pollIntervalMs)) return mismatch(data.pollIntervalMs, "/pollIntervalMs", "an integer");
+    if (!isInteger(data.pollIntervalMs)) return fault("/pollIntervalMs", "must be an integer");
     if (isNumber(data.pollIntervalMs)) {
       if (data.pollIntervalMs > 9007199254740991) return fault("/pollIntervalMs", "must be at most 9007199254740991");
       if (data.pollIntervalMs < -9007199254740991) return fault("/pollIntervalMs", "must be at least -9007199254740991");
@@ -239,9 +239,9 @@ function checkGetTaskResult_cancelled(data: unknown): Issue | undefined {
   if (typeof data.lastUpdatedAt !== "string") return mismatch(data.lastUpdatedAt, "/lastUpdatedAt", "a string");
   if ((issue = checkCancelledTask_ttlMs(data.ttlMs))) return within("/ttlMs", issue);
   if (data._meta !== undefined && (issue = checkResultMetaObject(data._meta))) return within("/_meta", issue);
-  if (data.statusMessage !== undefined && typeof data.statusMessage !== "string") return mismatch(data.statusMessage, "/statusMessage", "a string");
+  if (data.statusMessage !== undefined && typeof data.statusMessage !== "string") return fault("/statusMessage", "must be a string");
   if (data.pollIntervalMs !== undefined) {
-    if (!isInteger(data.pollIntervalMs)) return mismatch(data.pollIntervalMs, "/pollIntervalMs", "an integer");
+    if (!isInteger(data.pollIntervalMs)) return fault("/pollIntervalMs", "must be an integer");
     if (isNumber(data.pollIntervalMs)) {
       if (data.pollIntervalMs > 9007199254740991) return fault("/pollIntervalMs", "must be at most 9007199254740991");
       if (data.pollIntervalMs < -9007199254740991) return fault("/pollIntervalMs", "must be at least -9007199254740991");
@@ -269,9 +269,9 @@ export function checkInputRequiredTask(data: unknown): Issue | undefined {
   if (typeof data.lastUpdatedAt !== "string") return mismatch(data.lastUpdatedAt, "/lastUpdatedAt", "a string");
   if ((issue = checkCancelledTask_ttlMs(data.ttlMs))) return within("/ttlMs", issue);
   if ((issue = checkInputRequests(data.inputRequests))) return within("/inputRequests", issue);
-  if (data.statusMessage !== undefined && typeof data.statusMessage !== "string") return mismatch(data.statusMessage, "/statusMessage", "a string");
+  if (data.statusMessage !== undefined && typeof data.statusMessage !== "string") return fault("/statusMessage", "must be a string");
   if (data.pollIntervalMs !== undefined) {
-    if (!isInteger(data.pollIntervalMs)) return mismatch(data.pollIntervalMs, "/pollIntervalMs", "an integer");
+    if (!isInteger(data.pollIntervalMs)) return fault("/pollIntervalMs", "must be an integer");
     if (isNumber(data.pollIntervalMs)) {
       if (data.pollIntervalMs > 9007199254740991) return fault("/pollIntervalMs", "must be at most 9007199254740991");
       if (data.pollIntervalMs < -9007199254740991) return fault("/pollIntervalMs", "must be at least -9007199254740991");
@@ -287,9 +287,9 @@ export function checkTask(data: unknown): Issue | undefined {
   if (typeof data.createdAt !== "string") return mismatch(data.createdAt, "/createdAt", "a string");
   if (typeof data.lastUpdatedAt !== "string") return mismatch(data.lastUpdatedAt, "/lastUpdatedAt", "a string");
   if ((issue = checkCancelledTask_ttlMs(data.ttlMs))) return within("/ttlMs", issue);
-  if (data.statusMessage !== undefined && typeof data.statusMessage !== "string") return mismatch(data.statusMessage, "/statusMessage", "a string");
+  if (data.statusMessage !== undefined && typeof data.statusMessage !== "string") return fault("/statusMessage", "must be a string");
   if (data.pollIntervalMs !== undefined) {
-    if (!isInteger(data.pollIntervalMs)) return mismatch(data.pollIntervalMs, "/pollIntervalMs", "an integer");
+    if (!isInteger(data.pollIntervalMs)) return fault("/pollIntervalMs", "must be an integer");
     if (isNumber(data.pollIntervalMs)) {
       if (data.pollIntervalMs > 9007199254740991) return fault("/pollIntervalMs", "must be at most 9007199254740991");
       if (data.pollIntervalMs < -9007199254740991) return fault("/pollIntervalMs", "must be at least -9007199254740991");
@@ -306,9 +306,9 @@ function checkTaskStatusNotificationParams_working(data: unknown): Issue | undef
   if (typeof data.lastUpdatedAt !== "string") return mismatch(data.lastUpdatedAt, "/lastUpdatedAt", "a string");
   if ((issue = checkCancelledTask_ttlMs(data.ttlMs))) return within("/ttlMs", issue);
   if (data._meta !== undefined && (issue = checkNotificationMetaObject(data._meta))) return within("/_meta", issue);
-  if (data.statusMessage !== undefined && typeof data.statusMessage !== "string") return mismatch(data.statusMessage, "/statusMessage", "a string");
+  if (data.statusMessage !== undefined && typeof data.statusMessage !== "string") return fault("/statusMessage", "must be a string");
   if (data.pollIntervalMs !== undefined) {
-    if (!isInteger(data.pollIntervalMs)) return mismatch(data.pollIntervalMs, "/pollIntervalMs", "an integer");
+    if (!isInteger(data.pollIntervalMs)) return fault("/pollIntervalMs", "must be an integer");
     if (isNumber(data.pollIntervalMs)) {
       if (data.pollIntervalMs > 9007199254740991) return fault("/pollIntervalMs", "must be at most 9007199254740991");
       if (data.pollIntervalMs < -9007199254740991) return fault("/pollIntervalMs", "must be at least -9007199254740991");
@@ -326,9 +326,9 @@ function checkTaskStatusNotificationParams_input_required(data: unknown): Issue 
   if ((issue = checkCancelledTask_ttlMs(data.ttlMs))) return within("/ttlMs", issue);
   if ((issue = checkInputRequests(data.inputRequests))) return within("/inputRequests", issue);
   if (data._meta !== undefined && (issue = checkNotificationMetaObject(data._meta))) return within("/_meta", issue);
-  if (data.statusMessage !== undefined && typeof data.statusMessage !== "string") return mismatch(data.statusMessage, "/statusMessage", "a string");
+  if (data.statusMessage !== undefined && typeof data.statusMessage !== "string") return fault("/statusMessage", "must be a string");
   if (data.pollIntervalMs !== undefined) {
-    if (!isInteger(data.pollIntervalMs)) return mismatch(data.pollIntervalMs, "/pollIntervalMs", "an integer");
+    if (!isInteger(data.pollIntervalMs)) return fault("/pollIntervalMs", "must be an integer");
     if (isNumber(data.pollIntervalMs)) {
       if (data.pollIntervalMs > 9007199254740991) return fault("/pollIntervalMs", "must be at most 9007199254740991");
       if (data.pollIntervalMs < -9007199254740991) return fault("/pollIntervalMs", "must be at least -9007199254740991");
@@ -346,9 +346,9 @@ function checkTaskStatusNotificationParams_completed(data: unknown): Issue | und
   if ((issue = checkCancelledTask_ttlMs(data.ttlMs))) return within("/ttlMs", issue);
   if (!isObject(data.result)) return mismatch(data.result, "/result", "an object");
   if (data._meta !== undefined && (issue = checkNotificationMetaObject(data._meta))) return within("/_meta", issue);
-  if (data.statusMessage !== undefined && typeof data.statusMessage !== "string") return mismatch(data.statusMessage, "/statusMessage", "a string");
+  if (data.statusMessage !== undefined && typeof data.statusMessage !== "string") return fault("/statusMessage", "must be a string");
   if (data.pollIntervalMs !== undefined) {
-    if (!isInteger(data.pollIntervalMs)) return mismatch(data.pollIntervalMs, "/pollIntervalMs", "an integer");
+    if (!isInteger(data.pollIntervalMs)) return fault("/pollIntervalMs", "must be an integer");
     if (isNumber(data.pollIntervalMs)) {
       if (data.pollIntervalMs > 9007199254740991) return fault("/pollIntervalMs", "must be at most 9007199254740991");
       if (data.pollIntervalMs < -9007199254740991) return fault("/pollIntervalMs", "must be at least -9007199254740991");
@@ -366,9 +366,9 @@ function checkTaskStatusNotificationParams_failed(data: unknown): Issue | undefi
   if ((issue = checkCancelledTask_ttlMs(data.ttlMs))) return within("/ttlMs", issue);
   if ((issue = checkError(data.error))) return within("/error", issue);
   if (data._meta !== undefined && (issue = checkNotificationMetaObject(data._meta))) return within("/_meta", issue);
-  if (data.statusMessage !== undefined && typeof data.statusMessage !== "string") return mismatch(data.statusMessage, "/statusMessage", "a string");
+  if (data.statusMessage !== undefined && typeof data.statusMessage !== "string") return fault("/statusMessage", "must be a string");
   if (data.pollIntervalMs !== undefined) {
-    if (!isInteger(data.pollIntervalMs)) return mismatch(data.pollIntervalMs, "/pollIntervalMs", "an integer");
+    if (!isInteger(data.pollIntervalMs)) return fault("/pollIntervalMs", "must be an integer");
     if (isNumber(data.pollIntervalMs)) {
       if (data.pollIntervalMs > 9007199254740991) return fault("/pollIntervalMs", "must be at most 9007199254740991");
       if (data.pollIntervalMs < -9007199254740991) return fault("/pollIntervalMs", "must be at least -9007199254740991");
@@ -385,9 +385,9 @@ function checkTaskStatusNotificationParams_cancelled(data: unknown): Issue | und
   if (typeof data.lastUpdatedAt !== "string") return mismatch(data.lastUpdatedAt, "/lastUpdatedAt", "a string");
   if ((issue = checkCancelledTask_ttlMs(data.ttlMs))) return within("/ttlMs", issue);
   if (data._meta !== undefined && (issue = checkNotificationMetaObject(data._meta))) return within("/_meta", issue);
-  if (data.statusMessage !== undefined && typeof data.statusMessage !== "string") return mismatch(data.statusMessage, "/statusMessage", "a string");
+  if (data.statusMessage !== undefined && typeof data.statusMessage !== "string") return fault("/statusMessage", "must be a string");
   if (data.pollIntervalMs !== undefined) {
-    if (!isInteger(data.pollIntervalMs)) return mismatch(data.pollIntervalMs, "/pollIntervalMs", "an integer");
+    if (!isInteger(data.pollIntervalMs)) return fault("/pollIntervalMs", "must be an integer");
     if (isNumber(data.pollIntervalMs)) {
       if (data.pollIntervalMs > 9007199254740991) return fault("/pollIntervalMs", "must be at most 9007199254740991");
       if (data.pollIntervalMs < -9007199254740991) return fault("/pollIntervalMs", "must be at least -9007199254740991");
@@ -421,7 +421,7 @@ export function checkTaskStatus(data: unknown): Issue | undefined {
 export function checkTaskSubscriptionAcknowledgedNotifications(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data.taskIds !== undefined) {
-    if (!Array.isArray(data.taskIds)) return mismatch(data.taskIds, "/taskIds", "an array");
+    if (!Array.isArray(data.taskIds)) return fault("/taskIds", "must be an array");
     for (let i = 0; i < data.taskIds.length; i++) {
       if (typeof data.taskIds[i] !== "string") return mismatch(data.taskIds[i], `/taskIds/${i}`, "a string");
     }
@@ -431,7 +431,7 @@ export function checkTaskSubscriptionAcknowledgedNotifications(data: unknown): I
 export function checkTaskSubscriptionNotifications(data: unknown): Issue | undefined {
   if (!isObject(data)) return mismatch(data, "", "an object");
   if (data.taskIds !== undefined) {
-    if (!Array.isArray(data.taskIds)) return mismatch(data.taskIds, "/taskIds", "an array");
+    if (!Array.isArray(data.taskIds)) return fault("/taskIds", "must be an array");
     for (let i = 0; i < data.taskIds.length; i++) {
       if (typeof data.taskIds[i] !== "string") return mismatch(data.taskIds[i], `/taskIds/${i}`, "a string");
     }
@@ -471,9 +471,9 @@ export function checkWorkingTask(data: unknown): Issue | undefined {
   if (typeof data.createdAt !== "string") return mismatch(data.createdAt, "/createdAt", "a string");
   if (typeof data.lastUpdatedAt !== "string") return mismatch(data.lastUpdatedAt, "/lastUpdatedAt", "a string");
   if ((issue = checkCancelledTask_ttlMs(data.ttlMs))) return within("/ttlMs", issue);
-  if (data.statusMessage !== undefined && typeof data.statusMessage !== "string") return mismatch(data.statusMessage, "/statusMessage", "a string");
+  if (data.statusMessage !== undefined && typeof data.statusMessage !== "string") return fault("/statusMessage", "must be a string");
   if (data.pollIntervalMs !== undefined) {
-    if (!isInteger(data.pollIntervalMs)) return mismatch(data.pollIntervalMs, "/pollIntervalMs", "an integer");
+    if (!isInteger(data.pollIntervalMs)) return fault("/pollIntervalMs", "must be an integer");
     if (isNumber(data.pollIntervalMs)) {
       if (data.pollIntervalMs > 9007199254740991) return fault("/pollIntervalMs", "must be at most 9007199254740991");
       if (data.pollIntervalMs < -9007199254740991) return fault("/pollIntervalMs", "must be at least -9007199254740991");
