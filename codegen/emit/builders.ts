@@ -1,6 +1,6 @@
 /** Emits builders.ts: `new` and `with*` for every object type, and a constructor per variant for every union. */
 import { StructureKind, ts } from "ts-morph";
-import { type Files, type Model, refTo, type Schema, typeName, variantsOf } from "../model.js";
+import { type Files, type Model, pointerTo, refTo, type Schema, SchemaError, typeName, variantsOf } from "../model.js";
 import { camelCase, capitalise, memberWord, planBuilder, tagOf } from "./builder-plan.js";
 import type { Comments } from "./comments.js";
 import { docComment, list, object, print, propertyKey, quote, type Statement } from "./print.js";
@@ -66,10 +66,11 @@ function declareBuilder(model: Model, comments: Comments, name: string, schema: 
   const table = object([...steps].map(([method, key]) => [method, quote(key)]));
   return [
     `export type Built${id} = ${type} & StepsOf${id};`,
-    // Spreading drops a class's methods from the type, just as it drops these from the value.
+    `interface StepsOf${id} extends MethodsOf${id} {}`,
+    `declare namespace StepsOf${id} { const plain: never; }`,
     {
       kind: StructureKind.Class,
-      name: `StepsOf${id}`,
+      name: `MethodsOf${id}`,
       hasDeclareKeyword: true,
       methods: [...steps].map(([method, key]) => ({
         name: method,
@@ -117,11 +118,31 @@ function declareDefinition(model: Model, comments: Comments, name: string): Stat
   ];
 }
 
+function refuseTakenNames(model: Model): void {
+  const names = Object.keys(model.definitions);
+  const taken = new Set(["Extract", "Notifications", "Requests", "REVISION"]);
+  for (const name of names) for (const prefix of ["Built", "StepsOf", "MethodsOf"]) taken.add(prefix + typeName(name));
+  for (const name of names) {
+    if (taken.has(typeName(name))) {
+      throw new SchemaError(
+        model.file,
+        pointerTo(model, name),
+        `generated code already uses the name ${typeName(name)}`,
+      );
+    }
+    taken.add(typeName(name));
+  }
+}
+
 export function emitBuilders(model: Model, comments: Comments): string {
+  refuseTakenNames(model);
   return print([
     ['import { builder } from "../builder.js";', 'import type * as types from "./types.js";'],
     [
       "// A type that has a builder is declared again below, so that one name imports both.",
+      "// Its methods are declared in a class, because spreading then drops them from the type as it does from the value.",
+      "// They reach it through an interface merged with a namespace, because the compiler lets that, unlike a class,",
+      "// satisfy an index signature such as that of Result.",
       'export type * from "./types.js";',
     ],
     ...Object.keys(model.definitions).map((name) => declareDefinition(model, comments, name)),

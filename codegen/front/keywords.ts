@@ -52,7 +52,7 @@ function parseJson({ file, bytes }: SchemaFile): unknown {
   try {
     return JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes));
   } catch (error) {
-    throw new SchemaError(file, "", `is not valid JSON in UTF-8 (${(error as Error).message})`);
+    throw new SchemaError(file, "", `is not valid JSON in UTF-8 (${(error as Error).message.replace(/\s+/g, " ")})`);
   }
 }
 

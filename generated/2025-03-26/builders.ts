@@ -4,6 +4,9 @@ import { builder } from "../builder.js";
 import type * as types from "./types.js";
 
 // A type that has a builder is declared again below, so that one name imports both.
+// Its methods are declared in a class, because spreading then drops them from the type as it does from the value.
+// They reach it through an interface merged with a namespace, because the compiler lets that, unlike a class,
+// satisfy an index signature such as that of Result.
 export type * from "./types.js";
 
 /**
@@ -14,8 +17,11 @@ export type * from "./types.js";
 export type Annotations = types.Annotations;
 export const Annotations = { new: newAnnotations };
 export type BuiltAnnotations = Annotations & StepsOfAnnotations;
+interface StepsOfAnnotations extends MethodsOfAnnotations {}
 
-declare class StepsOfAnnotations {
+declare namespace StepsOfAnnotations { const plain: never; }
+
+declare class MethodsOfAnnotations {
   withAudience(audience: Annotations["audience"]): BuiltAnnotations;
   withPriority(priority: Annotations["priority"]): BuiltAnnotations;
 }
@@ -33,8 +39,11 @@ function newAnnotations(): BuiltAnnotations {
 export type AudioContent = types.AudioContent;
 export const AudioContent = { new: newAudioContent };
 export type BuiltAudioContent = AudioContent & StepsOfAudioContent;
+interface StepsOfAudioContent extends MethodsOfAudioContent {}
 
-declare class StepsOfAudioContent {
+declare namespace StepsOfAudioContent { const plain: never; }
+
+declare class MethodsOfAudioContent {
   withAnnotations(annotations: AudioContent["annotations"]): BuiltAudioContent;
 }
 
@@ -51,8 +60,11 @@ function newAudioContent(data: AudioContent["data"], mimeType: AudioContent["mim
 export type BlobResourceContents = types.BlobResourceContents;
 export const BlobResourceContents = { new: newBlobResourceContents };
 export type BuiltBlobResourceContents = BlobResourceContents & StepsOfBlobResourceContents;
+interface StepsOfBlobResourceContents extends MethodsOfBlobResourceContents {}
 
-declare class StepsOfBlobResourceContents {
+declare namespace StepsOfBlobResourceContents { const plain: never; }
+
+declare class MethodsOfBlobResourceContents {
   withMimeType(mimeType: BlobResourceContents["mimeType"]): BuiltBlobResourceContents;
 }
 
@@ -80,8 +92,11 @@ function newCallToolRequest(params: CallToolRequest["params"]): CallToolRequest 
 export type CallToolResult = types.CallToolResult;
 export const CallToolResult = { new: newCallToolResult };
 export type BuiltCallToolResult = CallToolResult & StepsOfCallToolResult;
+interface StepsOfCallToolResult extends MethodsOfCallToolResult {}
 
-declare class StepsOfCallToolResult {
+declare namespace StepsOfCallToolResult { const plain: never; }
+
+declare class MethodsOfCallToolResult {
   withMeta(meta: CallToolResult["_meta"]): BuiltCallToolResult;
   withIsError(isError: CallToolResult["isError"]): BuiltCallToolResult;
 }
@@ -110,8 +125,11 @@ function newCancelledNotification(params: CancelledNotification["params"]): Canc
 export type ClientCapabilities = types.ClientCapabilities;
 export const ClientCapabilities = { new: newClientCapabilities };
 export type BuiltClientCapabilities = ClientCapabilities & StepsOfClientCapabilities;
+interface StepsOfClientCapabilities extends MethodsOfClientCapabilities {}
 
-declare class StepsOfClientCapabilities {
+declare namespace StepsOfClientCapabilities { const plain: never; }
+
+declare class MethodsOfClientCapabilities {
   withExperimental(experimental: ClientCapabilities["experimental"]): BuiltClientCapabilities;
   withRoots(roots: ClientCapabilities["roots"]): BuiltClientCapabilities;
   withSampling(sampling: ClientCapabilities["sampling"]): BuiltClientCapabilities;
@@ -192,8 +210,11 @@ function newCompleteRequest(params: CompleteRequest["params"]): CompleteRequest 
 export type CompleteResult = types.CompleteResult;
 export const CompleteResult = { new: newCompleteResult };
 export type BuiltCompleteResult = CompleteResult & StepsOfCompleteResult;
+interface StepsOfCompleteResult extends MethodsOfCompleteResult {}
 
-declare class StepsOfCompleteResult {
+declare namespace StepsOfCompleteResult { const plain: never; }
+
+declare class MethodsOfCompleteResult {
   withMeta(meta: CompleteResult["_meta"]): BuiltCompleteResult;
 }
 
@@ -221,8 +242,11 @@ function newCreateMessageRequest(params: CreateMessageRequest["params"]): Create
 export type CreateMessageResult = types.CreateMessageResult;
 export const CreateMessageResult = { new: newCreateMessageResult };
 export type BuiltCreateMessageResult = CreateMessageResult & StepsOfCreateMessageResult;
+interface StepsOfCreateMessageResult extends MethodsOfCreateMessageResult {}
 
-declare class StepsOfCreateMessageResult {
+declare namespace StepsOfCreateMessageResult { const plain: never; }
+
+declare class MethodsOfCreateMessageResult {
   withMeta(meta: CreateMessageResult["_meta"]): BuiltCreateMessageResult;
   withStopReason(stopReason: CreateMessageResult["stopReason"]): BuiltCreateMessageResult;
 }
@@ -244,8 +268,11 @@ function newCreateMessageResult(
 export type EmbeddedResource = types.EmbeddedResource;
 export const EmbeddedResource = { new: newEmbeddedResource };
 export type BuiltEmbeddedResource = EmbeddedResource & StepsOfEmbeddedResource;
+interface StepsOfEmbeddedResource extends MethodsOfEmbeddedResource {}
 
-declare class StepsOfEmbeddedResource {
+declare namespace StepsOfEmbeddedResource { const plain: never; }
+
+declare class MethodsOfEmbeddedResource {
   withAnnotations(annotations: EmbeddedResource["annotations"]): BuiltEmbeddedResource;
 }
 
@@ -262,8 +289,11 @@ function newEmbeddedResource(resource: EmbeddedResource["resource"]): BuiltEmbed
 export type EmptyResult = types.EmptyResult;
 export const EmptyResult = { new: newEmptyResult };
 export type BuiltEmptyResult = EmptyResult & StepsOfEmptyResult;
+interface StepsOfEmptyResult extends MethodsOfEmptyResult {}
 
-declare class StepsOfEmptyResult {
+declare namespace StepsOfEmptyResult { const plain: never; }
+
+declare class MethodsOfEmptyResult {
   withMeta(meta: EmptyResult["_meta"]): BuiltEmptyResult;
 }
 
@@ -291,8 +321,11 @@ function newGetPromptRequest(params: GetPromptRequest["params"]): GetPromptReque
 export type GetPromptResult = types.GetPromptResult;
 export const GetPromptResult = { new: newGetPromptResult };
 export type BuiltGetPromptResult = GetPromptResult & StepsOfGetPromptResult;
+interface StepsOfGetPromptResult extends MethodsOfGetPromptResult {}
 
-declare class StepsOfGetPromptResult {
+declare namespace StepsOfGetPromptResult { const plain: never; }
+
+declare class MethodsOfGetPromptResult {
   withMeta(meta: GetPromptResult["_meta"]): BuiltGetPromptResult;
   withDescription(description: GetPromptResult["description"]): BuiltGetPromptResult;
 }
@@ -310,8 +343,11 @@ function newGetPromptResult(messages: GetPromptResult["messages"]): BuiltGetProm
 export type ImageContent = types.ImageContent;
 export const ImageContent = { new: newImageContent };
 export type BuiltImageContent = ImageContent & StepsOfImageContent;
+interface StepsOfImageContent extends MethodsOfImageContent {}
 
-declare class StepsOfImageContent {
+declare namespace StepsOfImageContent { const plain: never; }
+
+declare class MethodsOfImageContent {
   withAnnotations(annotations: ImageContent["annotations"]): BuiltImageContent;
 }
 
@@ -352,8 +388,11 @@ function newInitializeRequest(params: InitializeRequest["params"]): InitializeRe
 export type InitializeResult = types.InitializeResult;
 export const InitializeResult = { new: newInitializeResult };
 export type BuiltInitializeResult = InitializeResult & StepsOfInitializeResult;
+interface StepsOfInitializeResult extends MethodsOfInitializeResult {}
 
-declare class StepsOfInitializeResult {
+declare namespace StepsOfInitializeResult { const plain: never; }
+
+declare class MethodsOfInitializeResult {
   withMeta(meta: InitializeResult["_meta"]): BuiltInitializeResult;
   withInstructions(instructions: InitializeResult["instructions"]): BuiltInitializeResult;
 }
@@ -376,8 +415,11 @@ function newInitializeResult(
 export type InitializedNotification = types.InitializedNotification;
 export const InitializedNotification = { new: newInitializedNotification };
 export type BuiltInitializedNotification = InitializedNotification & StepsOfInitializedNotification;
+interface StepsOfInitializedNotification extends MethodsOfInitializedNotification {}
 
-declare class StepsOfInitializedNotification {
+declare namespace StepsOfInitializedNotification { const plain: never; }
+
+declare class MethodsOfInitializedNotification {
   withParams(params: InitializedNotification["params"]): BuiltInitializedNotification;
 }
 
@@ -395,8 +437,11 @@ function newInitializedNotification(): BuiltInitializedNotification {
 export type JSONRPCError = types.JSONRPCError;
 export const JSONRPCError = { new: newJSONRPCError };
 export type BuiltJSONRPCError = JSONRPCError & StepsOfJSONRPCError;
+interface StepsOfJSONRPCError extends MethodsOfJSONRPCError {}
 
-declare class StepsOfJSONRPCError {
+declare namespace StepsOfJSONRPCError { const plain: never; }
+
+declare class MethodsOfJSONRPCError {
   withId(id: JSONRPCError["id"]): BuiltJSONRPCError;
 }
 
@@ -426,8 +471,11 @@ export const JSONRPCMessage = {
 export type JSONRPCNotification = types.JSONRPCNotification;
 export const JSONRPCNotification = { new: newJSONRPCNotification };
 export type BuiltJSONRPCNotification = JSONRPCNotification & StepsOfJSONRPCNotification;
+interface StepsOfJSONRPCNotification extends MethodsOfJSONRPCNotification {}
 
-declare class StepsOfJSONRPCNotification {
+declare namespace StepsOfJSONRPCNotification { const plain: never; }
+
+declare class MethodsOfJSONRPCNotification {
   withParams(params: JSONRPCNotification["params"]): BuiltJSONRPCNotification;
 }
 
@@ -444,8 +492,11 @@ function newJSONRPCNotification(method: JSONRPCNotification["method"]): BuiltJSO
 export type JSONRPCRequest = types.JSONRPCRequest;
 export const JSONRPCRequest = { new: newJSONRPCRequest };
 export type BuiltJSONRPCRequest = JSONRPCRequest & StepsOfJSONRPCRequest;
+interface StepsOfJSONRPCRequest extends MethodsOfJSONRPCRequest {}
 
-declare class StepsOfJSONRPCRequest {
+declare namespace StepsOfJSONRPCRequest { const plain: never; }
+
+declare class MethodsOfJSONRPCRequest {
   withParams(params: JSONRPCRequest["params"]): BuiltJSONRPCRequest;
 }
 
@@ -473,8 +524,11 @@ function newJSONRPCResponse(id: JSONRPCResponse["id"], result: JSONRPCResponse["
 export type ListPromptsRequest = types.ListPromptsRequest;
 export const ListPromptsRequest = { new: newListPromptsRequest };
 export type BuiltListPromptsRequest = ListPromptsRequest & StepsOfListPromptsRequest;
+interface StepsOfListPromptsRequest extends MethodsOfListPromptsRequest {}
 
-declare class StepsOfListPromptsRequest {
+declare namespace StepsOfListPromptsRequest { const plain: never; }
+
+declare class MethodsOfListPromptsRequest {
   withParams(params: ListPromptsRequest["params"]): BuiltListPromptsRequest;
 }
 
@@ -491,8 +545,11 @@ function newListPromptsRequest(): BuiltListPromptsRequest {
 export type ListPromptsResult = types.ListPromptsResult;
 export const ListPromptsResult = { new: newListPromptsResult };
 export type BuiltListPromptsResult = ListPromptsResult & StepsOfListPromptsResult;
+interface StepsOfListPromptsResult extends MethodsOfListPromptsResult {}
 
-declare class StepsOfListPromptsResult {
+declare namespace StepsOfListPromptsResult { const plain: never; }
+
+declare class MethodsOfListPromptsResult {
   withMeta(meta: ListPromptsResult["_meta"]): BuiltListPromptsResult;
   withNextCursor(nextCursor: ListPromptsResult["nextCursor"]): BuiltListPromptsResult;
 }
@@ -510,8 +567,11 @@ function newListPromptsResult(prompts: ListPromptsResult["prompts"]): BuiltListP
 export type ListResourceTemplatesRequest = types.ListResourceTemplatesRequest;
 export const ListResourceTemplatesRequest = { new: newListResourceTemplatesRequest };
 export type BuiltListResourceTemplatesRequest = ListResourceTemplatesRequest & StepsOfListResourceTemplatesRequest;
+interface StepsOfListResourceTemplatesRequest extends MethodsOfListResourceTemplatesRequest {}
 
-declare class StepsOfListResourceTemplatesRequest {
+declare namespace StepsOfListResourceTemplatesRequest { const plain: never; }
+
+declare class MethodsOfListResourceTemplatesRequest {
   withParams(params: ListResourceTemplatesRequest["params"]): BuiltListResourceTemplatesRequest;
 }
 
@@ -528,8 +588,11 @@ function newListResourceTemplatesRequest(): BuiltListResourceTemplatesRequest {
 export type ListResourceTemplatesResult = types.ListResourceTemplatesResult;
 export const ListResourceTemplatesResult = { new: newListResourceTemplatesResult };
 export type BuiltListResourceTemplatesResult = ListResourceTemplatesResult & StepsOfListResourceTemplatesResult;
+interface StepsOfListResourceTemplatesResult extends MethodsOfListResourceTemplatesResult {}
 
-declare class StepsOfListResourceTemplatesResult {
+declare namespace StepsOfListResourceTemplatesResult { const plain: never; }
+
+declare class MethodsOfListResourceTemplatesResult {
   withMeta(meta: ListResourceTemplatesResult["_meta"]): BuiltListResourceTemplatesResult;
   withNextCursor(nextCursor: ListResourceTemplatesResult["nextCursor"]): BuiltListResourceTemplatesResult;
 }
@@ -547,8 +610,11 @@ function newListResourceTemplatesResult(resourceTemplates: ListResourceTemplates
 export type ListResourcesRequest = types.ListResourcesRequest;
 export const ListResourcesRequest = { new: newListResourcesRequest };
 export type BuiltListResourcesRequest = ListResourcesRequest & StepsOfListResourcesRequest;
+interface StepsOfListResourcesRequest extends MethodsOfListResourcesRequest {}
 
-declare class StepsOfListResourcesRequest {
+declare namespace StepsOfListResourcesRequest { const plain: never; }
+
+declare class MethodsOfListResourcesRequest {
   withParams(params: ListResourcesRequest["params"]): BuiltListResourcesRequest;
 }
 
@@ -565,8 +631,11 @@ function newListResourcesRequest(): BuiltListResourcesRequest {
 export type ListResourcesResult = types.ListResourcesResult;
 export const ListResourcesResult = { new: newListResourcesResult };
 export type BuiltListResourcesResult = ListResourcesResult & StepsOfListResourcesResult;
+interface StepsOfListResourcesResult extends MethodsOfListResourcesResult {}
 
-declare class StepsOfListResourcesResult {
+declare namespace StepsOfListResourcesResult { const plain: never; }
+
+declare class MethodsOfListResourcesResult {
   withMeta(meta: ListResourcesResult["_meta"]): BuiltListResourcesResult;
   withNextCursor(nextCursor: ListResourcesResult["nextCursor"]): BuiltListResourcesResult;
 }
@@ -584,8 +653,11 @@ function newListResourcesResult(resources: ListResourcesResult["resources"]): Bu
 export type ListRootsRequest = types.ListRootsRequest;
 export const ListRootsRequest = { new: newListRootsRequest };
 export type BuiltListRootsRequest = ListRootsRequest & StepsOfListRootsRequest;
+interface StepsOfListRootsRequest extends MethodsOfListRootsRequest {}
 
-declare class StepsOfListRootsRequest {
+declare namespace StepsOfListRootsRequest { const plain: never; }
+
+declare class MethodsOfListRootsRequest {
   withParams(params: ListRootsRequest["params"]): BuiltListRootsRequest;
 }
 
@@ -602,8 +674,11 @@ function newListRootsRequest(): BuiltListRootsRequest {
 export type ListRootsResult = types.ListRootsResult;
 export const ListRootsResult = { new: newListRootsResult };
 export type BuiltListRootsResult = ListRootsResult & StepsOfListRootsResult;
+interface StepsOfListRootsResult extends MethodsOfListRootsResult {}
 
-declare class StepsOfListRootsResult {
+declare namespace StepsOfListRootsResult { const plain: never; }
+
+declare class MethodsOfListRootsResult {
   /** Removed in 2026-07-28. */
   withMeta(meta: ListRootsResult["_meta"]): BuiltListRootsResult;
 }
@@ -621,8 +696,11 @@ function newListRootsResult(roots: ListRootsResult["roots"]): BuiltListRootsResu
 export type ListToolsRequest = types.ListToolsRequest;
 export const ListToolsRequest = { new: newListToolsRequest };
 export type BuiltListToolsRequest = ListToolsRequest & StepsOfListToolsRequest;
+interface StepsOfListToolsRequest extends MethodsOfListToolsRequest {}
 
-declare class StepsOfListToolsRequest {
+declare namespace StepsOfListToolsRequest { const plain: never; }
+
+declare class MethodsOfListToolsRequest {
   withParams(params: ListToolsRequest["params"]): BuiltListToolsRequest;
 }
 
@@ -639,8 +717,11 @@ function newListToolsRequest(): BuiltListToolsRequest {
 export type ListToolsResult = types.ListToolsResult;
 export const ListToolsResult = { new: newListToolsResult };
 export type BuiltListToolsResult = ListToolsResult & StepsOfListToolsResult;
+interface StepsOfListToolsResult extends MethodsOfListToolsResult {}
 
-declare class StepsOfListToolsResult {
+declare namespace StepsOfListToolsResult { const plain: never; }
+
+declare class MethodsOfListToolsResult {
   withMeta(meta: ListToolsResult["_meta"]): BuiltListToolsResult;
   withNextCursor(nextCursor: ListToolsResult["nextCursor"]): BuiltListToolsResult;
 }
@@ -669,8 +750,11 @@ function newLoggingMessageNotification(params: LoggingMessageNotification["param
 export type ModelHint = types.ModelHint;
 export const ModelHint = { new: newModelHint };
 export type BuiltModelHint = ModelHint & StepsOfModelHint;
+interface StepsOfModelHint extends MethodsOfModelHint {}
 
-declare class StepsOfModelHint {
+declare namespace StepsOfModelHint { const plain: never; }
+
+declare class MethodsOfModelHint {
   withName(name: ModelHint["name"]): BuiltModelHint;
 }
 
@@ -687,8 +771,11 @@ function newModelHint(): BuiltModelHint {
 export type ModelPreferences = types.ModelPreferences;
 export const ModelPreferences = { new: newModelPreferences };
 export type BuiltModelPreferences = ModelPreferences & StepsOfModelPreferences;
+interface StepsOfModelPreferences extends MethodsOfModelPreferences {}
 
-declare class StepsOfModelPreferences {
+declare namespace StepsOfModelPreferences { const plain: never; }
+
+declare class MethodsOfModelPreferences {
   withCostPriority(costPriority: ModelPreferences["costPriority"]): BuiltModelPreferences;
   withHints(hints: ModelPreferences["hints"]): BuiltModelPreferences;
   withIntelligencePriority(intelligencePriority: ModelPreferences["intelligencePriority"]): BuiltModelPreferences;
@@ -713,8 +800,11 @@ function newModelPreferences(): BuiltModelPreferences {
 export type Notification = types.Notification;
 export const Notification = { new: newNotification };
 export type BuiltNotification = Notification & StepsOfNotification;
+interface StepsOfNotification extends MethodsOfNotification {}
 
-declare class StepsOfNotification {
+declare namespace StepsOfNotification { const plain: never; }
+
+declare class MethodsOfNotification {
   withParams(params: Notification["params"]): BuiltNotification;
 }
 
@@ -731,8 +821,11 @@ function newNotification(method: Notification["method"]): BuiltNotification {
 export type PaginatedRequest = types.PaginatedRequest;
 export const PaginatedRequest = { new: newPaginatedRequest };
 export type BuiltPaginatedRequest = PaginatedRequest & StepsOfPaginatedRequest;
+interface StepsOfPaginatedRequest extends MethodsOfPaginatedRequest {}
 
-declare class StepsOfPaginatedRequest {
+declare namespace StepsOfPaginatedRequest { const plain: never; }
+
+declare class MethodsOfPaginatedRequest {
   withParams(params: PaginatedRequest["params"]): BuiltPaginatedRequest;
 }
 
@@ -749,8 +842,11 @@ function newPaginatedRequest(method: PaginatedRequest["method"]): BuiltPaginated
 export type PaginatedResult = types.PaginatedResult;
 export const PaginatedResult = { new: newPaginatedResult };
 export type BuiltPaginatedResult = PaginatedResult & StepsOfPaginatedResult;
+interface StepsOfPaginatedResult extends MethodsOfPaginatedResult {}
 
-declare class StepsOfPaginatedResult {
+declare namespace StepsOfPaginatedResult { const plain: never; }
+
+declare class MethodsOfPaginatedResult {
   withMeta(meta: PaginatedResult["_meta"]): BuiltPaginatedResult;
   withNextCursor(nextCursor: PaginatedResult["nextCursor"]): BuiltPaginatedResult;
 }
@@ -769,8 +865,11 @@ function newPaginatedResult(): BuiltPaginatedResult {
 export type PingRequest = types.PingRequest;
 export const PingRequest = { new: newPingRequest };
 export type BuiltPingRequest = PingRequest & StepsOfPingRequest;
+interface StepsOfPingRequest extends MethodsOfPingRequest {}
 
-declare class StepsOfPingRequest {
+declare namespace StepsOfPingRequest { const plain: never; }
+
+declare class MethodsOfPingRequest {
   withParams(params: PingRequest["params"]): BuiltPingRequest;
 }
 
@@ -798,8 +897,11 @@ function newProgressNotification(params: ProgressNotification["params"]): Progre
 export type Prompt = types.Prompt;
 export const Prompt = { new: newPrompt };
 export type BuiltPrompt = Prompt & StepsOfPrompt;
+interface StepsOfPrompt extends MethodsOfPrompt {}
 
-declare class StepsOfPrompt {
+declare namespace StepsOfPrompt { const plain: never; }
+
+declare class MethodsOfPrompt {
   withArguments(theArguments: Prompt["arguments"]): BuiltPrompt;
   withDescription(description: Prompt["description"]): BuiltPrompt;
 }
@@ -817,8 +919,11 @@ function newPrompt(name: Prompt["name"]): BuiltPrompt {
 export type PromptArgument = types.PromptArgument;
 export const PromptArgument = { new: newPromptArgument };
 export type BuiltPromptArgument = PromptArgument & StepsOfPromptArgument;
+interface StepsOfPromptArgument extends MethodsOfPromptArgument {}
 
-declare class StepsOfPromptArgument {
+declare namespace StepsOfPromptArgument { const plain: never; }
+
+declare class MethodsOfPromptArgument {
   withDescription(description: PromptArgument["description"]): BuiltPromptArgument;
   withRequired(required: PromptArgument["required"]): BuiltPromptArgument;
 }
@@ -836,8 +941,11 @@ function newPromptArgument(name: PromptArgument["name"]): BuiltPromptArgument {
 export type PromptListChangedNotification = types.PromptListChangedNotification;
 export const PromptListChangedNotification = { new: newPromptListChangedNotification };
 export type BuiltPromptListChangedNotification = PromptListChangedNotification & StepsOfPromptListChangedNotification;
+interface StepsOfPromptListChangedNotification extends MethodsOfPromptListChangedNotification {}
 
-declare class StepsOfPromptListChangedNotification {
+declare namespace StepsOfPromptListChangedNotification { const plain: never; }
+
+declare class MethodsOfPromptListChangedNotification {
   withParams(params: PromptListChangedNotification["params"]): BuiltPromptListChangedNotification;
 }
 
@@ -887,8 +995,11 @@ function newReadResourceRequest(params: ReadResourceRequest["params"]): ReadReso
 export type ReadResourceResult = types.ReadResourceResult;
 export const ReadResourceResult = { new: newReadResourceResult };
 export type BuiltReadResourceResult = ReadResourceResult & StepsOfReadResourceResult;
+interface StepsOfReadResourceResult extends MethodsOfReadResourceResult {}
 
-declare class StepsOfReadResourceResult {
+declare namespace StepsOfReadResourceResult { const plain: never; }
+
+declare class MethodsOfReadResourceResult {
   withMeta(meta: ReadResourceResult["_meta"]): BuiltReadResourceResult;
 }
 
@@ -905,8 +1016,11 @@ function newReadResourceResult(contents: ReadResourceResult["contents"]): BuiltR
 export type Request = types.Request;
 export const Request = { new: newRequest };
 export type BuiltRequest = Request & StepsOfRequest;
+interface StepsOfRequest extends MethodsOfRequest {}
 
-declare class StepsOfRequest {
+declare namespace StepsOfRequest { const plain: never; }
+
+declare class MethodsOfRequest {
   withParams(params: Request["params"]): BuiltRequest;
 }
 
@@ -923,8 +1037,11 @@ function newRequest(method: Request["method"]): BuiltRequest {
 export type Resource = types.Resource;
 export const Resource = { new: newResource };
 export type BuiltResource = Resource & StepsOfResource;
+interface StepsOfResource extends MethodsOfResource {}
 
-declare class StepsOfResource {
+declare namespace StepsOfResource { const plain: never; }
+
+declare class MethodsOfResource {
   withAnnotations(annotations: Resource["annotations"]): BuiltResource;
   withDescription(description: Resource["description"]): BuiltResource;
   withMimeType(mimeType: Resource["mimeType"]): BuiltResource;
@@ -949,8 +1066,11 @@ function newResource(uri: Resource["uri"], name: Resource["name"]): BuiltResourc
 export type ResourceContents = types.ResourceContents;
 export const ResourceContents = { new: newResourceContents };
 export type BuiltResourceContents = ResourceContents & StepsOfResourceContents;
+interface StepsOfResourceContents extends MethodsOfResourceContents {}
 
-declare class StepsOfResourceContents {
+declare namespace StepsOfResourceContents { const plain: never; }
+
+declare class MethodsOfResourceContents {
   withMimeType(mimeType: ResourceContents["mimeType"]): BuiltResourceContents;
 }
 
@@ -967,8 +1087,11 @@ function newResourceContents(uri: ResourceContents["uri"]): BuiltResourceContent
 export type ResourceListChangedNotification = types.ResourceListChangedNotification;
 export const ResourceListChangedNotification = { new: newResourceListChangedNotification };
 export type BuiltResourceListChangedNotification = ResourceListChangedNotification & StepsOfResourceListChangedNotification;
+interface StepsOfResourceListChangedNotification extends MethodsOfResourceListChangedNotification {}
 
-declare class StepsOfResourceListChangedNotification {
+declare namespace StepsOfResourceListChangedNotification { const plain: never; }
+
+declare class MethodsOfResourceListChangedNotification {
   withParams(params: ResourceListChangedNotification["params"]): BuiltResourceListChangedNotification;
 }
 
@@ -997,8 +1120,11 @@ function newResourceReference(uri: ResourceReference["uri"]): ResourceReference 
 export type ResourceTemplate = types.ResourceTemplate;
 export const ResourceTemplate = { new: newResourceTemplate };
 export type BuiltResourceTemplate = ResourceTemplate & StepsOfResourceTemplate;
+interface StepsOfResourceTemplate extends MethodsOfResourceTemplate {}
 
-declare class StepsOfResourceTemplate {
+declare namespace StepsOfResourceTemplate { const plain: never; }
+
+declare class MethodsOfResourceTemplate {
   withAnnotations(annotations: ResourceTemplate["annotations"]): BuiltResourceTemplate;
   withDescription(description: ResourceTemplate["description"]): BuiltResourceTemplate;
   withMimeType(mimeType: ResourceTemplate["mimeType"]): BuiltResourceTemplate;
@@ -1035,8 +1161,11 @@ function newResourceUpdatedNotification(params: ResourceUpdatedNotification["par
 export type Result = types.Result;
 export const Result = { new: newResult };
 export type BuiltResult = Result & StepsOfResult;
+interface StepsOfResult extends MethodsOfResult {}
 
-declare class StepsOfResult {
+declare namespace StepsOfResult { const plain: never; }
+
+declare class MethodsOfResult {
   withMeta(meta: Result["_meta"]): BuiltResult;
 }
 
@@ -1053,8 +1182,11 @@ function newResult(): BuiltResult {
 export type Root = types.Root;
 export const Root = { new: newRoot };
 export type BuiltRoot = Root & StepsOfRoot;
+interface StepsOfRoot extends MethodsOfRoot {}
 
-declare class StepsOfRoot {
+declare namespace StepsOfRoot { const plain: never; }
+
+declare class MethodsOfRoot {
   withName(name: Root["name"]): BuiltRoot;
 }
 
@@ -1072,8 +1204,11 @@ function newRoot(uri: Root["uri"]): BuiltRoot {
 export type RootsListChangedNotification = types.RootsListChangedNotification;
 export const RootsListChangedNotification = { new: newRootsListChangedNotification };
 export type BuiltRootsListChangedNotification = RootsListChangedNotification & StepsOfRootsListChangedNotification;
+interface StepsOfRootsListChangedNotification extends MethodsOfRootsListChangedNotification {}
 
-declare class StepsOfRootsListChangedNotification {
+declare namespace StepsOfRootsListChangedNotification { const plain: never; }
+
+declare class MethodsOfRootsListChangedNotification {
   withParams(params: RootsListChangedNotification["params"]): BuiltRootsListChangedNotification;
 }
 
@@ -1101,8 +1236,11 @@ function newSamplingMessage(role: SamplingMessage["role"], content: SamplingMess
 export type ServerCapabilities = types.ServerCapabilities;
 export const ServerCapabilities = { new: newServerCapabilities };
 export type BuiltServerCapabilities = ServerCapabilities & StepsOfServerCapabilities;
+interface StepsOfServerCapabilities extends MethodsOfServerCapabilities {}
 
-declare class StepsOfServerCapabilities {
+declare namespace StepsOfServerCapabilities { const plain: never; }
+
+declare class MethodsOfServerCapabilities {
   /** @since 2025-03-26 */
   withCompletions(completions: ServerCapabilities["completions"]): BuiltServerCapabilities;
   withExperimental(experimental: ServerCapabilities["experimental"]): BuiltServerCapabilities;
@@ -1204,8 +1342,11 @@ function newSubscribeRequest(params: SubscribeRequest["params"]): SubscribeReque
 export type TextContent = types.TextContent;
 export const TextContent = { new: newTextContent };
 export type BuiltTextContent = TextContent & StepsOfTextContent;
+interface StepsOfTextContent extends MethodsOfTextContent {}
 
-declare class StepsOfTextContent {
+declare namespace StepsOfTextContent { const plain: never; }
+
+declare class MethodsOfTextContent {
   withAnnotations(annotations: TextContent["annotations"]): BuiltTextContent;
 }
 
@@ -1222,8 +1363,11 @@ function newTextContent(text: TextContent["text"]): BuiltTextContent {
 export type TextResourceContents = types.TextResourceContents;
 export const TextResourceContents = { new: newTextResourceContents };
 export type BuiltTextResourceContents = TextResourceContents & StepsOfTextResourceContents;
+interface StepsOfTextResourceContents extends MethodsOfTextResourceContents {}
 
-declare class StepsOfTextResourceContents {
+declare namespace StepsOfTextResourceContents { const plain: never; }
+
+declare class MethodsOfTextResourceContents {
   withMimeType(mimeType: TextResourceContents["mimeType"]): BuiltTextResourceContents;
 }
 
@@ -1240,8 +1384,11 @@ function newTextResourceContents(uri: TextResourceContents["uri"], text: TextRes
 export type Tool = types.Tool;
 export const Tool = { new: newTool };
 export type BuiltTool = Tool & StepsOfTool;
+interface StepsOfTool extends MethodsOfTool {}
 
-declare class StepsOfTool {
+declare namespace StepsOfTool { const plain: never; }
+
+declare class MethodsOfTool {
   /** @since 2025-03-26 */
   withAnnotations(annotations: Tool["annotations"]): BuiltTool;
   withDescription(description: Tool["description"]): BuiltTool;
@@ -1260,8 +1407,11 @@ function newTool(name: Tool["name"], inputSchema: Tool["inputSchema"]): BuiltToo
 export type ToolAnnotations = types.ToolAnnotations;
 export const ToolAnnotations = { new: newToolAnnotations };
 export type BuiltToolAnnotations = ToolAnnotations & StepsOfToolAnnotations;
+interface StepsOfToolAnnotations extends MethodsOfToolAnnotations {}
 
-declare class StepsOfToolAnnotations {
+declare namespace StepsOfToolAnnotations { const plain: never; }
+
+declare class MethodsOfToolAnnotations {
   withDestructiveHint(destructiveHint: ToolAnnotations["destructiveHint"]): BuiltToolAnnotations;
   withIdempotentHint(idempotentHint: ToolAnnotations["idempotentHint"]): BuiltToolAnnotations;
   withOpenWorldHint(openWorldHint: ToolAnnotations["openWorldHint"]): BuiltToolAnnotations;
@@ -1288,8 +1438,11 @@ function newToolAnnotations(): BuiltToolAnnotations {
 export type ToolListChangedNotification = types.ToolListChangedNotification;
 export const ToolListChangedNotification = { new: newToolListChangedNotification };
 export type BuiltToolListChangedNotification = ToolListChangedNotification & StepsOfToolListChangedNotification;
+interface StepsOfToolListChangedNotification extends MethodsOfToolListChangedNotification {}
 
-declare class StepsOfToolListChangedNotification {
+declare namespace StepsOfToolListChangedNotification { const plain: never; }
+
+declare class MethodsOfToolListChangedNotification {
   withParams(params: ToolListChangedNotification["params"]): BuiltToolListChangedNotification;
 }
 

@@ -4,6 +4,9 @@ import { builder } from "../builder.js";
 import type * as types from "./types.js";
 
 // A type that has a builder is declared again below, so that one name imports both.
+// Its methods are declared in a class, because spreading then drops them from the type as it does from the value.
+// They reach it through an interface merged with a namespace, because the compiler lets that, unlike a class,
+// satisfy an index signature such as that of Result.
 export type * from "./types.js";
 
 /**
@@ -14,8 +17,11 @@ export type * from "./types.js";
 export type Annotations = types.Annotations;
 export const Annotations = { new: newAnnotations };
 export type BuiltAnnotations = Annotations & StepsOfAnnotations;
+interface StepsOfAnnotations extends MethodsOfAnnotations {}
 
-declare class StepsOfAnnotations {
+declare namespace StepsOfAnnotations { const plain: never; }
+
+declare class MethodsOfAnnotations {
   withAudience(audience: Annotations["audience"]): BuiltAnnotations;
   /** @since 2025-06-18 */
   withLastModified(lastModified: Annotations["lastModified"]): BuiltAnnotations;
@@ -39,8 +45,11 @@ function newAnnotations(): BuiltAnnotations {
 export type AudioContent = types.AudioContent;
 export const AudioContent = { new: newAudioContent };
 export type BuiltAudioContent = AudioContent & StepsOfAudioContent;
+interface StepsOfAudioContent extends MethodsOfAudioContent {}
 
-declare class StepsOfAudioContent {
+declare namespace StepsOfAudioContent { const plain: never; }
+
+declare class MethodsOfAudioContent {
   /** @since 2025-06-18 */
   withMeta(meta: AudioContent["_meta"]): BuiltAudioContent;
   withAnnotations(annotations: AudioContent["annotations"]): BuiltAudioContent;
@@ -59,8 +68,11 @@ function newAudioContent(data: AudioContent["data"], mimeType: AudioContent["mim
 export type BaseMetadata = types.BaseMetadata;
 export const BaseMetadata = { new: newBaseMetadata };
 export type BuiltBaseMetadata = BaseMetadata & StepsOfBaseMetadata;
+interface StepsOfBaseMetadata extends MethodsOfBaseMetadata {}
 
-declare class StepsOfBaseMetadata {
+declare namespace StepsOfBaseMetadata { const plain: never; }
+
+declare class MethodsOfBaseMetadata {
   withTitle(title: BaseMetadata["title"]): BuiltBaseMetadata;
 }
 
@@ -77,8 +89,11 @@ function newBaseMetadata(name: BaseMetadata["name"]): BuiltBaseMetadata {
 export type BlobResourceContents = types.BlobResourceContents;
 export const BlobResourceContents = { new: newBlobResourceContents };
 export type BuiltBlobResourceContents = BlobResourceContents & StepsOfBlobResourceContents;
+interface StepsOfBlobResourceContents extends MethodsOfBlobResourceContents {}
 
-declare class StepsOfBlobResourceContents {
+declare namespace StepsOfBlobResourceContents { const plain: never; }
+
+declare class MethodsOfBlobResourceContents {
   /** @since 2025-06-18 */
   withMeta(meta: BlobResourceContents["_meta"]): BuiltBlobResourceContents;
   withMimeType(mimeType: BlobResourceContents["mimeType"]): BuiltBlobResourceContents;
@@ -97,8 +112,11 @@ function newBlobResourceContents(uri: BlobResourceContents["uri"], blob: BlobRes
 export type BooleanSchema = types.BooleanSchema;
 export const BooleanSchema = { new: newBooleanSchema };
 export type BuiltBooleanSchema = BooleanSchema & StepsOfBooleanSchema;
+interface StepsOfBooleanSchema extends MethodsOfBooleanSchema {}
 
-declare class StepsOfBooleanSchema {
+declare namespace StepsOfBooleanSchema { const plain: never; }
+
+declare class MethodsOfBooleanSchema {
   withDefault(theDefault: BooleanSchema["default"]): BuiltBooleanSchema;
   withDescription(description: BooleanSchema["description"]): BuiltBooleanSchema;
   withTitle(title: BooleanSchema["title"]): BuiltBooleanSchema;
@@ -132,8 +150,11 @@ function newCallToolRequest(id: CallToolRequest["id"], params: CallToolRequest["
 export type CallToolRequestParams = types.CallToolRequestParams;
 export const CallToolRequestParams = { new: newCallToolRequestParams };
 export type BuiltCallToolRequestParams = CallToolRequestParams & StepsOfCallToolRequestParams;
+interface StepsOfCallToolRequestParams extends MethodsOfCallToolRequestParams {}
 
-declare class StepsOfCallToolRequestParams {
+declare namespace StepsOfCallToolRequestParams { const plain: never; }
+
+declare class MethodsOfCallToolRequestParams {
   withMeta(meta: CallToolRequestParams["_meta"]): BuiltCallToolRequestParams;
   withArguments(theArguments: CallToolRequestParams["arguments"]): BuiltCallToolRequestParams;
   /** Removed in 2026-07-28. */
@@ -153,8 +174,11 @@ function newCallToolRequestParams(name: CallToolRequestParams["name"]): BuiltCal
 export type CallToolResult = types.CallToolResult;
 export const CallToolResult = { new: newCallToolResult };
 export type BuiltCallToolResult = CallToolResult & StepsOfCallToolResult;
+interface StepsOfCallToolResult extends MethodsOfCallToolResult {}
 
-declare class StepsOfCallToolResult {
+declare namespace StepsOfCallToolResult { const plain: never; }
+
+declare class MethodsOfCallToolResult {
   withMeta(meta: CallToolResult["_meta"]): BuiltCallToolResult;
   withIsError(isError: CallToolResult["isError"]): BuiltCallToolResult;
   /** @since 2025-06-18 */
@@ -191,8 +215,11 @@ function newCancelTaskRequest(id: CancelTaskRequest["id"], params: CancelTaskReq
 export type CancelTaskResult = types.CancelTaskResult;
 export const CancelTaskResult = { new: newCancelTaskResult };
 export type BuiltCancelTaskResult = CancelTaskResult & StepsOfCancelTaskResult;
+interface StepsOfCancelTaskResult extends MethodsOfCancelTaskResult {}
 
-declare class StepsOfCancelTaskResult {
+declare namespace StepsOfCancelTaskResult { const plain: never; }
+
+declare class MethodsOfCancelTaskResult {
   withMeta(meta: CancelTaskResult["_meta"]): BuiltCancelTaskResult;
   withPollInterval(pollInterval: CancelTaskResult["pollInterval"]): BuiltCancelTaskResult;
   withStatusMessage(statusMessage: CancelTaskResult["statusMessage"]): BuiltCancelTaskResult;
@@ -232,8 +259,11 @@ function newCancelledNotification(params: CancelledNotification["params"]): Canc
 export type CancelledNotificationParams = types.CancelledNotificationParams;
 export const CancelledNotificationParams = { new: newCancelledNotificationParams };
 export type BuiltCancelledNotificationParams = CancelledNotificationParams & StepsOfCancelledNotificationParams;
+interface StepsOfCancelledNotificationParams extends MethodsOfCancelledNotificationParams {}
 
-declare class StepsOfCancelledNotificationParams {
+declare namespace StepsOfCancelledNotificationParams { const plain: never; }
+
+declare class MethodsOfCancelledNotificationParams {
   withMeta(meta: CancelledNotificationParams["_meta"]): BuiltCancelledNotificationParams;
   withReason(reason: CancelledNotificationParams["reason"]): BuiltCancelledNotificationParams;
   withRequestId(requestId: CancelledNotificationParams["requestId"]): BuiltCancelledNotificationParams;
@@ -252,8 +282,11 @@ function newCancelledNotificationParams(): BuiltCancelledNotificationParams {
 export type ClientCapabilities = types.ClientCapabilities;
 export const ClientCapabilities = { new: newClientCapabilities };
 export type BuiltClientCapabilities = ClientCapabilities & StepsOfClientCapabilities;
+interface StepsOfClientCapabilities extends MethodsOfClientCapabilities {}
 
-declare class StepsOfClientCapabilities {
+declare namespace StepsOfClientCapabilities { const plain: never; }
+
+declare class MethodsOfClientCapabilities {
   /** @since 2025-06-18 */
   withElicitation(elicitation: ClientCapabilities["elicitation"]): BuiltClientCapabilities;
   withExperimental(experimental: ClientCapabilities["experimental"]): BuiltClientCapabilities;
@@ -353,8 +386,11 @@ function newCompleteRequest(id: CompleteRequest["id"], params: CompleteRequest["
 export type CompleteRequestParams = types.CompleteRequestParams;
 export const CompleteRequestParams = { new: newCompleteRequestParams };
 export type BuiltCompleteRequestParams = CompleteRequestParams & StepsOfCompleteRequestParams;
+interface StepsOfCompleteRequestParams extends MethodsOfCompleteRequestParams {}
 
-declare class StepsOfCompleteRequestParams {
+declare namespace StepsOfCompleteRequestParams { const plain: never; }
+
+declare class MethodsOfCompleteRequestParams {
   withMeta(meta: CompleteRequestParams["_meta"]): BuiltCompleteRequestParams;
   withContext(context: CompleteRequestParams["context"]): BuiltCompleteRequestParams;
 }
@@ -375,8 +411,11 @@ function newCompleteRequestParams(
 export type CompleteResult = types.CompleteResult;
 export const CompleteResult = { new: newCompleteResult };
 export type BuiltCompleteResult = CompleteResult & StepsOfCompleteResult;
+interface StepsOfCompleteResult extends MethodsOfCompleteResult {}
 
-declare class StepsOfCompleteResult {
+declare namespace StepsOfCompleteResult { const plain: never; }
+
+declare class MethodsOfCompleteResult {
   withMeta(meta: CompleteResult["_meta"]): BuiltCompleteResult;
 }
 
@@ -418,8 +457,11 @@ function newCreateMessageRequest(id: CreateMessageRequest["id"], params: CreateM
 export type CreateMessageRequestParams = types.CreateMessageRequestParams;
 export const CreateMessageRequestParams = { new: newCreateMessageRequestParams };
 export type BuiltCreateMessageRequestParams = CreateMessageRequestParams & StepsOfCreateMessageRequestParams;
+interface StepsOfCreateMessageRequestParams extends MethodsOfCreateMessageRequestParams {}
 
-declare class StepsOfCreateMessageRequestParams {
+declare namespace StepsOfCreateMessageRequestParams { const plain: never; }
+
+declare class MethodsOfCreateMessageRequestParams {
   /** Removed in 2026-07-28. */
   withMeta(meta: CreateMessageRequestParams["_meta"]): BuiltCreateMessageRequestParams;
   withIncludeContext(includeContext: CreateMessageRequestParams["includeContext"]): BuiltCreateMessageRequestParams;
@@ -461,8 +503,11 @@ function newCreateMessageRequestParams(
 export type CreateMessageResult = types.CreateMessageResult;
 export const CreateMessageResult = { new: newCreateMessageResult };
 export type BuiltCreateMessageResult = CreateMessageResult & StepsOfCreateMessageResult;
+interface StepsOfCreateMessageResult extends MethodsOfCreateMessageResult {}
 
-declare class StepsOfCreateMessageResult {
+declare namespace StepsOfCreateMessageResult { const plain: never; }
+
+declare class MethodsOfCreateMessageResult {
   withMeta(meta: CreateMessageResult["_meta"]): BuiltCreateMessageResult;
   withStopReason(stopReason: CreateMessageResult["stopReason"]): BuiltCreateMessageResult;
 }
@@ -485,8 +530,11 @@ function newCreateMessageResult(
 export type CreateTaskResult = types.CreateTaskResult;
 export const CreateTaskResult = { new: newCreateTaskResult };
 export type BuiltCreateTaskResult = CreateTaskResult & StepsOfCreateTaskResult;
+interface StepsOfCreateTaskResult extends MethodsOfCreateTaskResult {}
 
-declare class StepsOfCreateTaskResult {
+declare namespace StepsOfCreateTaskResult { const plain: never; }
+
+declare class MethodsOfCreateTaskResult {
   withMeta(meta: CreateTaskResult["_meta"]): BuiltCreateTaskResult;
 }
 
@@ -514,8 +562,11 @@ function newElicitRequest(id: ElicitRequest["id"], params: ElicitRequest["params
 export type ElicitRequestFormParams = types.ElicitRequestFormParams;
 export const ElicitRequestFormParams = { new: newElicitRequestFormParams };
 export type BuiltElicitRequestFormParams = ElicitRequestFormParams & StepsOfElicitRequestFormParams;
+interface StepsOfElicitRequestFormParams extends MethodsOfElicitRequestFormParams {}
 
-declare class StepsOfElicitRequestFormParams {
+declare namespace StepsOfElicitRequestFormParams { const plain: never; }
+
+declare class MethodsOfElicitRequestFormParams {
   /** Removed in 2026-07-28. */
   withMeta(meta: ElicitRequestFormParams["_meta"]): BuiltElicitRequestFormParams;
   withMode(mode: ElicitRequestFormParams["mode"]): BuiltElicitRequestFormParams;
@@ -547,8 +598,11 @@ export const ElicitRequestParams = { url: newElicitRequestURLParams, form: newEl
 export type ElicitRequestURLParams = types.ElicitRequestURLParams;
 export const ElicitRequestURLParams = { new: newElicitRequestURLParams };
 export type BuiltElicitRequestURLParams = ElicitRequestURLParams & StepsOfElicitRequestURLParams;
+interface StepsOfElicitRequestURLParams extends MethodsOfElicitRequestURLParams {}
 
-declare class StepsOfElicitRequestURLParams {
+declare namespace StepsOfElicitRequestURLParams { const plain: never; }
+
+declare class MethodsOfElicitRequestURLParams {
   /** Removed in 2026-07-28. */
   withMeta(meta: ElicitRequestURLParams["_meta"]): BuiltElicitRequestURLParams;
   /** Removed in 2026-07-28. */
@@ -572,8 +626,11 @@ function newElicitRequestURLParams(
 export type ElicitResult = types.ElicitResult;
 export const ElicitResult = { new: newElicitResult };
 export type BuiltElicitResult = ElicitResult & StepsOfElicitResult;
+interface StepsOfElicitResult extends MethodsOfElicitResult {}
 
-declare class StepsOfElicitResult {
+declare namespace StepsOfElicitResult { const plain: never; }
+
+declare class MethodsOfElicitResult {
   /** Removed in 2026-07-28. */
   withMeta(meta: ElicitResult["_meta"]): BuiltElicitResult;
   withContent(content: ElicitResult["content"]): BuiltElicitResult;
@@ -604,8 +661,11 @@ function newElicitationCompleteNotification(params: ElicitationCompleteNotificat
 export type EmbeddedResource = types.EmbeddedResource;
 export const EmbeddedResource = { new: newEmbeddedResource };
 export type BuiltEmbeddedResource = EmbeddedResource & StepsOfEmbeddedResource;
+interface StepsOfEmbeddedResource extends MethodsOfEmbeddedResource {}
 
-declare class StepsOfEmbeddedResource {
+declare namespace StepsOfEmbeddedResource { const plain: never; }
+
+declare class MethodsOfEmbeddedResource {
   /** @since 2025-06-18 */
   withMeta(meta: EmbeddedResource["_meta"]): BuiltEmbeddedResource;
   withAnnotations(annotations: EmbeddedResource["annotations"]): BuiltEmbeddedResource;
@@ -624,8 +684,11 @@ function newEmbeddedResource(resource: EmbeddedResource["resource"]): BuiltEmbed
 export type EmptyResult = types.EmptyResult;
 export const EmptyResult = { new: newEmptyResult };
 export type BuiltEmptyResult = EmptyResult & StepsOfEmptyResult;
+interface StepsOfEmptyResult extends MethodsOfEmptyResult {}
 
-declare class StepsOfEmptyResult {
+declare namespace StepsOfEmptyResult { const plain: never; }
+
+declare class MethodsOfEmptyResult {
   withMeta(meta: EmptyResult["_meta"]): BuiltEmptyResult;
 }
 
@@ -656,8 +719,11 @@ export const EnumSchema = {
 export type ErrorObject = types.ErrorObject;
 export const ErrorObject = { new: newErrorObject };
 export type BuiltErrorObject = ErrorObject & StepsOfErrorObject;
+interface StepsOfErrorObject extends MethodsOfErrorObject {}
 
-declare class StepsOfErrorObject {
+declare namespace StepsOfErrorObject { const plain: never; }
+
+declare class MethodsOfErrorObject {
   withData(data: ErrorObject["data"]): BuiltErrorObject;
 }
 
@@ -685,8 +751,11 @@ function newGetPromptRequest(id: GetPromptRequest["id"], params: GetPromptReques
 export type GetPromptRequestParams = types.GetPromptRequestParams;
 export const GetPromptRequestParams = { new: newGetPromptRequestParams };
 export type BuiltGetPromptRequestParams = GetPromptRequestParams & StepsOfGetPromptRequestParams;
+interface StepsOfGetPromptRequestParams extends MethodsOfGetPromptRequestParams {}
 
-declare class StepsOfGetPromptRequestParams {
+declare namespace StepsOfGetPromptRequestParams { const plain: never; }
+
+declare class MethodsOfGetPromptRequestParams {
   withMeta(meta: GetPromptRequestParams["_meta"]): BuiltGetPromptRequestParams;
   withArguments(theArguments: GetPromptRequestParams["arguments"]): BuiltGetPromptRequestParams;
 }
@@ -704,8 +773,11 @@ function newGetPromptRequestParams(name: GetPromptRequestParams["name"]): BuiltG
 export type GetPromptResult = types.GetPromptResult;
 export const GetPromptResult = { new: newGetPromptResult };
 export type BuiltGetPromptResult = GetPromptResult & StepsOfGetPromptResult;
+interface StepsOfGetPromptResult extends MethodsOfGetPromptResult {}
 
-declare class StepsOfGetPromptResult {
+declare namespace StepsOfGetPromptResult { const plain: never; }
+
+declare class MethodsOfGetPromptResult {
   withMeta(meta: GetPromptResult["_meta"]): BuiltGetPromptResult;
   withDescription(description: GetPromptResult["description"]): BuiltGetPromptResult;
 }
@@ -736,8 +808,11 @@ function newGetTaskPayloadRequest(id: GetTaskPayloadRequest["id"], params: GetTa
 export type GetTaskPayloadResult = types.GetTaskPayloadResult;
 export const GetTaskPayloadResult = { new: newGetTaskPayloadResult };
 export type BuiltGetTaskPayloadResult = GetTaskPayloadResult & StepsOfGetTaskPayloadResult;
+interface StepsOfGetTaskPayloadResult extends MethodsOfGetTaskPayloadResult {}
 
-declare class StepsOfGetTaskPayloadResult {
+declare namespace StepsOfGetTaskPayloadResult { const plain: never; }
+
+declare class MethodsOfGetTaskPayloadResult {
   withMeta(meta: GetTaskPayloadResult["_meta"]): BuiltGetTaskPayloadResult;
 }
 
@@ -767,8 +842,11 @@ function newGetTaskRequest(id: GetTaskRequest["id"], params: GetTaskRequest["par
 export type GetTaskResult = types.GetTaskResult;
 export const GetTaskResult = { new: newGetTaskResult };
 export type BuiltGetTaskResult = GetTaskResult & StepsOfGetTaskResult;
+interface StepsOfGetTaskResult extends MethodsOfGetTaskResult {}
 
-declare class StepsOfGetTaskResult {
+declare namespace StepsOfGetTaskResult { const plain: never; }
+
+declare class MethodsOfGetTaskResult {
   withMeta(meta: GetTaskResult["_meta"]): BuiltGetTaskResult;
   withPollInterval(pollInterval: GetTaskResult["pollInterval"]): BuiltGetTaskResult;
   withStatusMessage(statusMessage: GetTaskResult["statusMessage"]): BuiltGetTaskResult;
@@ -797,8 +875,11 @@ function newGetTaskResult(
 export type Icon = types.Icon;
 export const Icon = { new: newIcon };
 export type BuiltIcon = Icon & StepsOfIcon;
+interface StepsOfIcon extends MethodsOfIcon {}
 
-declare class StepsOfIcon {
+declare namespace StepsOfIcon { const plain: never; }
+
+declare class MethodsOfIcon {
   withMimeType(mimeType: Icon["mimeType"]): BuiltIcon;
   withSizes(sizes: Icon["sizes"]): BuiltIcon;
   withTheme(theme: Icon["theme"]): BuiltIcon;
@@ -817,8 +898,11 @@ function newIcon(src: Icon["src"]): BuiltIcon {
 export type Icons = types.Icons;
 export const Icons = { new: newIcons };
 export type BuiltIcons = Icons & StepsOfIcons;
+interface StepsOfIcons extends MethodsOfIcons {}
 
-declare class StepsOfIcons {
+declare namespace StepsOfIcons { const plain: never; }
+
+declare class MethodsOfIcons {
   withIcons(icons: Icons["icons"]): BuiltIcons;
 }
 
@@ -835,8 +919,11 @@ function newIcons(): BuiltIcons {
 export type ImageContent = types.ImageContent;
 export const ImageContent = { new: newImageContent };
 export type BuiltImageContent = ImageContent & StepsOfImageContent;
+interface StepsOfImageContent extends MethodsOfImageContent {}
 
-declare class StepsOfImageContent {
+declare namespace StepsOfImageContent { const plain: never; }
+
+declare class MethodsOfImageContent {
   /** @since 2025-06-18 */
   withMeta(meta: ImageContent["_meta"]): BuiltImageContent;
   withAnnotations(annotations: ImageContent["annotations"]): BuiltImageContent;
@@ -855,8 +942,11 @@ function newImageContent(data: ImageContent["data"], mimeType: ImageContent["mim
 export type Implementation = types.Implementation;
 export const Implementation = { new: newImplementation };
 export type BuiltImplementation = Implementation & StepsOfImplementation;
+interface StepsOfImplementation extends MethodsOfImplementation {}
 
-declare class StepsOfImplementation {
+declare namespace StepsOfImplementation { const plain: never; }
+
+declare class MethodsOfImplementation {
   /** @since 2025-11-25 */
   withDescription(description: Implementation["description"]): BuiltImplementation;
   /** @since 2025-11-25 */
@@ -898,8 +988,11 @@ function newInitializeRequest(id: InitializeRequest["id"], params: InitializeReq
 export type InitializeRequestParams = types.InitializeRequestParams;
 export const InitializeRequestParams = { new: newInitializeRequestParams };
 export type BuiltInitializeRequestParams = InitializeRequestParams & StepsOfInitializeRequestParams;
+interface StepsOfInitializeRequestParams extends MethodsOfInitializeRequestParams {}
 
-declare class StepsOfInitializeRequestParams {
+declare namespace StepsOfInitializeRequestParams { const plain: never; }
+
+declare class MethodsOfInitializeRequestParams {
   withMeta(meta: InitializeRequestParams["_meta"]): BuiltInitializeRequestParams;
 }
 
@@ -921,8 +1014,11 @@ function newInitializeRequestParams(
 export type InitializeResult = types.InitializeResult;
 export const InitializeResult = { new: newInitializeResult };
 export type BuiltInitializeResult = InitializeResult & StepsOfInitializeResult;
+interface StepsOfInitializeResult extends MethodsOfInitializeResult {}
 
-declare class StepsOfInitializeResult {
+declare namespace StepsOfInitializeResult { const plain: never; }
+
+declare class MethodsOfInitializeResult {
   withMeta(meta: InitializeResult["_meta"]): BuiltInitializeResult;
   withInstructions(instructions: InitializeResult["instructions"]): BuiltInitializeResult;
 }
@@ -945,8 +1041,11 @@ function newInitializeResult(
 export type InitializedNotification = types.InitializedNotification;
 export const InitializedNotification = { new: newInitializedNotification };
 export type BuiltInitializedNotification = InitializedNotification & StepsOfInitializedNotification;
+interface StepsOfInitializedNotification extends MethodsOfInitializedNotification {}
 
-declare class StepsOfInitializedNotification {
+declare namespace StepsOfInitializedNotification { const plain: never; }
+
+declare class MethodsOfInitializedNotification {
   withParams(params: InitializedNotification["params"]): BuiltInitializedNotification;
 }
 
@@ -963,8 +1062,11 @@ function newInitializedNotification(): BuiltInitializedNotification {
 export type JSONRPCErrorResponse = types.JSONRPCErrorResponse;
 export const JSONRPCErrorResponse = { new: newJSONRPCErrorResponse };
 export type BuiltJSONRPCErrorResponse = JSONRPCErrorResponse & StepsOfJSONRPCErrorResponse;
+interface StepsOfJSONRPCErrorResponse extends MethodsOfJSONRPCErrorResponse {}
 
-declare class StepsOfJSONRPCErrorResponse {
+declare namespace StepsOfJSONRPCErrorResponse { const plain: never; }
+
+declare class MethodsOfJSONRPCErrorResponse {
   withId(id: JSONRPCErrorResponse["id"]): BuiltJSONRPCErrorResponse;
 }
 
@@ -994,8 +1096,11 @@ export const JSONRPCMessage = {
 export type JSONRPCNotification = types.JSONRPCNotification;
 export const JSONRPCNotification = { new: newJSONRPCNotification };
 export type BuiltJSONRPCNotification = JSONRPCNotification & StepsOfJSONRPCNotification;
+interface StepsOfJSONRPCNotification extends MethodsOfJSONRPCNotification {}
 
-declare class StepsOfJSONRPCNotification {
+declare namespace StepsOfJSONRPCNotification { const plain: never; }
+
+declare class MethodsOfJSONRPCNotification {
   withParams(params: JSONRPCNotification["params"]): BuiltJSONRPCNotification;
 }
 
@@ -1012,8 +1117,11 @@ function newJSONRPCNotification(method: JSONRPCNotification["method"]): BuiltJSO
 export type JSONRPCRequest = types.JSONRPCRequest;
 export const JSONRPCRequest = { new: newJSONRPCRequest };
 export type BuiltJSONRPCRequest = JSONRPCRequest & StepsOfJSONRPCRequest;
+interface StepsOfJSONRPCRequest extends MethodsOfJSONRPCRequest {}
 
-declare class StepsOfJSONRPCRequest {
+declare namespace StepsOfJSONRPCRequest { const plain: never; }
+
+declare class MethodsOfJSONRPCRequest {
   withParams(params: JSONRPCRequest["params"]): BuiltJSONRPCRequest;
 }
 
@@ -1052,8 +1160,11 @@ function newJSONRPCResultResponse(id: JSONRPCResultResponse["id"], result: JSONR
 export type LegacyTitledEnumSchema = types.LegacyTitledEnumSchema;
 export const LegacyTitledEnumSchema = { new: newLegacyTitledEnumSchema };
 export type BuiltLegacyTitledEnumSchema = LegacyTitledEnumSchema & StepsOfLegacyTitledEnumSchema;
+interface StepsOfLegacyTitledEnumSchema extends MethodsOfLegacyTitledEnumSchema {}
 
-declare class StepsOfLegacyTitledEnumSchema {
+declare namespace StepsOfLegacyTitledEnumSchema { const plain: never; }
+
+declare class MethodsOfLegacyTitledEnumSchema {
   withDefault(theDefault: LegacyTitledEnumSchema["default"]): BuiltLegacyTitledEnumSchema;
   withDescription(description: LegacyTitledEnumSchema["description"]): BuiltLegacyTitledEnumSchema;
   withEnumNames(enumNames: LegacyTitledEnumSchema["enumNames"]): BuiltLegacyTitledEnumSchema;
@@ -1078,8 +1189,11 @@ function newLegacyTitledEnumSchema(theEnum: LegacyTitledEnumSchema["enum"]): Bui
 export type ListPromptsRequest = types.ListPromptsRequest;
 export const ListPromptsRequest = { new: newListPromptsRequest };
 export type BuiltListPromptsRequest = ListPromptsRequest & StepsOfListPromptsRequest;
+interface StepsOfListPromptsRequest extends MethodsOfListPromptsRequest {}
 
-declare class StepsOfListPromptsRequest {
+declare namespace StepsOfListPromptsRequest { const plain: never; }
+
+declare class MethodsOfListPromptsRequest {
   withParams(params: ListPromptsRequest["params"]): BuiltListPromptsRequest;
 }
 
@@ -1096,8 +1210,11 @@ function newListPromptsRequest(id: ListPromptsRequest["id"]): BuiltListPromptsRe
 export type ListPromptsResult = types.ListPromptsResult;
 export const ListPromptsResult = { new: newListPromptsResult };
 export type BuiltListPromptsResult = ListPromptsResult & StepsOfListPromptsResult;
+interface StepsOfListPromptsResult extends MethodsOfListPromptsResult {}
 
-declare class StepsOfListPromptsResult {
+declare namespace StepsOfListPromptsResult { const plain: never; }
+
+declare class MethodsOfListPromptsResult {
   withMeta(meta: ListPromptsResult["_meta"]): BuiltListPromptsResult;
   withNextCursor(nextCursor: ListPromptsResult["nextCursor"]): BuiltListPromptsResult;
 }
@@ -1115,8 +1232,11 @@ function newListPromptsResult(prompts: ListPromptsResult["prompts"]): BuiltListP
 export type ListResourceTemplatesRequest = types.ListResourceTemplatesRequest;
 export const ListResourceTemplatesRequest = { new: newListResourceTemplatesRequest };
 export type BuiltListResourceTemplatesRequest = ListResourceTemplatesRequest & StepsOfListResourceTemplatesRequest;
+interface StepsOfListResourceTemplatesRequest extends MethodsOfListResourceTemplatesRequest {}
 
-declare class StepsOfListResourceTemplatesRequest {
+declare namespace StepsOfListResourceTemplatesRequest { const plain: never; }
+
+declare class MethodsOfListResourceTemplatesRequest {
   withParams(params: ListResourceTemplatesRequest["params"]): BuiltListResourceTemplatesRequest;
 }
 
@@ -1133,8 +1253,11 @@ function newListResourceTemplatesRequest(id: ListResourceTemplatesRequest["id"])
 export type ListResourceTemplatesResult = types.ListResourceTemplatesResult;
 export const ListResourceTemplatesResult = { new: newListResourceTemplatesResult };
 export type BuiltListResourceTemplatesResult = ListResourceTemplatesResult & StepsOfListResourceTemplatesResult;
+interface StepsOfListResourceTemplatesResult extends MethodsOfListResourceTemplatesResult {}
 
-declare class StepsOfListResourceTemplatesResult {
+declare namespace StepsOfListResourceTemplatesResult { const plain: never; }
+
+declare class MethodsOfListResourceTemplatesResult {
   withMeta(meta: ListResourceTemplatesResult["_meta"]): BuiltListResourceTemplatesResult;
   withNextCursor(nextCursor: ListResourceTemplatesResult["nextCursor"]): BuiltListResourceTemplatesResult;
 }
@@ -1152,8 +1275,11 @@ function newListResourceTemplatesResult(resourceTemplates: ListResourceTemplates
 export type ListResourcesRequest = types.ListResourcesRequest;
 export const ListResourcesRequest = { new: newListResourcesRequest };
 export type BuiltListResourcesRequest = ListResourcesRequest & StepsOfListResourcesRequest;
+interface StepsOfListResourcesRequest extends MethodsOfListResourcesRequest {}
 
-declare class StepsOfListResourcesRequest {
+declare namespace StepsOfListResourcesRequest { const plain: never; }
+
+declare class MethodsOfListResourcesRequest {
   withParams(params: ListResourcesRequest["params"]): BuiltListResourcesRequest;
 }
 
@@ -1170,8 +1296,11 @@ function newListResourcesRequest(id: ListResourcesRequest["id"]): BuiltListResou
 export type ListResourcesResult = types.ListResourcesResult;
 export const ListResourcesResult = { new: newListResourcesResult };
 export type BuiltListResourcesResult = ListResourcesResult & StepsOfListResourcesResult;
+interface StepsOfListResourcesResult extends MethodsOfListResourcesResult {}
 
-declare class StepsOfListResourcesResult {
+declare namespace StepsOfListResourcesResult { const plain: never; }
+
+declare class MethodsOfListResourcesResult {
   withMeta(meta: ListResourcesResult["_meta"]): BuiltListResourcesResult;
   withNextCursor(nextCursor: ListResourcesResult["nextCursor"]): BuiltListResourcesResult;
 }
@@ -1189,8 +1318,11 @@ function newListResourcesResult(resources: ListResourcesResult["resources"]): Bu
 export type ListRootsRequest = types.ListRootsRequest;
 export const ListRootsRequest = { new: newListRootsRequest };
 export type BuiltListRootsRequest = ListRootsRequest & StepsOfListRootsRequest;
+interface StepsOfListRootsRequest extends MethodsOfListRootsRequest {}
 
-declare class StepsOfListRootsRequest {
+declare namespace StepsOfListRootsRequest { const plain: never; }
+
+declare class MethodsOfListRootsRequest {
   withParams(params: ListRootsRequest["params"]): BuiltListRootsRequest;
 }
 
@@ -1207,8 +1339,11 @@ function newListRootsRequest(id: ListRootsRequest["id"]): BuiltListRootsRequest 
 export type ListRootsResult = types.ListRootsResult;
 export const ListRootsResult = { new: newListRootsResult };
 export type BuiltListRootsResult = ListRootsResult & StepsOfListRootsResult;
+interface StepsOfListRootsResult extends MethodsOfListRootsResult {}
 
-declare class StepsOfListRootsResult {
+declare namespace StepsOfListRootsResult { const plain: never; }
+
+declare class MethodsOfListRootsResult {
   /** Removed in 2026-07-28. */
   withMeta(meta: ListRootsResult["_meta"]): BuiltListRootsResult;
 }
@@ -1227,8 +1362,11 @@ function newListRootsResult(roots: ListRootsResult["roots"]): BuiltListRootsResu
 export type ListTasksRequest = types.ListTasksRequest;
 export const ListTasksRequest = { new: newListTasksRequest };
 export type BuiltListTasksRequest = ListTasksRequest & StepsOfListTasksRequest;
+interface StepsOfListTasksRequest extends MethodsOfListTasksRequest {}
 
-declare class StepsOfListTasksRequest {
+declare namespace StepsOfListTasksRequest { const plain: never; }
+
+declare class MethodsOfListTasksRequest {
   withParams(params: ListTasksRequest["params"]): BuiltListTasksRequest;
 }
 
@@ -1246,8 +1384,11 @@ function newListTasksRequest(id: ListTasksRequest["id"]): BuiltListTasksRequest 
 export type ListTasksResult = types.ListTasksResult;
 export const ListTasksResult = { new: newListTasksResult };
 export type BuiltListTasksResult = ListTasksResult & StepsOfListTasksResult;
+interface StepsOfListTasksResult extends MethodsOfListTasksResult {}
 
-declare class StepsOfListTasksResult {
+declare namespace StepsOfListTasksResult { const plain: never; }
+
+declare class MethodsOfListTasksResult {
   withMeta(meta: ListTasksResult["_meta"]): BuiltListTasksResult;
   withNextCursor(nextCursor: ListTasksResult["nextCursor"]): BuiltListTasksResult;
 }
@@ -1265,8 +1406,11 @@ function newListTasksResult(tasks: ListTasksResult["tasks"]): BuiltListTasksResu
 export type ListToolsRequest = types.ListToolsRequest;
 export const ListToolsRequest = { new: newListToolsRequest };
 export type BuiltListToolsRequest = ListToolsRequest & StepsOfListToolsRequest;
+interface StepsOfListToolsRequest extends MethodsOfListToolsRequest {}
 
-declare class StepsOfListToolsRequest {
+declare namespace StepsOfListToolsRequest { const plain: never; }
+
+declare class MethodsOfListToolsRequest {
   withParams(params: ListToolsRequest["params"]): BuiltListToolsRequest;
 }
 
@@ -1283,8 +1427,11 @@ function newListToolsRequest(id: ListToolsRequest["id"]): BuiltListToolsRequest 
 export type ListToolsResult = types.ListToolsResult;
 export const ListToolsResult = { new: newListToolsResult };
 export type BuiltListToolsResult = ListToolsResult & StepsOfListToolsResult;
+interface StepsOfListToolsResult extends MethodsOfListToolsResult {}
 
-declare class StepsOfListToolsResult {
+declare namespace StepsOfListToolsResult { const plain: never; }
+
+declare class MethodsOfListToolsResult {
   withMeta(meta: ListToolsResult["_meta"]): BuiltListToolsResult;
   withNextCursor(nextCursor: ListToolsResult["nextCursor"]): BuiltListToolsResult;
 }
@@ -1313,8 +1460,11 @@ function newLoggingMessageNotification(params: LoggingMessageNotification["param
 export type LoggingMessageNotificationParams = types.LoggingMessageNotificationParams;
 export const LoggingMessageNotificationParams = { new: newLoggingMessageNotificationParams };
 export type BuiltLoggingMessageNotificationParams = LoggingMessageNotificationParams & StepsOfLoggingMessageNotificationParams;
+interface StepsOfLoggingMessageNotificationParams extends MethodsOfLoggingMessageNotificationParams {}
 
-declare class StepsOfLoggingMessageNotificationParams {
+declare namespace StepsOfLoggingMessageNotificationParams { const plain: never; }
+
+declare class MethodsOfLoggingMessageNotificationParams {
   withMeta(meta: LoggingMessageNotificationParams["_meta"]): BuiltLoggingMessageNotificationParams;
   withLogger(logger: LoggingMessageNotificationParams["logger"]): BuiltLoggingMessageNotificationParams;
 }
@@ -1335,8 +1485,11 @@ function newLoggingMessageNotificationParams(
 export type ModelHint = types.ModelHint;
 export const ModelHint = { new: newModelHint };
 export type BuiltModelHint = ModelHint & StepsOfModelHint;
+interface StepsOfModelHint extends MethodsOfModelHint {}
 
-declare class StepsOfModelHint {
+declare namespace StepsOfModelHint { const plain: never; }
+
+declare class MethodsOfModelHint {
   withName(name: ModelHint["name"]): BuiltModelHint;
 }
 
@@ -1353,8 +1506,11 @@ function newModelHint(): BuiltModelHint {
 export type ModelPreferences = types.ModelPreferences;
 export const ModelPreferences = { new: newModelPreferences };
 export type BuiltModelPreferences = ModelPreferences & StepsOfModelPreferences;
+interface StepsOfModelPreferences extends MethodsOfModelPreferences {}
 
-declare class StepsOfModelPreferences {
+declare namespace StepsOfModelPreferences { const plain: never; }
+
+declare class MethodsOfModelPreferences {
   withCostPriority(costPriority: ModelPreferences["costPriority"]): BuiltModelPreferences;
   withHints(hints: ModelPreferences["hints"]): BuiltModelPreferences;
   withIntelligencePriority(intelligencePriority: ModelPreferences["intelligencePriority"]): BuiltModelPreferences;
@@ -1390,8 +1546,11 @@ export const MultiSelectEnumSchema = {
 export type Notification = types.Notification;
 export const Notification = { new: newNotification };
 export type BuiltNotification = Notification & StepsOfNotification;
+interface StepsOfNotification extends MethodsOfNotification {}
 
-declare class StepsOfNotification {
+declare namespace StepsOfNotification { const plain: never; }
+
+declare class MethodsOfNotification {
   withParams(params: Notification["params"]): BuiltNotification;
 }
 
@@ -1408,8 +1567,11 @@ function newNotification(method: Notification["method"]): BuiltNotification {
 export type NotificationParams = types.NotificationParams;
 export const NotificationParams = { new: newNotificationParams };
 export type BuiltNotificationParams = NotificationParams & StepsOfNotificationParams;
+interface StepsOfNotificationParams extends MethodsOfNotificationParams {}
 
-declare class StepsOfNotificationParams {
+declare namespace StepsOfNotificationParams { const plain: never; }
+
+declare class MethodsOfNotificationParams {
   withMeta(meta: NotificationParams["_meta"]): BuiltNotificationParams;
 }
 
@@ -1426,8 +1588,11 @@ function newNotificationParams(): BuiltNotificationParams {
 export type NumberSchema = types.NumberSchema;
 export const NumberSchema = { new: newNumberSchema };
 export type BuiltNumberSchema = NumberSchema & StepsOfNumberSchema;
+interface StepsOfNumberSchema extends MethodsOfNumberSchema {}
 
-declare class StepsOfNumberSchema {
+declare namespace StepsOfNumberSchema { const plain: never; }
+
+declare class MethodsOfNumberSchema {
   /** @since 2025-11-25 */
   withDefault(theDefault: NumberSchema["default"]): BuiltNumberSchema;
   withDescription(description: NumberSchema["description"]): BuiltNumberSchema;
@@ -1455,8 +1620,11 @@ function newNumberSchema(type: NumberSchema["type"]): BuiltNumberSchema {
 export type PaginatedRequest = types.PaginatedRequest;
 export const PaginatedRequest = { new: newPaginatedRequest };
 export type BuiltPaginatedRequest = PaginatedRequest & StepsOfPaginatedRequest;
+interface StepsOfPaginatedRequest extends MethodsOfPaginatedRequest {}
 
-declare class StepsOfPaginatedRequest {
+declare namespace StepsOfPaginatedRequest { const plain: never; }
+
+declare class MethodsOfPaginatedRequest {
   withParams(params: PaginatedRequest["params"]): BuiltPaginatedRequest;
 }
 
@@ -1473,8 +1641,11 @@ function newPaginatedRequest(id: PaginatedRequest["id"], method: PaginatedReques
 export type PaginatedRequestParams = types.PaginatedRequestParams;
 export const PaginatedRequestParams = { new: newPaginatedRequestParams };
 export type BuiltPaginatedRequestParams = PaginatedRequestParams & StepsOfPaginatedRequestParams;
+interface StepsOfPaginatedRequestParams extends MethodsOfPaginatedRequestParams {}
 
-declare class StepsOfPaginatedRequestParams {
+declare namespace StepsOfPaginatedRequestParams { const plain: never; }
+
+declare class MethodsOfPaginatedRequestParams {
   withMeta(meta: PaginatedRequestParams["_meta"]): BuiltPaginatedRequestParams;
   withCursor(cursor: PaginatedRequestParams["cursor"]): BuiltPaginatedRequestParams;
 }
@@ -1492,8 +1663,11 @@ function newPaginatedRequestParams(): BuiltPaginatedRequestParams {
 export type PaginatedResult = types.PaginatedResult;
 export const PaginatedResult = { new: newPaginatedResult };
 export type BuiltPaginatedResult = PaginatedResult & StepsOfPaginatedResult;
+interface StepsOfPaginatedResult extends MethodsOfPaginatedResult {}
 
-declare class StepsOfPaginatedResult {
+declare namespace StepsOfPaginatedResult { const plain: never; }
+
+declare class MethodsOfPaginatedResult {
   withMeta(meta: PaginatedResult["_meta"]): BuiltPaginatedResult;
   withNextCursor(nextCursor: PaginatedResult["nextCursor"]): BuiltPaginatedResult;
 }
@@ -1512,8 +1686,11 @@ function newPaginatedResult(): BuiltPaginatedResult {
 export type PingRequest = types.PingRequest;
 export const PingRequest = { new: newPingRequest };
 export type BuiltPingRequest = PingRequest & StepsOfPingRequest;
+interface StepsOfPingRequest extends MethodsOfPingRequest {}
 
-declare class StepsOfPingRequest {
+declare namespace StepsOfPingRequest { const plain: never; }
+
+declare class MethodsOfPingRequest {
   withParams(params: PingRequest["params"]): BuiltPingRequest;
 }
 
@@ -1558,8 +1735,11 @@ function newProgressNotification(params: ProgressNotification["params"]): Progre
 export type ProgressNotificationParams = types.ProgressNotificationParams;
 export const ProgressNotificationParams = { new: newProgressNotificationParams };
 export type BuiltProgressNotificationParams = ProgressNotificationParams & StepsOfProgressNotificationParams;
+interface StepsOfProgressNotificationParams extends MethodsOfProgressNotificationParams {}
 
-declare class StepsOfProgressNotificationParams {
+declare namespace StepsOfProgressNotificationParams { const plain: never; }
+
+declare class MethodsOfProgressNotificationParams {
   withMeta(meta: ProgressNotificationParams["_meta"]): BuiltProgressNotificationParams;
   withMessage(message: ProgressNotificationParams["message"]): BuiltProgressNotificationParams;
   withTotal(total: ProgressNotificationParams["total"]): BuiltProgressNotificationParams;
@@ -1581,8 +1761,11 @@ function newProgressNotificationParams(
 export type Prompt = types.Prompt;
 export const Prompt = { new: newPrompt };
 export type BuiltPrompt = Prompt & StepsOfPrompt;
+interface StepsOfPrompt extends MethodsOfPrompt {}
 
-declare class StepsOfPrompt {
+declare namespace StepsOfPrompt { const plain: never; }
+
+declare class MethodsOfPrompt {
   /** @since 2025-06-18 */
   withMeta(meta: Prompt["_meta"]): BuiltPrompt;
   withArguments(theArguments: Prompt["arguments"]): BuiltPrompt;
@@ -1612,8 +1795,11 @@ function newPrompt(name: Prompt["name"]): BuiltPrompt {
 export type PromptArgument = types.PromptArgument;
 export const PromptArgument = { new: newPromptArgument };
 export type BuiltPromptArgument = PromptArgument & StepsOfPromptArgument;
+interface StepsOfPromptArgument extends MethodsOfPromptArgument {}
 
-declare class StepsOfPromptArgument {
+declare namespace StepsOfPromptArgument { const plain: never; }
+
+declare class MethodsOfPromptArgument {
   withDescription(description: PromptArgument["description"]): BuiltPromptArgument;
   withRequired(required: PromptArgument["required"]): BuiltPromptArgument;
   /** @since 2025-06-18 */
@@ -1637,8 +1823,11 @@ function newPromptArgument(name: PromptArgument["name"]): BuiltPromptArgument {
 export type PromptListChangedNotification = types.PromptListChangedNotification;
 export const PromptListChangedNotification = { new: newPromptListChangedNotification };
 export type BuiltPromptListChangedNotification = PromptListChangedNotification & StepsOfPromptListChangedNotification;
+interface StepsOfPromptListChangedNotification extends MethodsOfPromptListChangedNotification {}
 
-declare class StepsOfPromptListChangedNotification {
+declare namespace StepsOfPromptListChangedNotification { const plain: never; }
+
+declare class MethodsOfPromptListChangedNotification {
   withParams(params: PromptListChangedNotification["params"]): BuiltPromptListChangedNotification;
 }
 
@@ -1666,8 +1855,11 @@ function newPromptMessage(role: PromptMessage["role"], content: PromptMessage["c
 export type PromptReference = types.PromptReference;
 export const PromptReference = { new: newPromptReference };
 export type BuiltPromptReference = PromptReference & StepsOfPromptReference;
+interface StepsOfPromptReference extends MethodsOfPromptReference {}
 
-declare class StepsOfPromptReference {
+declare namespace StepsOfPromptReference { const plain: never; }
+
+declare class MethodsOfPromptReference {
   /** @since 2025-06-18 */
   withTitle(title: PromptReference["title"]): BuiltPromptReference;
 }
@@ -1696,8 +1888,11 @@ function newReadResourceRequest(id: ReadResourceRequest["id"], params: ReadResou
 export type ReadResourceRequestParams = types.ReadResourceRequestParams;
 export const ReadResourceRequestParams = { new: newReadResourceRequestParams };
 export type BuiltReadResourceRequestParams = ReadResourceRequestParams & StepsOfReadResourceRequestParams;
+interface StepsOfReadResourceRequestParams extends MethodsOfReadResourceRequestParams {}
 
-declare class StepsOfReadResourceRequestParams {
+declare namespace StepsOfReadResourceRequestParams { const plain: never; }
+
+declare class MethodsOfReadResourceRequestParams {
   withMeta(meta: ReadResourceRequestParams["_meta"]): BuiltReadResourceRequestParams;
 }
 
@@ -1714,8 +1909,11 @@ function newReadResourceRequestParams(uri: ReadResourceRequestParams["uri"]): Bu
 export type ReadResourceResult = types.ReadResourceResult;
 export const ReadResourceResult = { new: newReadResourceResult };
 export type BuiltReadResourceResult = ReadResourceResult & StepsOfReadResourceResult;
+interface StepsOfReadResourceResult extends MethodsOfReadResourceResult {}
 
-declare class StepsOfReadResourceResult {
+declare namespace StepsOfReadResourceResult { const plain: never; }
+
+declare class MethodsOfReadResourceResult {
   withMeta(meta: ReadResourceResult["_meta"]): BuiltReadResourceResult;
 }
 
@@ -1744,8 +1942,11 @@ function newRelatedTaskMetadata(taskId: RelatedTaskMetadata["taskId"]): RelatedT
 export type Request = types.Request;
 export const Request = { new: newRequest };
 export type BuiltRequest = Request & StepsOfRequest;
+interface StepsOfRequest extends MethodsOfRequest {}
 
-declare class StepsOfRequest {
+declare namespace StepsOfRequest { const plain: never; }
+
+declare class MethodsOfRequest {
   withParams(params: Request["params"]): BuiltRequest;
 }
 
@@ -1762,8 +1963,11 @@ function newRequest(method: Request["method"]): BuiltRequest {
 export type RequestParams = types.RequestParams;
 export const RequestParams = { new: newRequestParams };
 export type BuiltRequestParams = RequestParams & StepsOfRequestParams;
+interface StepsOfRequestParams extends MethodsOfRequestParams {}
 
-declare class StepsOfRequestParams {
+declare namespace StepsOfRequestParams { const plain: never; }
+
+declare class MethodsOfRequestParams {
   withMeta(meta: RequestParams["_meta"]): BuiltRequestParams;
 }
 
@@ -1780,8 +1984,11 @@ function newRequestParams(): BuiltRequestParams {
 export type Resource = types.Resource;
 export const Resource = { new: newResource };
 export type BuiltResource = Resource & StepsOfResource;
+interface StepsOfResource extends MethodsOfResource {}
 
-declare class StepsOfResource {
+declare namespace StepsOfResource { const plain: never; }
+
+declare class MethodsOfResource {
   /** @since 2025-06-18 */
   withMeta(meta: Resource["_meta"]): BuiltResource;
   withAnnotations(annotations: Resource["annotations"]): BuiltResource;
@@ -1815,8 +2022,11 @@ function newResource(uri: Resource["uri"], name: Resource["name"]): BuiltResourc
 export type ResourceContents = types.ResourceContents;
 export const ResourceContents = { new: newResourceContents };
 export type BuiltResourceContents = ResourceContents & StepsOfResourceContents;
+interface StepsOfResourceContents extends MethodsOfResourceContents {}
 
-declare class StepsOfResourceContents {
+declare namespace StepsOfResourceContents { const plain: never; }
+
+declare class MethodsOfResourceContents {
   /** @since 2025-06-18 */
   withMeta(meta: ResourceContents["_meta"]): BuiltResourceContents;
   withMimeType(mimeType: ResourceContents["mimeType"]): BuiltResourceContents;
@@ -1835,8 +2045,11 @@ function newResourceContents(uri: ResourceContents["uri"]): BuiltResourceContent
 export type ResourceLink = types.ResourceLink;
 export const ResourceLink = { new: newResourceLink };
 export type BuiltResourceLink = ResourceLink & StepsOfResourceLink;
+interface StepsOfResourceLink extends MethodsOfResourceLink {}
 
-declare class StepsOfResourceLink {
+declare namespace StepsOfResourceLink { const plain: never; }
+
+declare class MethodsOfResourceLink {
   withMeta(meta: ResourceLink["_meta"]): BuiltResourceLink;
   withAnnotations(annotations: ResourceLink["annotations"]): BuiltResourceLink;
   withDescription(description: ResourceLink["description"]): BuiltResourceLink;
@@ -1868,8 +2081,11 @@ function newResourceLink(uri: ResourceLink["uri"], name: ResourceLink["name"]): 
 export type ResourceListChangedNotification = types.ResourceListChangedNotification;
 export const ResourceListChangedNotification = { new: newResourceListChangedNotification };
 export type BuiltResourceListChangedNotification = ResourceListChangedNotification & StepsOfResourceListChangedNotification;
+interface StepsOfResourceListChangedNotification extends MethodsOfResourceListChangedNotification {}
 
-declare class StepsOfResourceListChangedNotification {
+declare namespace StepsOfResourceListChangedNotification { const plain: never; }
+
+declare class MethodsOfResourceListChangedNotification {
   withParams(params: ResourceListChangedNotification["params"]): BuiltResourceListChangedNotification;
 }
 
@@ -1886,8 +2102,11 @@ function newResourceListChangedNotification(): BuiltResourceListChangedNotificat
 export type ResourceRequestParams = types.ResourceRequestParams;
 export const ResourceRequestParams = { new: newResourceRequestParams };
 export type BuiltResourceRequestParams = ResourceRequestParams & StepsOfResourceRequestParams;
+interface StepsOfResourceRequestParams extends MethodsOfResourceRequestParams {}
 
-declare class StepsOfResourceRequestParams {
+declare namespace StepsOfResourceRequestParams { const plain: never; }
+
+declare class MethodsOfResourceRequestParams {
   withMeta(meta: ResourceRequestParams["_meta"]): BuiltResourceRequestParams;
 }
 
@@ -1904,8 +2123,11 @@ function newResourceRequestParams(uri: ResourceRequestParams["uri"]): BuiltResou
 export type ResourceTemplate = types.ResourceTemplate;
 export const ResourceTemplate = { new: newResourceTemplate };
 export type BuiltResourceTemplate = ResourceTemplate & StepsOfResourceTemplate;
+interface StepsOfResourceTemplate extends MethodsOfResourceTemplate {}
 
-declare class StepsOfResourceTemplate {
+declare namespace StepsOfResourceTemplate { const plain: never; }
+
+declare class MethodsOfResourceTemplate {
   /** @since 2025-06-18 */
   withMeta(meta: ResourceTemplate["_meta"]): BuiltResourceTemplate;
   withAnnotations(annotations: ResourceTemplate["annotations"]): BuiltResourceTemplate;
@@ -1962,8 +2184,11 @@ function newResourceUpdatedNotification(params: ResourceUpdatedNotification["par
 export type ResourceUpdatedNotificationParams = types.ResourceUpdatedNotificationParams;
 export const ResourceUpdatedNotificationParams = { new: newResourceUpdatedNotificationParams };
 export type BuiltResourceUpdatedNotificationParams = ResourceUpdatedNotificationParams & StepsOfResourceUpdatedNotificationParams;
+interface StepsOfResourceUpdatedNotificationParams extends MethodsOfResourceUpdatedNotificationParams {}
 
-declare class StepsOfResourceUpdatedNotificationParams {
+declare namespace StepsOfResourceUpdatedNotificationParams { const plain: never; }
+
+declare class MethodsOfResourceUpdatedNotificationParams {
   withMeta(meta: ResourceUpdatedNotificationParams["_meta"]): BuiltResourceUpdatedNotificationParams;
 }
 
@@ -1980,8 +2205,11 @@ function newResourceUpdatedNotificationParams(uri: ResourceUpdatedNotificationPa
 export type Result = types.Result;
 export const Result = { new: newResult };
 export type BuiltResult = Result & StepsOfResult;
+interface StepsOfResult extends MethodsOfResult {}
 
-declare class StepsOfResult {
+declare namespace StepsOfResult { const plain: never; }
+
+declare class MethodsOfResult {
   withMeta(meta: Result["_meta"]): BuiltResult;
 }
 
@@ -1998,8 +2226,11 @@ function newResult(): BuiltResult {
 export type Root = types.Root;
 export const Root = { new: newRoot };
 export type BuiltRoot = Root & StepsOfRoot;
+interface StepsOfRoot extends MethodsOfRoot {}
 
-declare class StepsOfRoot {
+declare namespace StepsOfRoot { const plain: never; }
+
+declare class MethodsOfRoot {
   /** @since 2025-06-18 */
   withMeta(meta: Root["_meta"]): BuiltRoot;
   withName(name: Root["name"]): BuiltRoot;
@@ -2019,8 +2250,11 @@ function newRoot(uri: Root["uri"]): BuiltRoot {
 export type RootsListChangedNotification = types.RootsListChangedNotification;
 export const RootsListChangedNotification = { new: newRootsListChangedNotification };
 export type BuiltRootsListChangedNotification = RootsListChangedNotification & StepsOfRootsListChangedNotification;
+interface StepsOfRootsListChangedNotification extends MethodsOfRootsListChangedNotification {}
 
-declare class StepsOfRootsListChangedNotification {
+declare namespace StepsOfRootsListChangedNotification { const plain: never; }
+
+declare class MethodsOfRootsListChangedNotification {
   withParams(params: RootsListChangedNotification["params"]): BuiltRootsListChangedNotification;
 }
 
@@ -2037,8 +2271,11 @@ function newRootsListChangedNotification(): BuiltRootsListChangedNotification {
 export type SamplingMessage = types.SamplingMessage;
 export const SamplingMessage = { new: newSamplingMessage };
 export type BuiltSamplingMessage = SamplingMessage & StepsOfSamplingMessage;
+interface StepsOfSamplingMessage extends MethodsOfSamplingMessage {}
 
-declare class StepsOfSamplingMessage {
+declare namespace StepsOfSamplingMessage { const plain: never; }
+
+declare class MethodsOfSamplingMessage {
   /** @since 2025-11-25 */
   withMeta(meta: SamplingMessage["_meta"]): BuiltSamplingMessage;
 }
@@ -2070,8 +2307,11 @@ export const SamplingMessageContentBlock = {
 export type ServerCapabilities = types.ServerCapabilities;
 export const ServerCapabilities = { new: newServerCapabilities };
 export type BuiltServerCapabilities = ServerCapabilities & StepsOfServerCapabilities;
+interface StepsOfServerCapabilities extends MethodsOfServerCapabilities {}
 
-declare class StepsOfServerCapabilities {
+declare namespace StepsOfServerCapabilities { const plain: never; }
+
+declare class MethodsOfServerCapabilities {
   /** @since 2025-03-26 */
   withCompletions(completions: ServerCapabilities["completions"]): BuiltServerCapabilities;
   withExperimental(experimental: ServerCapabilities["experimental"]): BuiltServerCapabilities;
@@ -2179,8 +2419,11 @@ function newSetLevelRequest(id: SetLevelRequest["id"], params: SetLevelRequest["
 export type SetLevelRequestParams = types.SetLevelRequestParams;
 export const SetLevelRequestParams = { new: newSetLevelRequestParams };
 export type BuiltSetLevelRequestParams = SetLevelRequestParams & StepsOfSetLevelRequestParams;
+interface StepsOfSetLevelRequestParams extends MethodsOfSetLevelRequestParams {}
 
-declare class StepsOfSetLevelRequestParams {
+declare namespace StepsOfSetLevelRequestParams { const plain: never; }
+
+declare class MethodsOfSetLevelRequestParams {
   withMeta(meta: SetLevelRequestParams["_meta"]): BuiltSetLevelRequestParams;
 }
 
@@ -2208,8 +2451,11 @@ export const SingleSelectEnumSchema = {
 export type StringSchema = types.StringSchema;
 export const StringSchema = { new: newStringSchema };
 export type BuiltStringSchema = StringSchema & StepsOfStringSchema;
+interface StepsOfStringSchema extends MethodsOfStringSchema {}
 
-declare class StepsOfStringSchema {
+declare namespace StepsOfStringSchema { const plain: never; }
+
+declare class MethodsOfStringSchema {
   /** @since 2025-11-25 */
   withDefault(theDefault: StringSchema["default"]): BuiltStringSchema;
   withDescription(description: StringSchema["description"]): BuiltStringSchema;
@@ -2252,8 +2498,11 @@ function newSubscribeRequest(id: SubscribeRequest["id"], params: SubscribeReques
 export type SubscribeRequestParams = types.SubscribeRequestParams;
 export const SubscribeRequestParams = { new: newSubscribeRequestParams };
 export type BuiltSubscribeRequestParams = SubscribeRequestParams & StepsOfSubscribeRequestParams;
+interface StepsOfSubscribeRequestParams extends MethodsOfSubscribeRequestParams {}
 
-declare class StepsOfSubscribeRequestParams {
+declare namespace StepsOfSubscribeRequestParams { const plain: never; }
+
+declare class MethodsOfSubscribeRequestParams {
   withMeta(meta: SubscribeRequestParams["_meta"]): BuiltSubscribeRequestParams;
 }
 
@@ -2271,8 +2520,11 @@ function newSubscribeRequestParams(uri: SubscribeRequestParams["uri"]): BuiltSub
 export type Task = types.Task;
 export const Task = { new: newTask };
 export type BuiltTask = Task & StepsOfTask;
+interface StepsOfTask extends MethodsOfTask {}
 
-declare class StepsOfTask {
+declare namespace StepsOfTask { const plain: never; }
+
+declare class MethodsOfTask {
   withPollInterval(pollInterval: Task["pollInterval"]): BuiltTask;
   withStatusMessage(statusMessage: Task["statusMessage"]): BuiltTask;
 }
@@ -2297,8 +2549,11 @@ function newTask(
 export type TaskAugmentedRequestParams = types.TaskAugmentedRequestParams;
 export const TaskAugmentedRequestParams = { new: newTaskAugmentedRequestParams };
 export type BuiltTaskAugmentedRequestParams = TaskAugmentedRequestParams & StepsOfTaskAugmentedRequestParams;
+interface StepsOfTaskAugmentedRequestParams extends MethodsOfTaskAugmentedRequestParams {}
 
-declare class StepsOfTaskAugmentedRequestParams {
+declare namespace StepsOfTaskAugmentedRequestParams { const plain: never; }
+
+declare class MethodsOfTaskAugmentedRequestParams {
   withMeta(meta: TaskAugmentedRequestParams["_meta"]): BuiltTaskAugmentedRequestParams;
   withTask(task: TaskAugmentedRequestParams["task"]): BuiltTaskAugmentedRequestParams;
 }
@@ -2317,8 +2572,11 @@ function newTaskAugmentedRequestParams(): BuiltTaskAugmentedRequestParams {
 export type TaskMetadata = types.TaskMetadata;
 export const TaskMetadata = { new: newTaskMetadata };
 export type BuiltTaskMetadata = TaskMetadata & StepsOfTaskMetadata;
+interface StepsOfTaskMetadata extends MethodsOfTaskMetadata {}
 
-declare class StepsOfTaskMetadata {
+declare namespace StepsOfTaskMetadata { const plain: never; }
+
+declare class MethodsOfTaskMetadata {
   withTtl(ttl: TaskMetadata["ttl"]): BuiltTaskMetadata;
 }
 
@@ -2348,8 +2606,11 @@ function newTaskStatusNotification(params: TaskStatusNotification["params"]): Ta
 export type TaskStatusNotificationParams = types.TaskStatusNotificationParams;
 export const TaskStatusNotificationParams = { new: newTaskStatusNotificationParams };
 export type BuiltTaskStatusNotificationParams = TaskStatusNotificationParams & StepsOfTaskStatusNotificationParams;
+interface StepsOfTaskStatusNotificationParams extends MethodsOfTaskStatusNotificationParams {}
 
-declare class StepsOfTaskStatusNotificationParams {
+declare namespace StepsOfTaskStatusNotificationParams { const plain: never; }
+
+declare class MethodsOfTaskStatusNotificationParams {
   withMeta(meta: TaskStatusNotificationParams["_meta"]): BuiltTaskStatusNotificationParams;
   withPollInterval(pollInterval: TaskStatusNotificationParams["pollInterval"]): BuiltTaskStatusNotificationParams;
   withStatusMessage(statusMessage: TaskStatusNotificationParams["statusMessage"]): BuiltTaskStatusNotificationParams;
@@ -2378,8 +2639,11 @@ function newTaskStatusNotificationParams(
 export type TextContent = types.TextContent;
 export const TextContent = { new: newTextContent };
 export type BuiltTextContent = TextContent & StepsOfTextContent;
+interface StepsOfTextContent extends MethodsOfTextContent {}
 
-declare class StepsOfTextContent {
+declare namespace StepsOfTextContent { const plain: never; }
+
+declare class MethodsOfTextContent {
   /** @since 2025-06-18 */
   withMeta(meta: TextContent["_meta"]): BuiltTextContent;
   withAnnotations(annotations: TextContent["annotations"]): BuiltTextContent;
@@ -2398,8 +2662,11 @@ function newTextContent(text: TextContent["text"]): BuiltTextContent {
 export type TextResourceContents = types.TextResourceContents;
 export const TextResourceContents = { new: newTextResourceContents };
 export type BuiltTextResourceContents = TextResourceContents & StepsOfTextResourceContents;
+interface StepsOfTextResourceContents extends MethodsOfTextResourceContents {}
 
-declare class StepsOfTextResourceContents {
+declare namespace StepsOfTextResourceContents { const plain: never; }
+
+declare class MethodsOfTextResourceContents {
   /** @since 2025-06-18 */
   withMeta(meta: TextResourceContents["_meta"]): BuiltTextResourceContents;
   withMimeType(mimeType: TextResourceContents["mimeType"]): BuiltTextResourceContents;
@@ -2418,8 +2685,11 @@ function newTextResourceContents(uri: TextResourceContents["uri"], text: TextRes
 export type TitledMultiSelectEnumSchema = types.TitledMultiSelectEnumSchema;
 export const TitledMultiSelectEnumSchema = { new: newTitledMultiSelectEnumSchema };
 export type BuiltTitledMultiSelectEnumSchema = TitledMultiSelectEnumSchema & StepsOfTitledMultiSelectEnumSchema;
+interface StepsOfTitledMultiSelectEnumSchema extends MethodsOfTitledMultiSelectEnumSchema {}
 
-declare class StepsOfTitledMultiSelectEnumSchema {
+declare namespace StepsOfTitledMultiSelectEnumSchema { const plain: never; }
+
+declare class MethodsOfTitledMultiSelectEnumSchema {
   withDefault(theDefault: TitledMultiSelectEnumSchema["default"]): BuiltTitledMultiSelectEnumSchema;
   withDescription(description: TitledMultiSelectEnumSchema["description"]): BuiltTitledMultiSelectEnumSchema;
   withMaxItems(maxItems: TitledMultiSelectEnumSchema["maxItems"]): BuiltTitledMultiSelectEnumSchema;
@@ -2446,8 +2716,11 @@ function newTitledMultiSelectEnumSchema(items: TitledMultiSelectEnumSchema["item
 export type TitledSingleSelectEnumSchema = types.TitledSingleSelectEnumSchema;
 export const TitledSingleSelectEnumSchema = { new: newTitledSingleSelectEnumSchema };
 export type BuiltTitledSingleSelectEnumSchema = TitledSingleSelectEnumSchema & StepsOfTitledSingleSelectEnumSchema;
+interface StepsOfTitledSingleSelectEnumSchema extends MethodsOfTitledSingleSelectEnumSchema {}
 
-declare class StepsOfTitledSingleSelectEnumSchema {
+declare namespace StepsOfTitledSingleSelectEnumSchema { const plain: never; }
+
+declare class MethodsOfTitledSingleSelectEnumSchema {
   withDefault(theDefault: TitledSingleSelectEnumSchema["default"]): BuiltTitledSingleSelectEnumSchema;
   withDescription(description: TitledSingleSelectEnumSchema["description"]): BuiltTitledSingleSelectEnumSchema;
   withTitle(title: TitledSingleSelectEnumSchema["title"]): BuiltTitledSingleSelectEnumSchema;
@@ -2470,8 +2743,11 @@ function newTitledSingleSelectEnumSchema(oneOf: TitledSingleSelectEnumSchema["on
 export type Tool = types.Tool;
 export const Tool = { new: newTool };
 export type BuiltTool = Tool & StepsOfTool;
+interface StepsOfTool extends MethodsOfTool {}
 
-declare class StepsOfTool {
+declare namespace StepsOfTool { const plain: never; }
+
+declare class MethodsOfTool {
   /** @since 2025-06-18 */
   withMeta(meta: Tool["_meta"]): BuiltTool;
   /** @since 2025-03-26 */
@@ -2511,8 +2787,11 @@ function newTool(name: Tool["name"], inputSchema: Tool["inputSchema"]): BuiltToo
 export type ToolAnnotations = types.ToolAnnotations;
 export const ToolAnnotations = { new: newToolAnnotations };
 export type BuiltToolAnnotations = ToolAnnotations & StepsOfToolAnnotations;
+interface StepsOfToolAnnotations extends MethodsOfToolAnnotations {}
 
-declare class StepsOfToolAnnotations {
+declare namespace StepsOfToolAnnotations { const plain: never; }
+
+declare class MethodsOfToolAnnotations {
   withDestructiveHint(destructiveHint: ToolAnnotations["destructiveHint"]): BuiltToolAnnotations;
   withIdempotentHint(idempotentHint: ToolAnnotations["idempotentHint"]): BuiltToolAnnotations;
   withOpenWorldHint(openWorldHint: ToolAnnotations["openWorldHint"]): BuiltToolAnnotations;
@@ -2539,8 +2818,11 @@ function newToolAnnotations(): BuiltToolAnnotations {
 export type ToolChoice = types.ToolChoice;
 export const ToolChoice = { new: newToolChoice };
 export type BuiltToolChoice = ToolChoice & StepsOfToolChoice;
+interface StepsOfToolChoice extends MethodsOfToolChoice {}
 
-declare class StepsOfToolChoice {
+declare namespace StepsOfToolChoice { const plain: never; }
+
+declare class MethodsOfToolChoice {
   withMode(mode: ToolChoice["mode"]): BuiltToolChoice;
 }
 
@@ -2558,8 +2840,11 @@ function newToolChoice(): BuiltToolChoice {
 export type ToolExecution = types.ToolExecution;
 export const ToolExecution = { new: newToolExecution };
 export type BuiltToolExecution = ToolExecution & StepsOfToolExecution;
+interface StepsOfToolExecution extends MethodsOfToolExecution {}
 
-declare class StepsOfToolExecution {
+declare namespace StepsOfToolExecution { const plain: never; }
+
+declare class MethodsOfToolExecution {
   withTaskSupport(taskSupport: ToolExecution["taskSupport"]): BuiltToolExecution;
 }
 
@@ -2576,8 +2861,11 @@ function newToolExecution(): BuiltToolExecution {
 export type ToolListChangedNotification = types.ToolListChangedNotification;
 export const ToolListChangedNotification = { new: newToolListChangedNotification };
 export type BuiltToolListChangedNotification = ToolListChangedNotification & StepsOfToolListChangedNotification;
+interface StepsOfToolListChangedNotification extends MethodsOfToolListChangedNotification {}
 
-declare class StepsOfToolListChangedNotification {
+declare namespace StepsOfToolListChangedNotification { const plain: never; }
+
+declare class MethodsOfToolListChangedNotification {
   withParams(params: ToolListChangedNotification["params"]): BuiltToolListChangedNotification;
 }
 
@@ -2594,8 +2882,11 @@ function newToolListChangedNotification(): BuiltToolListChangedNotification {
 export type ToolResultContent = types.ToolResultContent;
 export const ToolResultContent = { new: newToolResultContent };
 export type BuiltToolResultContent = ToolResultContent & StepsOfToolResultContent;
+interface StepsOfToolResultContent extends MethodsOfToolResultContent {}
 
-declare class StepsOfToolResultContent {
+declare namespace StepsOfToolResultContent { const plain: never; }
+
+declare class MethodsOfToolResultContent {
   withMeta(meta: ToolResultContent["_meta"]): BuiltToolResultContent;
   withIsError(isError: ToolResultContent["isError"]): BuiltToolResultContent;
   withStructuredContent(structuredContent: ToolResultContent["structuredContent"]): BuiltToolResultContent;
@@ -2621,8 +2912,11 @@ function newToolResultContent(
 export type ToolUseContent = types.ToolUseContent;
 export const ToolUseContent = { new: newToolUseContent };
 export type BuiltToolUseContent = ToolUseContent & StepsOfToolUseContent;
+interface StepsOfToolUseContent extends MethodsOfToolUseContent {}
 
-declare class StepsOfToolUseContent {
+declare namespace StepsOfToolUseContent { const plain: never; }
+
+declare class MethodsOfToolUseContent {
   withMeta(meta: ToolUseContent["_meta"]): BuiltToolUseContent;
 }
 
@@ -2644,8 +2938,11 @@ function newToolUseContent(
 export type URLElicitationRequiredError = types.URLElicitationRequiredError;
 export const URLElicitationRequiredError = { new: newURLElicitationRequiredError };
 export type BuiltURLElicitationRequiredError = URLElicitationRequiredError & StepsOfURLElicitationRequiredError;
+interface StepsOfURLElicitationRequiredError extends MethodsOfURLElicitationRequiredError {}
 
-declare class StepsOfURLElicitationRequiredError {
+declare namespace StepsOfURLElicitationRequiredError { const plain: never; }
+
+declare class MethodsOfURLElicitationRequiredError {
   withId(id: URLElicitationRequiredError["id"]): BuiltURLElicitationRequiredError;
 }
 
@@ -2675,8 +2972,11 @@ function newUnsubscribeRequest(id: UnsubscribeRequest["id"], params: Unsubscribe
 export type UnsubscribeRequestParams = types.UnsubscribeRequestParams;
 export const UnsubscribeRequestParams = { new: newUnsubscribeRequestParams };
 export type BuiltUnsubscribeRequestParams = UnsubscribeRequestParams & StepsOfUnsubscribeRequestParams;
+interface StepsOfUnsubscribeRequestParams extends MethodsOfUnsubscribeRequestParams {}
 
-declare class StepsOfUnsubscribeRequestParams {
+declare namespace StepsOfUnsubscribeRequestParams { const plain: never; }
+
+declare class MethodsOfUnsubscribeRequestParams {
   withMeta(meta: UnsubscribeRequestParams["_meta"]): BuiltUnsubscribeRequestParams;
 }
 
@@ -2693,8 +2993,11 @@ function newUnsubscribeRequestParams(uri: UnsubscribeRequestParams["uri"]): Buil
 export type UntitledMultiSelectEnumSchema = types.UntitledMultiSelectEnumSchema;
 export const UntitledMultiSelectEnumSchema = { new: newUntitledMultiSelectEnumSchema };
 export type BuiltUntitledMultiSelectEnumSchema = UntitledMultiSelectEnumSchema & StepsOfUntitledMultiSelectEnumSchema;
+interface StepsOfUntitledMultiSelectEnumSchema extends MethodsOfUntitledMultiSelectEnumSchema {}
 
-declare class StepsOfUntitledMultiSelectEnumSchema {
+declare namespace StepsOfUntitledMultiSelectEnumSchema { const plain: never; }
+
+declare class MethodsOfUntitledMultiSelectEnumSchema {
   withDefault(theDefault: UntitledMultiSelectEnumSchema["default"]): BuiltUntitledMultiSelectEnumSchema;
   withDescription(description: UntitledMultiSelectEnumSchema["description"]): BuiltUntitledMultiSelectEnumSchema;
   withMaxItems(maxItems: UntitledMultiSelectEnumSchema["maxItems"]): BuiltUntitledMultiSelectEnumSchema;
@@ -2721,8 +3024,11 @@ function newUntitledMultiSelectEnumSchema(items: UntitledMultiSelectEnumSchema["
 export type UntitledSingleSelectEnumSchema = types.UntitledSingleSelectEnumSchema;
 export const UntitledSingleSelectEnumSchema = { new: newUntitledSingleSelectEnumSchema };
 export type BuiltUntitledSingleSelectEnumSchema = UntitledSingleSelectEnumSchema & StepsOfUntitledSingleSelectEnumSchema;
+interface StepsOfUntitledSingleSelectEnumSchema extends MethodsOfUntitledSingleSelectEnumSchema {}
 
-declare class StepsOfUntitledSingleSelectEnumSchema {
+declare namespace StepsOfUntitledSingleSelectEnumSchema { const plain: never; }
+
+declare class MethodsOfUntitledSingleSelectEnumSchema {
   withDefault(theDefault: UntitledSingleSelectEnumSchema["default"]): BuiltUntitledSingleSelectEnumSchema;
   withDescription(description: UntitledSingleSelectEnumSchema["description"]): BuiltUntitledSingleSelectEnumSchema;
   withTitle(title: UntitledSingleSelectEnumSchema["title"]): BuiltUntitledSingleSelectEnumSchema;

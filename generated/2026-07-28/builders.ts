@@ -4,6 +4,9 @@ import { builder } from "../builder.js";
 import type * as types from "./types.js";
 
 // A type that has a builder is declared again below, so that one name imports both.
+// Its methods are declared in a class, because spreading then drops them from the type as it does from the value.
+// They reach it through an interface merged with a namespace, because the compiler lets that, unlike a class,
+// satisfy an index signature such as that of Result.
 export type * from "./types.js";
 
 /**
@@ -14,8 +17,11 @@ export type * from "./types.js";
 export type Annotations = types.Annotations;
 export const Annotations = { new: newAnnotations };
 export type BuiltAnnotations = Annotations & StepsOfAnnotations;
+interface StepsOfAnnotations extends MethodsOfAnnotations {}
 
-declare class StepsOfAnnotations {
+declare namespace StepsOfAnnotations { const plain: never; }
+
+declare class MethodsOfAnnotations {
   withAudience(audience: Annotations["audience"]): BuiltAnnotations;
   /** @since 2025-06-18 */
   withLastModified(lastModified: Annotations["lastModified"]): BuiltAnnotations;
@@ -39,8 +45,11 @@ function newAnnotations(): BuiltAnnotations {
 export type AudioContent = types.AudioContent;
 export const AudioContent = { new: newAudioContent };
 export type BuiltAudioContent = AudioContent & StepsOfAudioContent;
+interface StepsOfAudioContent extends MethodsOfAudioContent {}
 
-declare class StepsOfAudioContent {
+declare namespace StepsOfAudioContent { const plain: never; }
+
+declare class MethodsOfAudioContent {
   /** @since 2025-06-18 */
   withMeta(meta: AudioContent["_meta"]): BuiltAudioContent;
   withAnnotations(annotations: AudioContent["annotations"]): BuiltAudioContent;
@@ -59,8 +68,11 @@ function newAudioContent(data: AudioContent["data"], mimeType: AudioContent["mim
 export type BaseMetadata = types.BaseMetadata;
 export const BaseMetadata = { new: newBaseMetadata };
 export type BuiltBaseMetadata = BaseMetadata & StepsOfBaseMetadata;
+interface StepsOfBaseMetadata extends MethodsOfBaseMetadata {}
 
-declare class StepsOfBaseMetadata {
+declare namespace StepsOfBaseMetadata { const plain: never; }
+
+declare class MethodsOfBaseMetadata {
   withTitle(title: BaseMetadata["title"]): BuiltBaseMetadata;
 }
 
@@ -77,8 +89,11 @@ function newBaseMetadata(name: BaseMetadata["name"]): BuiltBaseMetadata {
 export type BlobResourceContents = types.BlobResourceContents;
 export const BlobResourceContents = { new: newBlobResourceContents };
 export type BuiltBlobResourceContents = BlobResourceContents & StepsOfBlobResourceContents;
+interface StepsOfBlobResourceContents extends MethodsOfBlobResourceContents {}
 
-declare class StepsOfBlobResourceContents {
+declare namespace StepsOfBlobResourceContents { const plain: never; }
+
+declare class MethodsOfBlobResourceContents {
   /** @since 2025-06-18 */
   withMeta(meta: BlobResourceContents["_meta"]): BuiltBlobResourceContents;
   withMimeType(mimeType: BlobResourceContents["mimeType"]): BuiltBlobResourceContents;
@@ -97,8 +112,11 @@ function newBlobResourceContents(uri: BlobResourceContents["uri"], blob: BlobRes
 export type BooleanSchema = types.BooleanSchema;
 export const BooleanSchema = { new: newBooleanSchema };
 export type BuiltBooleanSchema = BooleanSchema & StepsOfBooleanSchema;
+interface StepsOfBooleanSchema extends MethodsOfBooleanSchema {}
 
-declare class StepsOfBooleanSchema {
+declare namespace StepsOfBooleanSchema { const plain: never; }
+
+declare class MethodsOfBooleanSchema {
   withDefault(theDefault: BooleanSchema["default"]): BuiltBooleanSchema;
   withDescription(description: BooleanSchema["description"]): BuiltBooleanSchema;
   withTitle(title: BooleanSchema["title"]): BuiltBooleanSchema;
@@ -121,8 +139,11 @@ function newBooleanSchema(): BuiltBooleanSchema {
 export type CacheableResult = types.CacheableResult;
 export const CacheableResult = { new: newCacheableResult };
 export type BuiltCacheableResult = CacheableResult & StepsOfCacheableResult;
+interface StepsOfCacheableResult extends MethodsOfCacheableResult {}
 
-declare class StepsOfCacheableResult {
+declare namespace StepsOfCacheableResult { const plain: never; }
+
+declare class MethodsOfCacheableResult {
   withMeta(meta: CacheableResult["_meta"]): BuiltCacheableResult;
   withCacheScope(cacheScope: CacheableResult["cacheScope"]): BuiltCacheableResult;
   withResultType(resultType: CacheableResult["resultType"]): BuiltCacheableResult;
@@ -158,8 +179,11 @@ function newCallToolRequest(id: CallToolRequest["id"], params: CallToolRequest["
 export type CallToolRequestParams = types.CallToolRequestParams;
 export const CallToolRequestParams = { new: newCallToolRequestParams };
 export type BuiltCallToolRequestParams = CallToolRequestParams & StepsOfCallToolRequestParams;
+interface StepsOfCallToolRequestParams extends MethodsOfCallToolRequestParams {}
 
-declare class StepsOfCallToolRequestParams {
+declare namespace StepsOfCallToolRequestParams { const plain: never; }
+
+declare class MethodsOfCallToolRequestParams {
   withArguments(theArguments: CallToolRequestParams["arguments"]): BuiltCallToolRequestParams;
   /** @since 2026-07-28 */
   withInputResponses(inputResponses: CallToolRequestParams["inputResponses"]): BuiltCallToolRequestParams;
@@ -187,8 +211,11 @@ function newCallToolRequestParams(
 export type CallToolResult = types.CallToolResult;
 export const CallToolResult = { new: newCallToolResult };
 export type BuiltCallToolResult = CallToolResult & StepsOfCallToolResult;
+interface StepsOfCallToolResult extends MethodsOfCallToolResult {}
 
-declare class StepsOfCallToolResult {
+declare namespace StepsOfCallToolResult { const plain: never; }
+
+declare class MethodsOfCallToolResult {
   withMeta(meta: CallToolResult["_meta"]): BuiltCallToolResult;
   withIsError(isError: CallToolResult["isError"]): BuiltCallToolResult;
   /** @since 2025-06-18 */
@@ -237,8 +264,11 @@ function newCancelledNotification(params: CancelledNotification["params"]): Canc
 export type CancelledNotificationParams = types.CancelledNotificationParams;
 export const CancelledNotificationParams = { new: newCancelledNotificationParams };
 export type BuiltCancelledNotificationParams = CancelledNotificationParams & StepsOfCancelledNotificationParams;
+interface StepsOfCancelledNotificationParams extends MethodsOfCancelledNotificationParams {}
 
-declare class StepsOfCancelledNotificationParams {
+declare namespace StepsOfCancelledNotificationParams { const plain: never; }
+
+declare class MethodsOfCancelledNotificationParams {
   withMeta(meta: CancelledNotificationParams["_meta"]): BuiltCancelledNotificationParams;
   withReason(reason: CancelledNotificationParams["reason"]): BuiltCancelledNotificationParams;
 }
@@ -256,8 +286,11 @@ function newCancelledNotificationParams(requestId: CancelledNotificationParams["
 export type ClientCapabilities = types.ClientCapabilities;
 export const ClientCapabilities = { new: newClientCapabilities };
 export type BuiltClientCapabilities = ClientCapabilities & StepsOfClientCapabilities;
+interface StepsOfClientCapabilities extends MethodsOfClientCapabilities {}
 
-declare class StepsOfClientCapabilities {
+declare namespace StepsOfClientCapabilities { const plain: never; }
+
+declare class MethodsOfClientCapabilities {
   /** @since 2025-06-18 */
   withElicitation(elicitation: ClientCapabilities["elicitation"]): BuiltClientCapabilities;
   withExperimental(experimental: ClientCapabilities["experimental"]): BuiltClientCapabilities;
@@ -318,8 +351,11 @@ export const ClientRequest = {
 export type ClientResult = types.ClientResult;
 export const ClientResult = { new: newClientResult };
 export type BuiltClientResult = ClientResult & StepsOfClientResult;
+interface StepsOfClientResult extends MethodsOfClientResult {}
 
-declare class StepsOfClientResult {
+declare namespace StepsOfClientResult { const plain: never; }
+
+declare class MethodsOfClientResult {
   withMeta(meta: ClientResult["_meta"]): BuiltClientResult;
   withResultType(resultType: ClientResult["resultType"]): BuiltClientResult;
 }
@@ -348,8 +384,11 @@ function newCompleteRequest(id: CompleteRequest["id"], params: CompleteRequest["
 export type CompleteRequestParams = types.CompleteRequestParams;
 export const CompleteRequestParams = { new: newCompleteRequestParams };
 export type BuiltCompleteRequestParams = CompleteRequestParams & StepsOfCompleteRequestParams;
+interface StepsOfCompleteRequestParams extends MethodsOfCompleteRequestParams {}
 
-declare class StepsOfCompleteRequestParams {
+declare namespace StepsOfCompleteRequestParams { const plain: never; }
+
+declare class MethodsOfCompleteRequestParams {
   withContext(context: CompleteRequestParams["context"]): BuiltCompleteRequestParams;
 }
 
@@ -370,8 +409,11 @@ function newCompleteRequestParams(
 export type CompleteResult = types.CompleteResult;
 export const CompleteResult = { new: newCompleteResult };
 export type BuiltCompleteResult = CompleteResult & StepsOfCompleteResult;
+interface StepsOfCompleteResult extends MethodsOfCompleteResult {}
 
-declare class StepsOfCompleteResult {
+declare namespace StepsOfCompleteResult { const plain: never; }
+
+declare class MethodsOfCompleteResult {
   withMeta(meta: CompleteResult["_meta"]): BuiltCompleteResult;
 }
 
@@ -431,8 +473,11 @@ export type CreateMessageRequestParams = types.CreateMessageRequestParams;
 /** @deprecated Since 2026-07-28. It still works, but new code should not adopt it. */
 export const CreateMessageRequestParams = { new: newCreateMessageRequestParams };
 export type BuiltCreateMessageRequestParams = CreateMessageRequestParams & StepsOfCreateMessageRequestParams;
+interface StepsOfCreateMessageRequestParams extends MethodsOfCreateMessageRequestParams {}
 
-declare class StepsOfCreateMessageRequestParams {
+declare namespace StepsOfCreateMessageRequestParams { const plain: never; }
+
+declare class MethodsOfCreateMessageRequestParams {
   /** @deprecated Since 2026-07-28. It still works, but new code should not adopt it. */
   withIncludeContext(includeContext: CreateMessageRequestParams["includeContext"]): BuiltCreateMessageRequestParams;
   withMetadata(metadata: CreateMessageRequestParams["metadata"]): BuiltCreateMessageRequestParams;
@@ -471,8 +516,11 @@ export type CreateMessageResult = types.CreateMessageResult;
 /** @deprecated Since 2026-07-28. It still works, but new code should not adopt it. */
 export const CreateMessageResult = { new: newCreateMessageResult };
 export type BuiltCreateMessageResult = CreateMessageResult & StepsOfCreateMessageResult;
+interface StepsOfCreateMessageResult extends MethodsOfCreateMessageResult {}
 
-declare class StepsOfCreateMessageResult {
+declare namespace StepsOfCreateMessageResult { const plain: never; }
+
+declare class MethodsOfCreateMessageResult {
   withMeta(meta: CreateMessageResult["_meta"]): BuiltCreateMessageResult;
   withStopReason(stopReason: CreateMessageResult["stopReason"]): BuiltCreateMessageResult;
 }
@@ -505,8 +553,11 @@ function newDiscoverRequest(id: DiscoverRequest["id"], params: DiscoverRequest["
 export type DiscoverResult = types.DiscoverResult;
 export const DiscoverResult = { new: newDiscoverResult };
 export type BuiltDiscoverResult = DiscoverResult & StepsOfDiscoverResult;
+interface StepsOfDiscoverResult extends MethodsOfDiscoverResult {}
 
-declare class StepsOfDiscoverResult {
+declare namespace StepsOfDiscoverResult { const plain: never; }
+
+declare class MethodsOfDiscoverResult {
   withMeta(meta: DiscoverResult["_meta"]): BuiltDiscoverResult;
   withCacheScope(cacheScope: DiscoverResult["cacheScope"]): BuiltDiscoverResult;
   withInstructions(instructions: DiscoverResult["instructions"]): BuiltDiscoverResult;
@@ -565,8 +616,11 @@ function newElicitRequest(params: ElicitRequest["params"]): ElicitRequest {
 export type ElicitRequestFormParams = types.ElicitRequestFormParams;
 export const ElicitRequestFormParams = { new: newElicitRequestFormParams };
 export type BuiltElicitRequestFormParams = ElicitRequestFormParams & StepsOfElicitRequestFormParams;
+interface StepsOfElicitRequestFormParams extends MethodsOfElicitRequestFormParams {}
 
-declare class StepsOfElicitRequestFormParams {
+declare namespace StepsOfElicitRequestFormParams { const plain: never; }
+
+declare class MethodsOfElicitRequestFormParams {
   withMode(mode: ElicitRequestFormParams["mode"]): BuiltElicitRequestFormParams;
 }
 
@@ -608,8 +662,11 @@ function newElicitRequestURLParams(
 export type ElicitResult = types.ElicitResult;
 export const ElicitResult = { new: newElicitResult };
 export type BuiltElicitResult = ElicitResult & StepsOfElicitResult;
+interface StepsOfElicitResult extends MethodsOfElicitResult {}
 
-declare class StepsOfElicitResult {
+declare namespace StepsOfElicitResult { const plain: never; }
+
+declare class MethodsOfElicitResult {
   withContent(content: ElicitResult["content"]): BuiltElicitResult;
 }
 
@@ -626,8 +683,11 @@ function newElicitResult(action: ElicitResult["action"]): BuiltElicitResult {
 export type EmbeddedResource = types.EmbeddedResource;
 export const EmbeddedResource = { new: newEmbeddedResource };
 export type BuiltEmbeddedResource = EmbeddedResource & StepsOfEmbeddedResource;
+interface StepsOfEmbeddedResource extends MethodsOfEmbeddedResource {}
 
-declare class StepsOfEmbeddedResource {
+declare namespace StepsOfEmbeddedResource { const plain: never; }
+
+declare class MethodsOfEmbeddedResource {
   /** @since 2025-06-18 */
   withMeta(meta: EmbeddedResource["_meta"]): BuiltEmbeddedResource;
   withAnnotations(annotations: EmbeddedResource["annotations"]): BuiltEmbeddedResource;
@@ -646,8 +706,11 @@ function newEmbeddedResource(resource: EmbeddedResource["resource"]): BuiltEmbed
 export type EmptyResult = types.EmptyResult;
 export const EmptyResult = { new: newEmptyResult };
 export type BuiltEmptyResult = EmptyResult & StepsOfEmptyResult;
+interface StepsOfEmptyResult extends MethodsOfEmptyResult {}
 
-declare class StepsOfEmptyResult {
+declare namespace StepsOfEmptyResult { const plain: never; }
+
+declare class MethodsOfEmptyResult {
   withMeta(meta: EmptyResult["_meta"]): BuiltEmptyResult;
   withResultType(resultType: EmptyResult["resultType"]): BuiltEmptyResult;
 }
@@ -679,8 +742,11 @@ export const EnumSchema = {
 export type ErrorObject = types.ErrorObject;
 export const ErrorObject = { new: newErrorObject };
 export type BuiltErrorObject = ErrorObject & StepsOfErrorObject;
+interface StepsOfErrorObject extends MethodsOfErrorObject {}
 
-declare class StepsOfErrorObject {
+declare namespace StepsOfErrorObject { const plain: never; }
+
+declare class MethodsOfErrorObject {
   withData(data: ErrorObject["data"]): BuiltErrorObject;
 }
 
@@ -708,8 +774,11 @@ function newGetPromptRequest(id: GetPromptRequest["id"], params: GetPromptReques
 export type GetPromptRequestParams = types.GetPromptRequestParams;
 export const GetPromptRequestParams = { new: newGetPromptRequestParams };
 export type BuiltGetPromptRequestParams = GetPromptRequestParams & StepsOfGetPromptRequestParams;
+interface StepsOfGetPromptRequestParams extends MethodsOfGetPromptRequestParams {}
 
-declare class StepsOfGetPromptRequestParams {
+declare namespace StepsOfGetPromptRequestParams { const plain: never; }
+
+declare class MethodsOfGetPromptRequestParams {
   withArguments(theArguments: GetPromptRequestParams["arguments"]): BuiltGetPromptRequestParams;
   /** @since 2026-07-28 */
   withInputResponses(inputResponses: GetPromptRequestParams["inputResponses"]): BuiltGetPromptRequestParams;
@@ -737,8 +806,11 @@ function newGetPromptRequestParams(
 export type GetPromptResult = types.GetPromptResult;
 export const GetPromptResult = { new: newGetPromptResult };
 export type BuiltGetPromptResult = GetPromptResult & StepsOfGetPromptResult;
+interface StepsOfGetPromptResult extends MethodsOfGetPromptResult {}
 
-declare class StepsOfGetPromptResult {
+declare namespace StepsOfGetPromptResult { const plain: never; }
+
+declare class MethodsOfGetPromptResult {
   withMeta(meta: GetPromptResult["_meta"]): BuiltGetPromptResult;
   withDescription(description: GetPromptResult["description"]): BuiltGetPromptResult;
 }
@@ -770,8 +842,11 @@ function newGetPromptResultResponse(
 export type HeaderMismatchError = types.HeaderMismatchError;
 export const HeaderMismatchError = { new: newHeaderMismatchError };
 export type BuiltHeaderMismatchError = HeaderMismatchError & StepsOfHeaderMismatchError;
+interface StepsOfHeaderMismatchError extends MethodsOfHeaderMismatchError {}
 
-declare class StepsOfHeaderMismatchError {
+declare namespace StepsOfHeaderMismatchError { const plain: never; }
+
+declare class MethodsOfHeaderMismatchError {
   withId(id: HeaderMismatchError["id"]): BuiltHeaderMismatchError;
 }
 
@@ -788,8 +863,11 @@ function newHeaderMismatchError(error: HeaderMismatchError["error"]): BuiltHeade
 export type Icon = types.Icon;
 export const Icon = { new: newIcon };
 export type BuiltIcon = Icon & StepsOfIcon;
+interface StepsOfIcon extends MethodsOfIcon {}
 
-declare class StepsOfIcon {
+declare namespace StepsOfIcon { const plain: never; }
+
+declare class MethodsOfIcon {
   withMimeType(mimeType: Icon["mimeType"]): BuiltIcon;
   withSizes(sizes: Icon["sizes"]): BuiltIcon;
   withTheme(theme: Icon["theme"]): BuiltIcon;
@@ -808,8 +886,11 @@ function newIcon(src: Icon["src"]): BuiltIcon {
 export type Icons = types.Icons;
 export const Icons = { new: newIcons };
 export type BuiltIcons = Icons & StepsOfIcons;
+interface StepsOfIcons extends MethodsOfIcons {}
 
-declare class StepsOfIcons {
+declare namespace StepsOfIcons { const plain: never; }
+
+declare class MethodsOfIcons {
   withIcons(icons: Icons["icons"]): BuiltIcons;
 }
 
@@ -826,8 +907,11 @@ function newIcons(): BuiltIcons {
 export type ImageContent = types.ImageContent;
 export const ImageContent = { new: newImageContent };
 export type BuiltImageContent = ImageContent & StepsOfImageContent;
+interface StepsOfImageContent extends MethodsOfImageContent {}
 
-declare class StepsOfImageContent {
+declare namespace StepsOfImageContent { const plain: never; }
+
+declare class MethodsOfImageContent {
   /** @since 2025-06-18 */
   withMeta(meta: ImageContent["_meta"]): BuiltImageContent;
   withAnnotations(annotations: ImageContent["annotations"]): BuiltImageContent;
@@ -846,8 +930,11 @@ function newImageContent(data: ImageContent["data"], mimeType: ImageContent["mim
 export type Implementation = types.Implementation;
 export const Implementation = { new: newImplementation };
 export type BuiltImplementation = Implementation & StepsOfImplementation;
+interface StepsOfImplementation extends MethodsOfImplementation {}
 
-declare class StepsOfImplementation {
+declare namespace StepsOfImplementation { const plain: never; }
+
+declare class MethodsOfImplementation {
   /** @since 2025-11-25 */
   withDescription(description: Implementation["description"]): BuiltImplementation;
   /** @since 2025-11-25 */
@@ -899,8 +986,11 @@ function newInputRequests(): InputRequests {
 export type InputRequiredResult = types.InputRequiredResult;
 export const InputRequiredResult = { new: newInputRequiredResult };
 export type BuiltInputRequiredResult = InputRequiredResult & StepsOfInputRequiredResult;
+interface StepsOfInputRequiredResult extends MethodsOfInputRequiredResult {}
 
-declare class StepsOfInputRequiredResult {
+declare namespace StepsOfInputRequiredResult { const plain: never; }
+
+declare class MethodsOfInputRequiredResult {
   withMeta(meta: InputRequiredResult["_meta"]): BuiltInputRequiredResult;
   withInputRequests(inputRequests: InputRequiredResult["inputRequests"]): BuiltInputRequiredResult;
   withRequestState(requestState: InputRequiredResult["requestState"]): BuiltInputRequiredResult;
@@ -935,8 +1025,11 @@ export const InputResponse = {
 export type InputResponseRequestParams = types.InputResponseRequestParams;
 export const InputResponseRequestParams = { new: newInputResponseRequestParams };
 export type BuiltInputResponseRequestParams = InputResponseRequestParams & StepsOfInputResponseRequestParams;
+interface StepsOfInputResponseRequestParams extends MethodsOfInputResponseRequestParams {}
 
-declare class StepsOfInputResponseRequestParams {
+declare namespace StepsOfInputResponseRequestParams { const plain: never; }
+
+declare class MethodsOfInputResponseRequestParams {
   withInputResponses(inputResponses: InputResponseRequestParams["inputResponses"]): BuiltInputResponseRequestParams;
   withRequestState(requestState: InputResponseRequestParams["requestState"]): BuiltInputResponseRequestParams;
 }
@@ -965,8 +1058,11 @@ function newInputResponses(): InputResponses {
 export type InternalError = types.InternalError;
 export const InternalError = { new: newInternalError };
 export type BuiltInternalError = InternalError & StepsOfInternalError;
+interface StepsOfInternalError extends MethodsOfInternalError {}
 
-declare class StepsOfInternalError {
+declare namespace StepsOfInternalError { const plain: never; }
+
+declare class MethodsOfInternalError {
   withData(data: InternalError["data"]): BuiltInternalError;
 }
 
@@ -983,8 +1079,11 @@ function newInternalError(message: InternalError["message"]): BuiltInternalError
 export type InvalidParamsError = types.InvalidParamsError;
 export const InvalidParamsError = { new: newInvalidParamsError };
 export type BuiltInvalidParamsError = InvalidParamsError & StepsOfInvalidParamsError;
+interface StepsOfInvalidParamsError extends MethodsOfInvalidParamsError {}
 
-declare class StepsOfInvalidParamsError {
+declare namespace StepsOfInvalidParamsError { const plain: never; }
+
+declare class MethodsOfInvalidParamsError {
   withData(data: InvalidParamsError["data"]): BuiltInvalidParamsError;
 }
 
@@ -1001,8 +1100,11 @@ function newInvalidParamsError(message: InvalidParamsError["message"]): BuiltInv
 export type InvalidRequestError = types.InvalidRequestError;
 export const InvalidRequestError = { new: newInvalidRequestError };
 export type BuiltInvalidRequestError = InvalidRequestError & StepsOfInvalidRequestError;
+interface StepsOfInvalidRequestError extends MethodsOfInvalidRequestError {}
 
-declare class StepsOfInvalidRequestError {
+declare namespace StepsOfInvalidRequestError { const plain: never; }
+
+declare class MethodsOfInvalidRequestError {
   withData(data: InvalidRequestError["data"]): BuiltInvalidRequestError;
 }
 
@@ -1030,8 +1132,11 @@ function newJSONObject(): JSONObject {
 export type JSONRPCErrorResponse = types.JSONRPCErrorResponse;
 export const JSONRPCErrorResponse = { new: newJSONRPCErrorResponse };
 export type BuiltJSONRPCErrorResponse = JSONRPCErrorResponse & StepsOfJSONRPCErrorResponse;
+interface StepsOfJSONRPCErrorResponse extends MethodsOfJSONRPCErrorResponse {}
 
-declare class StepsOfJSONRPCErrorResponse {
+declare namespace StepsOfJSONRPCErrorResponse { const plain: never; }
+
+declare class MethodsOfJSONRPCErrorResponse {
   withId(id: JSONRPCErrorResponse["id"]): BuiltJSONRPCErrorResponse;
 }
 
@@ -1061,8 +1166,11 @@ export const JSONRPCMessage = {
 export type JSONRPCNotification = types.JSONRPCNotification;
 export const JSONRPCNotification = { new: newJSONRPCNotification };
 export type BuiltJSONRPCNotification = JSONRPCNotification & StepsOfJSONRPCNotification;
+interface StepsOfJSONRPCNotification extends MethodsOfJSONRPCNotification {}
 
-declare class StepsOfJSONRPCNotification {
+declare namespace StepsOfJSONRPCNotification { const plain: never; }
+
+declare class MethodsOfJSONRPCNotification {
   withParams(params: JSONRPCNotification["params"]): BuiltJSONRPCNotification;
 }
 
@@ -1079,8 +1187,11 @@ function newJSONRPCNotification(method: JSONRPCNotification["method"]): BuiltJSO
 export type JSONRPCRequest = types.JSONRPCRequest;
 export const JSONRPCRequest = { new: newJSONRPCRequest };
 export type BuiltJSONRPCRequest = JSONRPCRequest & StepsOfJSONRPCRequest;
+interface StepsOfJSONRPCRequest extends MethodsOfJSONRPCRequest {}
 
-declare class StepsOfJSONRPCRequest {
+declare namespace StepsOfJSONRPCRequest { const plain: never; }
+
+declare class MethodsOfJSONRPCRequest {
   withParams(params: JSONRPCRequest["params"]): BuiltJSONRPCRequest;
 }
 
@@ -1119,8 +1230,11 @@ function newJSONRPCResultResponse(id: JSONRPCResultResponse["id"], result: JSONR
 export type LegacyTitledEnumSchema = types.LegacyTitledEnumSchema;
 export const LegacyTitledEnumSchema = { new: newLegacyTitledEnumSchema };
 export type BuiltLegacyTitledEnumSchema = LegacyTitledEnumSchema & StepsOfLegacyTitledEnumSchema;
+interface StepsOfLegacyTitledEnumSchema extends MethodsOfLegacyTitledEnumSchema {}
 
-declare class StepsOfLegacyTitledEnumSchema {
+declare namespace StepsOfLegacyTitledEnumSchema { const plain: never; }
+
+declare class MethodsOfLegacyTitledEnumSchema {
   withDefault(theDefault: LegacyTitledEnumSchema["default"]): BuiltLegacyTitledEnumSchema;
   withDescription(description: LegacyTitledEnumSchema["description"]): BuiltLegacyTitledEnumSchema;
   withEnumNames(enumNames: LegacyTitledEnumSchema["enumNames"]): BuiltLegacyTitledEnumSchema;
@@ -1156,8 +1270,11 @@ function newListPromptsRequest(id: ListPromptsRequest["id"], params: ListPrompts
 export type ListPromptsResult = types.ListPromptsResult;
 export const ListPromptsResult = { new: newListPromptsResult };
 export type BuiltListPromptsResult = ListPromptsResult & StepsOfListPromptsResult;
+interface StepsOfListPromptsResult extends MethodsOfListPromptsResult {}
 
-declare class StepsOfListPromptsResult {
+declare namespace StepsOfListPromptsResult { const plain: never; }
+
+declare class MethodsOfListPromptsResult {
   withMeta(meta: ListPromptsResult["_meta"]): BuiltListPromptsResult;
   /** @since 2026-07-28 */
   withCacheScope(cacheScope: ListPromptsResult["cacheScope"]): BuiltListPromptsResult;
@@ -1212,8 +1329,11 @@ function newListResourceTemplatesRequest(
 export type ListResourceTemplatesResult = types.ListResourceTemplatesResult;
 export const ListResourceTemplatesResult = { new: newListResourceTemplatesResult };
 export type BuiltListResourceTemplatesResult = ListResourceTemplatesResult & StepsOfListResourceTemplatesResult;
+interface StepsOfListResourceTemplatesResult extends MethodsOfListResourceTemplatesResult {}
 
-declare class StepsOfListResourceTemplatesResult {
+declare namespace StepsOfListResourceTemplatesResult { const plain: never; }
+
+declare class MethodsOfListResourceTemplatesResult {
   withMeta(meta: ListResourceTemplatesResult["_meta"]): BuiltListResourceTemplatesResult;
   /** @since 2026-07-28 */
   withCacheScope(cacheScope: ListResourceTemplatesResult["cacheScope"]): BuiltListResourceTemplatesResult;
@@ -1270,8 +1390,11 @@ function newListResourcesRequest(id: ListResourcesRequest["id"], params: ListRes
 export type ListResourcesResult = types.ListResourcesResult;
 export const ListResourcesResult = { new: newListResourcesResult };
 export type BuiltListResourcesResult = ListResourcesResult & StepsOfListResourcesResult;
+interface StepsOfListResourcesResult extends MethodsOfListResourcesResult {}
 
-declare class StepsOfListResourcesResult {
+declare namespace StepsOfListResourcesResult { const plain: never; }
+
+declare class MethodsOfListResourcesResult {
   withMeta(meta: ListResourcesResult["_meta"]): BuiltListResourcesResult;
   /** @since 2026-07-28 */
   withCacheScope(cacheScope: ListResourcesResult["cacheScope"]): BuiltListResourcesResult;
@@ -1314,8 +1437,11 @@ export type ListRootsRequest = types.ListRootsRequest;
 /** @deprecated Since 2026-07-28. It still works, but new code should not adopt it. */
 export const ListRootsRequest = { new: newListRootsRequest };
 export type BuiltListRootsRequest = ListRootsRequest & StepsOfListRootsRequest;
+interface StepsOfListRootsRequest extends MethodsOfListRootsRequest {}
 
-declare class StepsOfListRootsRequest {
+declare namespace StepsOfListRootsRequest { const plain: never; }
+
+declare class MethodsOfListRootsRequest {
   withParams(params: ListRootsRequest["params"]): BuiltListRootsRequest;
 }
 
@@ -1356,8 +1482,11 @@ function newListToolsRequest(id: ListToolsRequest["id"], params: ListToolsReques
 export type ListToolsResult = types.ListToolsResult;
 export const ListToolsResult = { new: newListToolsResult };
 export type BuiltListToolsResult = ListToolsResult & StepsOfListToolsResult;
+interface StepsOfListToolsResult extends MethodsOfListToolsResult {}
 
-declare class StepsOfListToolsResult {
+declare namespace StepsOfListToolsResult { const plain: never; }
+
+declare class MethodsOfListToolsResult {
   withMeta(meta: ListToolsResult["_meta"]): BuiltListToolsResult;
   /** @since 2026-07-28 */
   withCacheScope(cacheScope: ListToolsResult["cacheScope"]): BuiltListToolsResult;
@@ -1413,8 +1542,11 @@ export type LoggingMessageNotificationParams = types.LoggingMessageNotificationP
 /** @deprecated Since 2026-07-28. It still works, but new code should not adopt it. */
 export const LoggingMessageNotificationParams = { new: newLoggingMessageNotificationParams };
 export type BuiltLoggingMessageNotificationParams = LoggingMessageNotificationParams & StepsOfLoggingMessageNotificationParams;
+interface StepsOfLoggingMessageNotificationParams extends MethodsOfLoggingMessageNotificationParams {}
 
-declare class StepsOfLoggingMessageNotificationParams {
+declare namespace StepsOfLoggingMessageNotificationParams { const plain: never; }
+
+declare class MethodsOfLoggingMessageNotificationParams {
   withMeta(meta: LoggingMessageNotificationParams["_meta"]): BuiltLoggingMessageNotificationParams;
   withLogger(logger: LoggingMessageNotificationParams["logger"]): BuiltLoggingMessageNotificationParams;
 }
@@ -1446,8 +1578,11 @@ function newMetaObject(): MetaObject {
 export type MethodNotFoundError = types.MethodNotFoundError;
 export const MethodNotFoundError = { new: newMethodNotFoundError };
 export type BuiltMethodNotFoundError = MethodNotFoundError & StepsOfMethodNotFoundError;
+interface StepsOfMethodNotFoundError extends MethodsOfMethodNotFoundError {}
 
-declare class StepsOfMethodNotFoundError {
+declare namespace StepsOfMethodNotFoundError { const plain: never; }
+
+declare class MethodsOfMethodNotFoundError {
   withData(data: MethodNotFoundError["data"]): BuiltMethodNotFoundError;
 }
 
@@ -1464,8 +1599,11 @@ function newMethodNotFoundError(message: MethodNotFoundError["message"]): BuiltM
 export type MissingRequiredClientCapabilityError = types.MissingRequiredClientCapabilityError;
 export const MissingRequiredClientCapabilityError = { new: newMissingRequiredClientCapabilityError };
 export type BuiltMissingRequiredClientCapabilityError = MissingRequiredClientCapabilityError & StepsOfMissingRequiredClientCapabilityError;
+interface StepsOfMissingRequiredClientCapabilityError extends MethodsOfMissingRequiredClientCapabilityError {}
 
-declare class StepsOfMissingRequiredClientCapabilityError {
+declare namespace StepsOfMissingRequiredClientCapabilityError { const plain: never; }
+
+declare class MethodsOfMissingRequiredClientCapabilityError {
   withId(id: MissingRequiredClientCapabilityError["id"]): BuiltMissingRequiredClientCapabilityError;
 }
 
@@ -1484,8 +1622,11 @@ export type ModelHint = types.ModelHint;
 /** @deprecated Since 2026-07-28. It still works, but new code should not adopt it. */
 export const ModelHint = { new: newModelHint };
 export type BuiltModelHint = ModelHint & StepsOfModelHint;
+interface StepsOfModelHint extends MethodsOfModelHint {}
 
-declare class StepsOfModelHint {
+declare namespace StepsOfModelHint { const plain: never; }
+
+declare class MethodsOfModelHint {
   withName(name: ModelHint["name"]): BuiltModelHint;
 }
 
@@ -1504,8 +1645,11 @@ export type ModelPreferences = types.ModelPreferences;
 /** @deprecated Since 2026-07-28. It still works, but new code should not adopt it. */
 export const ModelPreferences = { new: newModelPreferences };
 export type BuiltModelPreferences = ModelPreferences & StepsOfModelPreferences;
+interface StepsOfModelPreferences extends MethodsOfModelPreferences {}
 
-declare class StepsOfModelPreferences {
+declare namespace StepsOfModelPreferences { const plain: never; }
+
+declare class MethodsOfModelPreferences {
   withCostPriority(costPriority: ModelPreferences["costPriority"]): BuiltModelPreferences;
   withHints(hints: ModelPreferences["hints"]): BuiltModelPreferences;
   withIntelligencePriority(intelligencePriority: ModelPreferences["intelligencePriority"]): BuiltModelPreferences;
@@ -1541,8 +1685,11 @@ export const MultiSelectEnumSchema = {
 export type Notification = types.Notification;
 export const Notification = { new: newNotification };
 export type BuiltNotification = Notification & StepsOfNotification;
+interface StepsOfNotification extends MethodsOfNotification {}
 
-declare class StepsOfNotification {
+declare namespace StepsOfNotification { const plain: never; }
+
+declare class MethodsOfNotification {
   withParams(params: Notification["params"]): BuiltNotification;
 }
 
@@ -1559,8 +1706,11 @@ function newNotification(method: Notification["method"]): BuiltNotification {
 export type NotificationMetaObject = types.NotificationMetaObject;
 export const NotificationMetaObject = { new: newNotificationMetaObject };
 export type BuiltNotificationMetaObject = NotificationMetaObject & StepsOfNotificationMetaObject;
+interface StepsOfNotificationMetaObject extends MethodsOfNotificationMetaObject {}
 
-declare class StepsOfNotificationMetaObject {
+declare namespace StepsOfNotificationMetaObject { const plain: never; }
+
+declare class MethodsOfNotificationMetaObject {
   withSubscriptionId(subscriptionId: NotificationMetaObject["io.modelcontextprotocol/subscriptionId"]): BuiltNotificationMetaObject;
 }
 
@@ -1577,8 +1727,11 @@ function newNotificationMetaObject(): BuiltNotificationMetaObject {
 export type NotificationParams = types.NotificationParams;
 export const NotificationParams = { new: newNotificationParams };
 export type BuiltNotificationParams = NotificationParams & StepsOfNotificationParams;
+interface StepsOfNotificationParams extends MethodsOfNotificationParams {}
 
-declare class StepsOfNotificationParams {
+declare namespace StepsOfNotificationParams { const plain: never; }
+
+declare class MethodsOfNotificationParams {
   withMeta(meta: NotificationParams["_meta"]): BuiltNotificationParams;
 }
 
@@ -1595,8 +1748,11 @@ function newNotificationParams(): BuiltNotificationParams {
 export type NumberSchema = types.NumberSchema;
 export const NumberSchema = { new: newNumberSchema };
 export type BuiltNumberSchema = NumberSchema & StepsOfNumberSchema;
+interface StepsOfNumberSchema extends MethodsOfNumberSchema {}
 
-declare class StepsOfNumberSchema {
+declare namespace StepsOfNumberSchema { const plain: never; }
+
+declare class MethodsOfNumberSchema {
   /** @since 2025-11-25 */
   withDefault(theDefault: NumberSchema["default"]): BuiltNumberSchema;
   withDescription(description: NumberSchema["description"]): BuiltNumberSchema;
@@ -1639,8 +1795,11 @@ function newPaginatedRequest(
 export type PaginatedRequestParams = types.PaginatedRequestParams;
 export const PaginatedRequestParams = { new: newPaginatedRequestParams };
 export type BuiltPaginatedRequestParams = PaginatedRequestParams & StepsOfPaginatedRequestParams;
+interface StepsOfPaginatedRequestParams extends MethodsOfPaginatedRequestParams {}
 
-declare class StepsOfPaginatedRequestParams {
+declare namespace StepsOfPaginatedRequestParams { const plain: never; }
+
+declare class MethodsOfPaginatedRequestParams {
   withCursor(cursor: PaginatedRequestParams["cursor"]): BuiltPaginatedRequestParams;
 }
 
@@ -1657,8 +1816,11 @@ function newPaginatedRequestParams(meta: PaginatedRequestParams["_meta"]): Built
 export type PaginatedResult = types.PaginatedResult;
 export const PaginatedResult = { new: newPaginatedResult };
 export type BuiltPaginatedResult = PaginatedResult & StepsOfPaginatedResult;
+interface StepsOfPaginatedResult extends MethodsOfPaginatedResult {}
 
-declare class StepsOfPaginatedResult {
+declare namespace StepsOfPaginatedResult { const plain: never; }
+
+declare class MethodsOfPaginatedResult {
   withMeta(meta: PaginatedResult["_meta"]): BuiltPaginatedResult;
   withNextCursor(nextCursor: PaginatedResult["nextCursor"]): BuiltPaginatedResult;
   /** @since 2026-07-28 */
@@ -1682,8 +1844,11 @@ function newPaginatedResult(): BuiltPaginatedResult {
 export type ParseError = types.ParseError;
 export const ParseError = { new: newParseError };
 export type BuiltParseError = ParseError & StepsOfParseError;
+interface StepsOfParseError extends MethodsOfParseError {}
 
-declare class StepsOfParseError {
+declare namespace StepsOfParseError { const plain: never; }
+
+declare class MethodsOfParseError {
   withData(data: ParseError["data"]): BuiltParseError;
 }
 
@@ -1728,8 +1893,11 @@ function newProgressNotification(params: ProgressNotification["params"]): Progre
 export type ProgressNotificationParams = types.ProgressNotificationParams;
 export const ProgressNotificationParams = { new: newProgressNotificationParams };
 export type BuiltProgressNotificationParams = ProgressNotificationParams & StepsOfProgressNotificationParams;
+interface StepsOfProgressNotificationParams extends MethodsOfProgressNotificationParams {}
 
-declare class StepsOfProgressNotificationParams {
+declare namespace StepsOfProgressNotificationParams { const plain: never; }
+
+declare class MethodsOfProgressNotificationParams {
   withMeta(meta: ProgressNotificationParams["_meta"]): BuiltProgressNotificationParams;
   withMessage(message: ProgressNotificationParams["message"]): BuiltProgressNotificationParams;
   withTotal(total: ProgressNotificationParams["total"]): BuiltProgressNotificationParams;
@@ -1751,8 +1919,11 @@ function newProgressNotificationParams(
 export type Prompt = types.Prompt;
 export const Prompt = { new: newPrompt };
 export type BuiltPrompt = Prompt & StepsOfPrompt;
+interface StepsOfPrompt extends MethodsOfPrompt {}
 
-declare class StepsOfPrompt {
+declare namespace StepsOfPrompt { const plain: never; }
+
+declare class MethodsOfPrompt {
   /** @since 2025-06-18 */
   withMeta(meta: Prompt["_meta"]): BuiltPrompt;
   withArguments(theArguments: Prompt["arguments"]): BuiltPrompt;
@@ -1782,8 +1953,11 @@ function newPrompt(name: Prompt["name"]): BuiltPrompt {
 export type PromptArgument = types.PromptArgument;
 export const PromptArgument = { new: newPromptArgument };
 export type BuiltPromptArgument = PromptArgument & StepsOfPromptArgument;
+interface StepsOfPromptArgument extends MethodsOfPromptArgument {}
 
-declare class StepsOfPromptArgument {
+declare namespace StepsOfPromptArgument { const plain: never; }
+
+declare class MethodsOfPromptArgument {
   withDescription(description: PromptArgument["description"]): BuiltPromptArgument;
   withRequired(required: PromptArgument["required"]): BuiltPromptArgument;
   /** @since 2025-06-18 */
@@ -1807,8 +1981,11 @@ function newPromptArgument(name: PromptArgument["name"]): BuiltPromptArgument {
 export type PromptListChangedNotification = types.PromptListChangedNotification;
 export const PromptListChangedNotification = { new: newPromptListChangedNotification };
 export type BuiltPromptListChangedNotification = PromptListChangedNotification & StepsOfPromptListChangedNotification;
+interface StepsOfPromptListChangedNotification extends MethodsOfPromptListChangedNotification {}
 
-declare class StepsOfPromptListChangedNotification {
+declare namespace StepsOfPromptListChangedNotification { const plain: never; }
+
+declare class MethodsOfPromptListChangedNotification {
   withParams(params: PromptListChangedNotification["params"]): BuiltPromptListChangedNotification;
 }
 
@@ -1836,8 +2013,11 @@ function newPromptMessage(role: PromptMessage["role"], content: PromptMessage["c
 export type PromptReference = types.PromptReference;
 export const PromptReference = { new: newPromptReference };
 export type BuiltPromptReference = PromptReference & StepsOfPromptReference;
+interface StepsOfPromptReference extends MethodsOfPromptReference {}
 
-declare class StepsOfPromptReference {
+declare namespace StepsOfPromptReference { const plain: never; }
+
+declare class MethodsOfPromptReference {
   /** @since 2025-06-18 */
   withTitle(title: PromptReference["title"]): BuiltPromptReference;
 }
@@ -1866,8 +2046,11 @@ function newReadResourceRequest(id: ReadResourceRequest["id"], params: ReadResou
 export type ReadResourceRequestParams = types.ReadResourceRequestParams;
 export const ReadResourceRequestParams = { new: newReadResourceRequestParams };
 export type BuiltReadResourceRequestParams = ReadResourceRequestParams & StepsOfReadResourceRequestParams;
+interface StepsOfReadResourceRequestParams extends MethodsOfReadResourceRequestParams {}
 
-declare class StepsOfReadResourceRequestParams {
+declare namespace StepsOfReadResourceRequestParams { const plain: never; }
+
+declare class MethodsOfReadResourceRequestParams {
   /** @since 2026-07-28 */
   withInputResponses(inputResponses: ReadResourceRequestParams["inputResponses"]): BuiltReadResourceRequestParams;
   /** @since 2026-07-28 */
@@ -1890,8 +2073,11 @@ function newReadResourceRequestParams(
 export type ReadResourceResult = types.ReadResourceResult;
 export const ReadResourceResult = { new: newReadResourceResult };
 export type BuiltReadResourceResult = ReadResourceResult & StepsOfReadResourceResult;
+interface StepsOfReadResourceResult extends MethodsOfReadResourceResult {}
 
-declare class StepsOfReadResourceResult {
+declare namespace StepsOfReadResourceResult { const plain: never; }
+
+declare class MethodsOfReadResourceResult {
   withMeta(meta: ReadResourceResult["_meta"]): BuiltReadResourceResult;
   /** @since 2026-07-28 */
   withCacheScope(cacheScope: ReadResourceResult["cacheScope"]): BuiltReadResourceResult;
@@ -1926,8 +2112,11 @@ function newReadResourceResultResponse(
 export type Request = types.Request;
 export const Request = { new: newRequest };
 export type BuiltRequest = Request & StepsOfRequest;
+interface StepsOfRequest extends MethodsOfRequest {}
 
-declare class StepsOfRequest {
+declare namespace StepsOfRequest { const plain: never; }
+
+declare class MethodsOfRequest {
   withParams(params: Request["params"]): BuiltRequest;
 }
 
@@ -1944,8 +2133,11 @@ function newRequest(method: Request["method"]): BuiltRequest {
 export type RequestMetaObject = types.RequestMetaObject;
 export const RequestMetaObject = { new: newRequestMetaObject };
 export type BuiltRequestMetaObject = RequestMetaObject & StepsOfRequestMetaObject;
+interface StepsOfRequestMetaObject extends MethodsOfRequestMetaObject {}
 
-declare class StepsOfRequestMetaObject {
+declare namespace StepsOfRequestMetaObject { const plain: never; }
+
+declare class MethodsOfRequestMetaObject {
   withClientInfo(clientInfo: RequestMetaObject["io.modelcontextprotocol/clientInfo"]): BuiltRequestMetaObject;
   /** @deprecated Since 2026-07-28. It still works, but new code should not adopt it. */
   withLogLevel(logLevel: RequestMetaObject["io.modelcontextprotocol/logLevel"]): BuiltRequestMetaObject;
@@ -1986,8 +2178,11 @@ function newRequestParams(meta: RequestParams["_meta"]): RequestParams {
 export type Resource = types.Resource;
 export const Resource = { new: newResource };
 export type BuiltResource = Resource & StepsOfResource;
+interface StepsOfResource extends MethodsOfResource {}
 
-declare class StepsOfResource {
+declare namespace StepsOfResource { const plain: never; }
+
+declare class MethodsOfResource {
   /** @since 2025-06-18 */
   withMeta(meta: Resource["_meta"]): BuiltResource;
   withAnnotations(annotations: Resource["annotations"]): BuiltResource;
@@ -2021,8 +2216,11 @@ function newResource(uri: Resource["uri"], name: Resource["name"]): BuiltResourc
 export type ResourceContents = types.ResourceContents;
 export const ResourceContents = { new: newResourceContents };
 export type BuiltResourceContents = ResourceContents & StepsOfResourceContents;
+interface StepsOfResourceContents extends MethodsOfResourceContents {}
 
-declare class StepsOfResourceContents {
+declare namespace StepsOfResourceContents { const plain: never; }
+
+declare class MethodsOfResourceContents {
   /** @since 2025-06-18 */
   withMeta(meta: ResourceContents["_meta"]): BuiltResourceContents;
   withMimeType(mimeType: ResourceContents["mimeType"]): BuiltResourceContents;
@@ -2041,8 +2239,11 @@ function newResourceContents(uri: ResourceContents["uri"]): BuiltResourceContent
 export type ResourceLink = types.ResourceLink;
 export const ResourceLink = { new: newResourceLink };
 export type BuiltResourceLink = ResourceLink & StepsOfResourceLink;
+interface StepsOfResourceLink extends MethodsOfResourceLink {}
 
-declare class StepsOfResourceLink {
+declare namespace StepsOfResourceLink { const plain: never; }
+
+declare class MethodsOfResourceLink {
   withMeta(meta: ResourceLink["_meta"]): BuiltResourceLink;
   withAnnotations(annotations: ResourceLink["annotations"]): BuiltResourceLink;
   withDescription(description: ResourceLink["description"]): BuiltResourceLink;
@@ -2074,8 +2275,11 @@ function newResourceLink(uri: ResourceLink["uri"], name: ResourceLink["name"]): 
 export type ResourceListChangedNotification = types.ResourceListChangedNotification;
 export const ResourceListChangedNotification = { new: newResourceListChangedNotification };
 export type BuiltResourceListChangedNotification = ResourceListChangedNotification & StepsOfResourceListChangedNotification;
+interface StepsOfResourceListChangedNotification extends MethodsOfResourceListChangedNotification {}
 
-declare class StepsOfResourceListChangedNotification {
+declare namespace StepsOfResourceListChangedNotification { const plain: never; }
+
+declare class MethodsOfResourceListChangedNotification {
   withParams(params: ResourceListChangedNotification["params"]): BuiltResourceListChangedNotification;
 }
 
@@ -2103,8 +2307,11 @@ function newResourceRequestParams(uri: ResourceRequestParams["uri"], meta: Resou
 export type ResourceTemplate = types.ResourceTemplate;
 export const ResourceTemplate = { new: newResourceTemplate };
 export type BuiltResourceTemplate = ResourceTemplate & StepsOfResourceTemplate;
+interface StepsOfResourceTemplate extends MethodsOfResourceTemplate {}
 
-declare class StepsOfResourceTemplate {
+declare namespace StepsOfResourceTemplate { const plain: never; }
+
+declare class MethodsOfResourceTemplate {
   /** @since 2025-06-18 */
   withMeta(meta: ResourceTemplate["_meta"]): BuiltResourceTemplate;
   withAnnotations(annotations: ResourceTemplate["annotations"]): BuiltResourceTemplate;
@@ -2161,8 +2368,11 @@ function newResourceUpdatedNotification(params: ResourceUpdatedNotification["par
 export type ResourceUpdatedNotificationParams = types.ResourceUpdatedNotificationParams;
 export const ResourceUpdatedNotificationParams = { new: newResourceUpdatedNotificationParams };
 export type BuiltResourceUpdatedNotificationParams = ResourceUpdatedNotificationParams & StepsOfResourceUpdatedNotificationParams;
+interface StepsOfResourceUpdatedNotificationParams extends MethodsOfResourceUpdatedNotificationParams {}
 
-declare class StepsOfResourceUpdatedNotificationParams {
+declare namespace StepsOfResourceUpdatedNotificationParams { const plain: never; }
+
+declare class MethodsOfResourceUpdatedNotificationParams {
   withMeta(meta: ResourceUpdatedNotificationParams["_meta"]): BuiltResourceUpdatedNotificationParams;
 }
 
@@ -2179,8 +2389,11 @@ function newResourceUpdatedNotificationParams(uri: ResourceUpdatedNotificationPa
 export type Result = types.Result;
 export const Result = { new: newResult };
 export type BuiltResult = Result & StepsOfResult;
+interface StepsOfResult extends MethodsOfResult {}
 
-declare class StepsOfResult {
+declare namespace StepsOfResult { const plain: never; }
+
+declare class MethodsOfResult {
   withMeta(meta: Result["_meta"]): BuiltResult;
   /** @since 2026-07-28 */
   withResultType(resultType: Result["resultType"]): BuiltResult;
@@ -2199,8 +2412,11 @@ function newResult(): BuiltResult {
 export type ResultMetaObject = types.ResultMetaObject;
 export const ResultMetaObject = { new: newResultMetaObject };
 export type BuiltResultMetaObject = ResultMetaObject & StepsOfResultMetaObject;
+interface StepsOfResultMetaObject extends MethodsOfResultMetaObject {}
 
-declare class StepsOfResultMetaObject {
+declare namespace StepsOfResultMetaObject { const plain: never; }
+
+declare class MethodsOfResultMetaObject {
   withServerInfo(serverInfo: ResultMetaObject["io.modelcontextprotocol/serverInfo"]): BuiltResultMetaObject;
 }
 
@@ -2219,8 +2435,11 @@ export type Root = types.Root;
 /** @deprecated Since 2026-07-28. It still works, but new code should not adopt it. */
 export const Root = { new: newRoot };
 export type BuiltRoot = Root & StepsOfRoot;
+interface StepsOfRoot extends MethodsOfRoot {}
 
-declare class StepsOfRoot {
+declare namespace StepsOfRoot { const plain: never; }
+
+declare class MethodsOfRoot {
   /** @since 2025-06-18 */
   withMeta(meta: Root["_meta"]): BuiltRoot;
   withName(name: Root["name"]): BuiltRoot;
@@ -2241,8 +2460,11 @@ export type SamplingMessage = types.SamplingMessage;
 /** @deprecated Since 2026-07-28. It still works, but new code should not adopt it. */
 export const SamplingMessage = { new: newSamplingMessage };
 export type BuiltSamplingMessage = SamplingMessage & StepsOfSamplingMessage;
+interface StepsOfSamplingMessage extends MethodsOfSamplingMessage {}
 
-declare class StepsOfSamplingMessage {
+declare namespace StepsOfSamplingMessage { const plain: never; }
+
+declare class MethodsOfSamplingMessage {
   /** @since 2025-11-25 */
   withMeta(meta: SamplingMessage["_meta"]): BuiltSamplingMessage;
 }
@@ -2276,8 +2498,11 @@ export const SamplingMessageContentBlock = {
 export type ServerCapabilities = types.ServerCapabilities;
 export const ServerCapabilities = { new: newServerCapabilities };
 export type BuiltServerCapabilities = ServerCapabilities & StepsOfServerCapabilities;
+interface StepsOfServerCapabilities extends MethodsOfServerCapabilities {}
 
-declare class StepsOfServerCapabilities {
+declare namespace StepsOfServerCapabilities { const plain: never; }
+
+declare class MethodsOfServerCapabilities {
   /** @since 2025-03-26 */
   withCompletions(completions: ServerCapabilities["completions"]): BuiltServerCapabilities;
   withExperimental(experimental: ServerCapabilities["experimental"]): BuiltServerCapabilities;
@@ -2360,8 +2585,11 @@ export const SingleSelectEnumSchema = {
 export type StringSchema = types.StringSchema;
 export const StringSchema = { new: newStringSchema };
 export type BuiltStringSchema = StringSchema & StepsOfStringSchema;
+interface StepsOfStringSchema extends MethodsOfStringSchema {}
 
-declare class StepsOfStringSchema {
+declare namespace StepsOfStringSchema { const plain: never; }
+
+declare class MethodsOfStringSchema {
   /** @since 2025-11-25 */
   withDefault(theDefault: StringSchema["default"]): BuiltStringSchema;
   withDescription(description: StringSchema["description"]): BuiltStringSchema;
@@ -2391,8 +2619,11 @@ function newStringSchema(): BuiltStringSchema {
 export type SubscriptionFilter = types.SubscriptionFilter;
 export const SubscriptionFilter = { new: newSubscriptionFilter };
 export type BuiltSubscriptionFilter = SubscriptionFilter & StepsOfSubscriptionFilter;
+interface StepsOfSubscriptionFilter extends MethodsOfSubscriptionFilter {}
 
-declare class StepsOfSubscriptionFilter {
+declare namespace StepsOfSubscriptionFilter { const plain: never; }
+
+declare class MethodsOfSubscriptionFilter {
   withPromptsListChanged(promptsListChanged: SubscriptionFilter["promptsListChanged"]): BuiltSubscriptionFilter;
   withResourceSubscriptions(resourceSubscriptions: SubscriptionFilter["resourceSubscriptions"]): BuiltSubscriptionFilter;
   withResourcesListChanged(resourcesListChanged: SubscriptionFilter["resourcesListChanged"]): BuiltSubscriptionFilter;
@@ -2432,8 +2663,11 @@ function newSubscriptionsAcknowledgedNotification(params: SubscriptionsAcknowled
 export type SubscriptionsAcknowledgedNotificationParams = types.SubscriptionsAcknowledgedNotificationParams;
 export const SubscriptionsAcknowledgedNotificationParams = { new: newSubscriptionsAcknowledgedNotificationParams };
 export type BuiltSubscriptionsAcknowledgedNotificationParams = SubscriptionsAcknowledgedNotificationParams & StepsOfSubscriptionsAcknowledgedNotificationParams;
+interface StepsOfSubscriptionsAcknowledgedNotificationParams extends MethodsOfSubscriptionsAcknowledgedNotificationParams {}
 
-declare class StepsOfSubscriptionsAcknowledgedNotificationParams {
+declare namespace StepsOfSubscriptionsAcknowledgedNotificationParams { const plain: never; }
+
+declare class MethodsOfSubscriptionsAcknowledgedNotificationParams {
   withMeta(meta: SubscriptionsAcknowledgedNotificationParams["_meta"]): BuiltSubscriptionsAcknowledgedNotificationParams;
 }
 
@@ -2491,8 +2725,11 @@ function newSubscriptionsListenResult(meta: SubscriptionsListenResult["_meta"]):
 export type SubscriptionsListenResultMetaObject = types.SubscriptionsListenResultMetaObject;
 export const SubscriptionsListenResultMetaObject = { new: newSubscriptionsListenResultMetaObject };
 export type BuiltSubscriptionsListenResultMetaObject = SubscriptionsListenResultMetaObject & StepsOfSubscriptionsListenResultMetaObject;
+interface StepsOfSubscriptionsListenResultMetaObject extends MethodsOfSubscriptionsListenResultMetaObject {}
 
-declare class StepsOfSubscriptionsListenResultMetaObject {
+declare namespace StepsOfSubscriptionsListenResultMetaObject { const plain: never; }
+
+declare class MethodsOfSubscriptionsListenResultMetaObject {
   withServerInfo(serverInfo: SubscriptionsListenResultMetaObject["io.modelcontextprotocol/serverInfo"]): BuiltSubscriptionsListenResultMetaObject;
 }
 
@@ -2525,8 +2762,11 @@ function newSubscriptionsListenResultResponse(
 export type TextContent = types.TextContent;
 export const TextContent = { new: newTextContent };
 export type BuiltTextContent = TextContent & StepsOfTextContent;
+interface StepsOfTextContent extends MethodsOfTextContent {}
 
-declare class StepsOfTextContent {
+declare namespace StepsOfTextContent { const plain: never; }
+
+declare class MethodsOfTextContent {
   /** @since 2025-06-18 */
   withMeta(meta: TextContent["_meta"]): BuiltTextContent;
   withAnnotations(annotations: TextContent["annotations"]): BuiltTextContent;
@@ -2545,8 +2785,11 @@ function newTextContent(text: TextContent["text"]): BuiltTextContent {
 export type TextResourceContents = types.TextResourceContents;
 export const TextResourceContents = { new: newTextResourceContents };
 export type BuiltTextResourceContents = TextResourceContents & StepsOfTextResourceContents;
+interface StepsOfTextResourceContents extends MethodsOfTextResourceContents {}
 
-declare class StepsOfTextResourceContents {
+declare namespace StepsOfTextResourceContents { const plain: never; }
+
+declare class MethodsOfTextResourceContents {
   /** @since 2025-06-18 */
   withMeta(meta: TextResourceContents["_meta"]): BuiltTextResourceContents;
   withMimeType(mimeType: TextResourceContents["mimeType"]): BuiltTextResourceContents;
@@ -2565,8 +2808,11 @@ function newTextResourceContents(uri: TextResourceContents["uri"], text: TextRes
 export type TitledMultiSelectEnumSchema = types.TitledMultiSelectEnumSchema;
 export const TitledMultiSelectEnumSchema = { new: newTitledMultiSelectEnumSchema };
 export type BuiltTitledMultiSelectEnumSchema = TitledMultiSelectEnumSchema & StepsOfTitledMultiSelectEnumSchema;
+interface StepsOfTitledMultiSelectEnumSchema extends MethodsOfTitledMultiSelectEnumSchema {}
 
-declare class StepsOfTitledMultiSelectEnumSchema {
+declare namespace StepsOfTitledMultiSelectEnumSchema { const plain: never; }
+
+declare class MethodsOfTitledMultiSelectEnumSchema {
   withDefault(theDefault: TitledMultiSelectEnumSchema["default"]): BuiltTitledMultiSelectEnumSchema;
   withDescription(description: TitledMultiSelectEnumSchema["description"]): BuiltTitledMultiSelectEnumSchema;
   withMaxItems(maxItems: TitledMultiSelectEnumSchema["maxItems"]): BuiltTitledMultiSelectEnumSchema;
@@ -2593,8 +2839,11 @@ function newTitledMultiSelectEnumSchema(items: TitledMultiSelectEnumSchema["item
 export type TitledSingleSelectEnumSchema = types.TitledSingleSelectEnumSchema;
 export const TitledSingleSelectEnumSchema = { new: newTitledSingleSelectEnumSchema };
 export type BuiltTitledSingleSelectEnumSchema = TitledSingleSelectEnumSchema & StepsOfTitledSingleSelectEnumSchema;
+interface StepsOfTitledSingleSelectEnumSchema extends MethodsOfTitledSingleSelectEnumSchema {}
 
-declare class StepsOfTitledSingleSelectEnumSchema {
+declare namespace StepsOfTitledSingleSelectEnumSchema { const plain: never; }
+
+declare class MethodsOfTitledSingleSelectEnumSchema {
   withDefault(theDefault: TitledSingleSelectEnumSchema["default"]): BuiltTitledSingleSelectEnumSchema;
   withDescription(description: TitledSingleSelectEnumSchema["description"]): BuiltTitledSingleSelectEnumSchema;
   withTitle(title: TitledSingleSelectEnumSchema["title"]): BuiltTitledSingleSelectEnumSchema;
@@ -2617,8 +2866,11 @@ function newTitledSingleSelectEnumSchema(oneOf: TitledSingleSelectEnumSchema["on
 export type Tool = types.Tool;
 export const Tool = { new: newTool };
 export type BuiltTool = Tool & StepsOfTool;
+interface StepsOfTool extends MethodsOfTool {}
 
-declare class StepsOfTool {
+declare namespace StepsOfTool { const plain: never; }
+
+declare class MethodsOfTool {
   /** @since 2025-06-18 */
   withMeta(meta: Tool["_meta"]): BuiltTool;
   /** @since 2025-03-26 */
@@ -2652,8 +2904,11 @@ function newTool(name: Tool["name"], inputSchema: Tool["inputSchema"]): BuiltToo
 export type ToolAnnotations = types.ToolAnnotations;
 export const ToolAnnotations = { new: newToolAnnotations };
 export type BuiltToolAnnotations = ToolAnnotations & StepsOfToolAnnotations;
+interface StepsOfToolAnnotations extends MethodsOfToolAnnotations {}
 
-declare class StepsOfToolAnnotations {
+declare namespace StepsOfToolAnnotations { const plain: never; }
+
+declare class MethodsOfToolAnnotations {
   withDestructiveHint(destructiveHint: ToolAnnotations["destructiveHint"]): BuiltToolAnnotations;
   withIdempotentHint(idempotentHint: ToolAnnotations["idempotentHint"]): BuiltToolAnnotations;
   withOpenWorldHint(openWorldHint: ToolAnnotations["openWorldHint"]): BuiltToolAnnotations;
@@ -2682,8 +2937,11 @@ export type ToolChoice = types.ToolChoice;
 /** @deprecated Since 2026-07-28. It still works, but new code should not adopt it. */
 export const ToolChoice = { new: newToolChoice };
 export type BuiltToolChoice = ToolChoice & StepsOfToolChoice;
+interface StepsOfToolChoice extends MethodsOfToolChoice {}
 
-declare class StepsOfToolChoice {
+declare namespace StepsOfToolChoice { const plain: never; }
+
+declare class MethodsOfToolChoice {
   withMode(mode: ToolChoice["mode"]): BuiltToolChoice;
 }
 
@@ -2700,8 +2958,11 @@ function newToolChoice(): BuiltToolChoice {
 export type ToolListChangedNotification = types.ToolListChangedNotification;
 export const ToolListChangedNotification = { new: newToolListChangedNotification };
 export type BuiltToolListChangedNotification = ToolListChangedNotification & StepsOfToolListChangedNotification;
+interface StepsOfToolListChangedNotification extends MethodsOfToolListChangedNotification {}
 
-declare class StepsOfToolListChangedNotification {
+declare namespace StepsOfToolListChangedNotification { const plain: never; }
+
+declare class MethodsOfToolListChangedNotification {
   withParams(params: ToolListChangedNotification["params"]): BuiltToolListChangedNotification;
 }
 
@@ -2720,8 +2981,11 @@ export type ToolResultContent = types.ToolResultContent;
 /** @deprecated Since 2026-07-28. It still works, but new code should not adopt it. */
 export const ToolResultContent = { new: newToolResultContent };
 export type BuiltToolResultContent = ToolResultContent & StepsOfToolResultContent;
+interface StepsOfToolResultContent extends MethodsOfToolResultContent {}
 
-declare class StepsOfToolResultContent {
+declare namespace StepsOfToolResultContent { const plain: never; }
+
+declare class MethodsOfToolResultContent {
   withMeta(meta: ToolResultContent["_meta"]): BuiltToolResultContent;
   withIsError(isError: ToolResultContent["isError"]): BuiltToolResultContent;
   withStructuredContent(structuredContent: ToolResultContent["structuredContent"]): BuiltToolResultContent;
@@ -2749,8 +3013,11 @@ export type ToolUseContent = types.ToolUseContent;
 /** @deprecated Since 2026-07-28. It still works, but new code should not adopt it. */
 export const ToolUseContent = { new: newToolUseContent };
 export type BuiltToolUseContent = ToolUseContent & StepsOfToolUseContent;
+interface StepsOfToolUseContent extends MethodsOfToolUseContent {}
 
-declare class StepsOfToolUseContent {
+declare namespace StepsOfToolUseContent { const plain: never; }
+
+declare class MethodsOfToolUseContent {
   withMeta(meta: ToolUseContent["_meta"]): BuiltToolUseContent;
 }
 
@@ -2771,8 +3038,11 @@ function newToolUseContent(
 export type UnsupportedProtocolVersionError = types.UnsupportedProtocolVersionError;
 export const UnsupportedProtocolVersionError = { new: newUnsupportedProtocolVersionError };
 export type BuiltUnsupportedProtocolVersionError = UnsupportedProtocolVersionError & StepsOfUnsupportedProtocolVersionError;
+interface StepsOfUnsupportedProtocolVersionError extends MethodsOfUnsupportedProtocolVersionError {}
 
-declare class StepsOfUnsupportedProtocolVersionError {
+declare namespace StepsOfUnsupportedProtocolVersionError { const plain: never; }
+
+declare class MethodsOfUnsupportedProtocolVersionError {
   withId(id: UnsupportedProtocolVersionError["id"]): BuiltUnsupportedProtocolVersionError;
 }
 
@@ -2789,8 +3059,11 @@ function newUnsupportedProtocolVersionError(error: UnsupportedProtocolVersionErr
 export type UntitledMultiSelectEnumSchema = types.UntitledMultiSelectEnumSchema;
 export const UntitledMultiSelectEnumSchema = { new: newUntitledMultiSelectEnumSchema };
 export type BuiltUntitledMultiSelectEnumSchema = UntitledMultiSelectEnumSchema & StepsOfUntitledMultiSelectEnumSchema;
+interface StepsOfUntitledMultiSelectEnumSchema extends MethodsOfUntitledMultiSelectEnumSchema {}
 
-declare class StepsOfUntitledMultiSelectEnumSchema {
+declare namespace StepsOfUntitledMultiSelectEnumSchema { const plain: never; }
+
+declare class MethodsOfUntitledMultiSelectEnumSchema {
   withDefault(theDefault: UntitledMultiSelectEnumSchema["default"]): BuiltUntitledMultiSelectEnumSchema;
   withDescription(description: UntitledMultiSelectEnumSchema["description"]): BuiltUntitledMultiSelectEnumSchema;
   withMaxItems(maxItems: UntitledMultiSelectEnumSchema["maxItems"]): BuiltUntitledMultiSelectEnumSchema;
@@ -2817,8 +3090,11 @@ function newUntitledMultiSelectEnumSchema(items: UntitledMultiSelectEnumSchema["
 export type UntitledSingleSelectEnumSchema = types.UntitledSingleSelectEnumSchema;
 export const UntitledSingleSelectEnumSchema = { new: newUntitledSingleSelectEnumSchema };
 export type BuiltUntitledSingleSelectEnumSchema = UntitledSingleSelectEnumSchema & StepsOfUntitledSingleSelectEnumSchema;
+interface StepsOfUntitledSingleSelectEnumSchema extends MethodsOfUntitledSingleSelectEnumSchema {}
 
-declare class StepsOfUntitledSingleSelectEnumSchema {
+declare namespace StepsOfUntitledSingleSelectEnumSchema { const plain: never; }
+
+declare class MethodsOfUntitledSingleSelectEnumSchema {
   withDefault(theDefault: UntitledSingleSelectEnumSchema["default"]): BuiltUntitledSingleSelectEnumSchema;
   withDescription(description: UntitledSingleSelectEnumSchema["description"]): BuiltUntitledSingleSelectEnumSchema;
   withTitle(title: UntitledSingleSelectEnumSchema["title"]): BuiltUntitledSingleSelectEnumSchema;

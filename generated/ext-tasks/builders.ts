@@ -4,6 +4,9 @@ import { builder } from "../builder.js";
 import type * as types from "./types.js";
 
 // A type that has a builder is declared again below, so that one name imports both.
+// Its methods are declared in a class, because spreading then drops them from the type as it does from the value.
+// They reach it through an interface merged with a namespace, because the compiler lets that, unlike a class,
+// satisfy an index signature such as that of Result.
 export type * from "./types.js";
 
 /**
@@ -23,8 +26,11 @@ function newCancelTaskRequest(id: CancelTaskRequest["id"], params: CancelTaskReq
 export type CancelTaskResult = types.CancelTaskResult;
 export const CancelTaskResult = { new: newCancelTaskResult };
 export type BuiltCancelTaskResult = CancelTaskResult & StepsOfCancelTaskResult;
+interface StepsOfCancelTaskResult extends MethodsOfCancelTaskResult {}
 
-declare class StepsOfCancelTaskResult {
+declare namespace StepsOfCancelTaskResult { const plain: never; }
+
+declare class MethodsOfCancelTaskResult {
   withMeta(meta: CancelTaskResult["_meta"]): BuiltCancelTaskResult;
 }
 
@@ -40,8 +46,11 @@ function newCancelTaskResult(): BuiltCancelTaskResult {
 export type CancelledTask = types.CancelledTask;
 export const CancelledTask = { new: newCancelledTask };
 export type BuiltCancelledTask = CancelledTask & StepsOfCancelledTask;
+interface StepsOfCancelledTask extends MethodsOfCancelledTask {}
 
-declare class StepsOfCancelledTask {
+declare namespace StepsOfCancelledTask { const plain: never; }
+
+declare class MethodsOfCancelledTask {
   withStatusMessage(statusMessage: CancelledTask["statusMessage"]): BuiltCancelledTask;
   withPollIntervalMs(pollIntervalMs: CancelledTask["pollIntervalMs"]): BuiltCancelledTask;
 }
@@ -63,8 +72,11 @@ function newCancelledTask(
 export type CompletedTask = types.CompletedTask;
 export const CompletedTask = { new: newCompletedTask };
 export type BuiltCompletedTask = CompletedTask & StepsOfCompletedTask;
+interface StepsOfCompletedTask extends MethodsOfCompletedTask {}
 
-declare class StepsOfCompletedTask {
+declare namespace StepsOfCompletedTask { const plain: never; }
+
+declare class MethodsOfCompletedTask {
   withStatusMessage(statusMessage: CompletedTask["statusMessage"]): BuiltCompletedTask;
   withPollIntervalMs(pollIntervalMs: CompletedTask["pollIntervalMs"]): BuiltCompletedTask;
 }
@@ -87,8 +99,11 @@ function newCompletedTask(
 export type CreateTaskResult = types.CreateTaskResult;
 export const CreateTaskResult = { new: newCreateTaskResult };
 export type BuiltCreateTaskResult = CreateTaskResult & StepsOfCreateTaskResult;
+interface StepsOfCreateTaskResult extends MethodsOfCreateTaskResult {}
 
-declare class StepsOfCreateTaskResult {
+declare namespace StepsOfCreateTaskResult { const plain: never; }
+
+declare class MethodsOfCreateTaskResult {
   withMeta(meta: CreateTaskResult["_meta"]): BuiltCreateTaskResult;
   withStatusMessage(statusMessage: CreateTaskResult["statusMessage"]): BuiltCreateTaskResult;
   withPollIntervalMs(pollIntervalMs: CreateTaskResult["pollIntervalMs"]): BuiltCreateTaskResult;
@@ -129,8 +144,11 @@ export const DetailedTask = {
 export type FailedTask = types.FailedTask;
 export const FailedTask = { new: newFailedTask };
 export type BuiltFailedTask = FailedTask & StepsOfFailedTask;
+interface StepsOfFailedTask extends MethodsOfFailedTask {}
 
-declare class StepsOfFailedTask {
+declare namespace StepsOfFailedTask { const plain: never; }
+
+declare class MethodsOfFailedTask {
   withStatusMessage(statusMessage: FailedTask["statusMessage"]): BuiltFailedTask;
   withPollIntervalMs(pollIntervalMs: FailedTask["pollIntervalMs"]): BuiltFailedTask;
 }
@@ -170,8 +188,11 @@ export const GetTaskResult = {
 };
 type GetTaskResult_working = Extract<GetTaskResult, { status?: "working" }>;
 export type BuiltGetTaskResult_working = GetTaskResult_working & StepsOfGetTaskResult_working;
+interface StepsOfGetTaskResult_working extends MethodsOfGetTaskResult_working {}
 
-declare class StepsOfGetTaskResult_working {
+declare namespace StepsOfGetTaskResult_working { const plain: never; }
+
+declare class MethodsOfGetTaskResult_working {
   withMeta(meta: GetTaskResult_working["_meta"]): BuiltGetTaskResult_working;
   withStatusMessage(statusMessage: GetTaskResult_working["statusMessage"]): BuiltGetTaskResult_working;
   withPollIntervalMs(pollIntervalMs: GetTaskResult_working["pollIntervalMs"]): BuiltGetTaskResult_working;
@@ -200,8 +221,11 @@ function newGetTaskResult_working(
 
 type GetTaskResult_inputRequired = Extract<GetTaskResult, { status?: "input_required" }>;
 export type BuiltGetTaskResult_inputRequired = GetTaskResult_inputRequired & StepsOfGetTaskResult_inputRequired;
+interface StepsOfGetTaskResult_inputRequired extends MethodsOfGetTaskResult_inputRequired {}
 
-declare class StepsOfGetTaskResult_inputRequired {
+declare namespace StepsOfGetTaskResult_inputRequired { const plain: never; }
+
+declare class MethodsOfGetTaskResult_inputRequired {
   withMeta(meta: GetTaskResult_inputRequired["_meta"]): BuiltGetTaskResult_inputRequired;
   withStatusMessage(statusMessage: GetTaskResult_inputRequired["statusMessage"]): BuiltGetTaskResult_inputRequired;
   withPollIntervalMs(pollIntervalMs: GetTaskResult_inputRequired["pollIntervalMs"]): BuiltGetTaskResult_inputRequired;
@@ -232,8 +256,11 @@ function newGetTaskResult_inputRequired(
 
 type GetTaskResult_completed = Extract<GetTaskResult, { status?: "completed" }>;
 export type BuiltGetTaskResult_completed = GetTaskResult_completed & StepsOfGetTaskResult_completed;
+interface StepsOfGetTaskResult_completed extends MethodsOfGetTaskResult_completed {}
 
-declare class StepsOfGetTaskResult_completed {
+declare namespace StepsOfGetTaskResult_completed { const plain: never; }
+
+declare class MethodsOfGetTaskResult_completed {
   withMeta(meta: GetTaskResult_completed["_meta"]): BuiltGetTaskResult_completed;
   withStatusMessage(statusMessage: GetTaskResult_completed["statusMessage"]): BuiltGetTaskResult_completed;
   withPollIntervalMs(pollIntervalMs: GetTaskResult_completed["pollIntervalMs"]): BuiltGetTaskResult_completed;
@@ -264,8 +291,11 @@ function newGetTaskResult_completed(
 
 type GetTaskResult_failed = Extract<GetTaskResult, { status?: "failed" }>;
 export type BuiltGetTaskResult_failed = GetTaskResult_failed & StepsOfGetTaskResult_failed;
+interface StepsOfGetTaskResult_failed extends MethodsOfGetTaskResult_failed {}
 
-declare class StepsOfGetTaskResult_failed {
+declare namespace StepsOfGetTaskResult_failed { const plain: never; }
+
+declare class MethodsOfGetTaskResult_failed {
   withMeta(meta: GetTaskResult_failed["_meta"]): BuiltGetTaskResult_failed;
   withStatusMessage(statusMessage: GetTaskResult_failed["statusMessage"]): BuiltGetTaskResult_failed;
   withPollIntervalMs(pollIntervalMs: GetTaskResult_failed["pollIntervalMs"]): BuiltGetTaskResult_failed;
@@ -296,8 +326,11 @@ function newGetTaskResult_failed(
 
 type GetTaskResult_cancelled = Extract<GetTaskResult, { status?: "cancelled" }>;
 export type BuiltGetTaskResult_cancelled = GetTaskResult_cancelled & StepsOfGetTaskResult_cancelled;
+interface StepsOfGetTaskResult_cancelled extends MethodsOfGetTaskResult_cancelled {}
 
-declare class StepsOfGetTaskResult_cancelled {
+declare namespace StepsOfGetTaskResult_cancelled { const plain: never; }
+
+declare class MethodsOfGetTaskResult_cancelled {
   withMeta(meta: GetTaskResult_cancelled["_meta"]): BuiltGetTaskResult_cancelled;
   withStatusMessage(statusMessage: GetTaskResult_cancelled["statusMessage"]): BuiltGetTaskResult_cancelled;
   withPollIntervalMs(pollIntervalMs: GetTaskResult_cancelled["pollIntervalMs"]): BuiltGetTaskResult_cancelled;
@@ -331,8 +364,11 @@ function newGetTaskResult_cancelled(
 export type InputRequiredTask = types.InputRequiredTask;
 export const InputRequiredTask = { new: newInputRequiredTask };
 export type BuiltInputRequiredTask = InputRequiredTask & StepsOfInputRequiredTask;
+interface StepsOfInputRequiredTask extends MethodsOfInputRequiredTask {}
 
-declare class StepsOfInputRequiredTask {
+declare namespace StepsOfInputRequiredTask { const plain: never; }
+
+declare class MethodsOfInputRequiredTask {
   withStatusMessage(statusMessage: InputRequiredTask["statusMessage"]): BuiltInputRequiredTask;
   withPollIntervalMs(pollIntervalMs: InputRequiredTask["pollIntervalMs"]): BuiltInputRequiredTask;
 }
@@ -362,8 +398,11 @@ function newInputRequiredTask(
 export type Task = types.Task;
 export const Task = { new: newTask };
 export type BuiltTask = Task & StepsOfTask;
+interface StepsOfTask extends MethodsOfTask {}
 
-declare class StepsOfTask {
+declare namespace StepsOfTask { const plain: never; }
+
+declare class MethodsOfTask {
   withStatusMessage(statusMessage: Task["statusMessage"]): BuiltTask;
   withPollIntervalMs(pollIntervalMs: Task["pollIntervalMs"]): BuiltTask;
 }
@@ -393,8 +432,11 @@ export const TaskStatusNotificationParams = {
 };
 type TaskStatusNotificationParams_working = Extract<TaskStatusNotificationParams, { status?: "working" }>;
 export type BuiltTaskStatusNotificationParams_working = TaskStatusNotificationParams_working & StepsOfTaskStatusNotificationParams_working;
+interface StepsOfTaskStatusNotificationParams_working extends MethodsOfTaskStatusNotificationParams_working {}
 
-declare class StepsOfTaskStatusNotificationParams_working {
+declare namespace StepsOfTaskStatusNotificationParams_working { const plain: never; }
+
+declare class MethodsOfTaskStatusNotificationParams_working {
   withMeta(meta: TaskStatusNotificationParams_working["_meta"]): BuiltTaskStatusNotificationParams_working;
   withStatusMessage(statusMessage: TaskStatusNotificationParams_working["statusMessage"]): BuiltTaskStatusNotificationParams_working;
   withPollIntervalMs(pollIntervalMs: TaskStatusNotificationParams_working["pollIntervalMs"]): BuiltTaskStatusNotificationParams_working;
@@ -416,8 +458,11 @@ function newTaskStatusNotificationParams_working(
 
 type TaskStatusNotificationParams_inputRequired = Extract<TaskStatusNotificationParams, { status?: "input_required" }>;
 export type BuiltTaskStatusNotificationParams_inputRequired = TaskStatusNotificationParams_inputRequired & StepsOfTaskStatusNotificationParams_inputRequired;
+interface StepsOfTaskStatusNotificationParams_inputRequired extends MethodsOfTaskStatusNotificationParams_inputRequired {}
 
-declare class StepsOfTaskStatusNotificationParams_inputRequired {
+declare namespace StepsOfTaskStatusNotificationParams_inputRequired { const plain: never; }
+
+declare class MethodsOfTaskStatusNotificationParams_inputRequired {
   withMeta(meta: TaskStatusNotificationParams_inputRequired["_meta"]): BuiltTaskStatusNotificationParams_inputRequired;
   withStatusMessage(statusMessage: TaskStatusNotificationParams_inputRequired["statusMessage"]): BuiltTaskStatusNotificationParams_inputRequired;
   withPollIntervalMs(pollIntervalMs: TaskStatusNotificationParams_inputRequired["pollIntervalMs"]): BuiltTaskStatusNotificationParams_inputRequired;
@@ -447,8 +492,11 @@ function newTaskStatusNotificationParams_inputRequired(
 
 type TaskStatusNotificationParams_completed = Extract<TaskStatusNotificationParams, { status?: "completed" }>;
 export type BuiltTaskStatusNotificationParams_completed = TaskStatusNotificationParams_completed & StepsOfTaskStatusNotificationParams_completed;
+interface StepsOfTaskStatusNotificationParams_completed extends MethodsOfTaskStatusNotificationParams_completed {}
 
-declare class StepsOfTaskStatusNotificationParams_completed {
+declare namespace StepsOfTaskStatusNotificationParams_completed { const plain: never; }
+
+declare class MethodsOfTaskStatusNotificationParams_completed {
   withMeta(meta: TaskStatusNotificationParams_completed["_meta"]): BuiltTaskStatusNotificationParams_completed;
   withStatusMessage(statusMessage: TaskStatusNotificationParams_completed["statusMessage"]): BuiltTaskStatusNotificationParams_completed;
   withPollIntervalMs(pollIntervalMs: TaskStatusNotificationParams_completed["pollIntervalMs"]): BuiltTaskStatusNotificationParams_completed;
@@ -471,8 +519,11 @@ function newTaskStatusNotificationParams_completed(
 
 type TaskStatusNotificationParams_failed = Extract<TaskStatusNotificationParams, { status?: "failed" }>;
 export type BuiltTaskStatusNotificationParams_failed = TaskStatusNotificationParams_failed & StepsOfTaskStatusNotificationParams_failed;
+interface StepsOfTaskStatusNotificationParams_failed extends MethodsOfTaskStatusNotificationParams_failed {}
 
-declare class StepsOfTaskStatusNotificationParams_failed {
+declare namespace StepsOfTaskStatusNotificationParams_failed { const plain: never; }
+
+declare class MethodsOfTaskStatusNotificationParams_failed {
   withMeta(meta: TaskStatusNotificationParams_failed["_meta"]): BuiltTaskStatusNotificationParams_failed;
   withStatusMessage(statusMessage: TaskStatusNotificationParams_failed["statusMessage"]): BuiltTaskStatusNotificationParams_failed;
   withPollIntervalMs(pollIntervalMs: TaskStatusNotificationParams_failed["pollIntervalMs"]): BuiltTaskStatusNotificationParams_failed;
@@ -495,8 +546,11 @@ function newTaskStatusNotificationParams_failed(
 
 type TaskStatusNotificationParams_cancelled = Extract<TaskStatusNotificationParams, { status?: "cancelled" }>;
 export type BuiltTaskStatusNotificationParams_cancelled = TaskStatusNotificationParams_cancelled & StepsOfTaskStatusNotificationParams_cancelled;
+interface StepsOfTaskStatusNotificationParams_cancelled extends MethodsOfTaskStatusNotificationParams_cancelled {}
 
-declare class StepsOfTaskStatusNotificationParams_cancelled {
+declare namespace StepsOfTaskStatusNotificationParams_cancelled { const plain: never; }
+
+declare class MethodsOfTaskStatusNotificationParams_cancelled {
   withMeta(meta: TaskStatusNotificationParams_cancelled["_meta"]): BuiltTaskStatusNotificationParams_cancelled;
   withStatusMessage(statusMessage: TaskStatusNotificationParams_cancelled["statusMessage"]): BuiltTaskStatusNotificationParams_cancelled;
   withPollIntervalMs(pollIntervalMs: TaskStatusNotificationParams_cancelled["pollIntervalMs"]): BuiltTaskStatusNotificationParams_cancelled;
@@ -533,8 +587,11 @@ function newTaskStatusNotification(params: TaskStatusNotification["params"]): Ta
 export type TaskSubscriptionAcknowledgedNotifications = types.TaskSubscriptionAcknowledgedNotifications;
 export const TaskSubscriptionAcknowledgedNotifications = { new: newTaskSubscriptionAcknowledgedNotifications };
 export type BuiltTaskSubscriptionAcknowledgedNotifications = TaskSubscriptionAcknowledgedNotifications & StepsOfTaskSubscriptionAcknowledgedNotifications;
+interface StepsOfTaskSubscriptionAcknowledgedNotifications extends MethodsOfTaskSubscriptionAcknowledgedNotifications {}
 
-declare class StepsOfTaskSubscriptionAcknowledgedNotifications {
+declare namespace StepsOfTaskSubscriptionAcknowledgedNotifications { const plain: never; }
+
+declare class MethodsOfTaskSubscriptionAcknowledgedNotifications {
   withTaskIds(taskIds: TaskSubscriptionAcknowledgedNotifications["taskIds"]): BuiltTaskSubscriptionAcknowledgedNotifications;
 }
 
@@ -550,8 +607,11 @@ function newTaskSubscriptionAcknowledgedNotifications(): BuiltTaskSubscriptionAc
 export type TaskSubscriptionNotifications = types.TaskSubscriptionNotifications;
 export const TaskSubscriptionNotifications = { new: newTaskSubscriptionNotifications };
 export type BuiltTaskSubscriptionNotifications = TaskSubscriptionNotifications & StepsOfTaskSubscriptionNotifications;
+interface StepsOfTaskSubscriptionNotifications extends MethodsOfTaskSubscriptionNotifications {}
 
-declare class StepsOfTaskSubscriptionNotifications {
+declare namespace StepsOfTaskSubscriptionNotifications { const plain: never; }
+
+declare class MethodsOfTaskSubscriptionNotifications {
   withTaskIds(taskIds: TaskSubscriptionNotifications["taskIds"]): BuiltTaskSubscriptionNotifications;
 }
 
@@ -587,8 +647,11 @@ function newUpdateTaskRequest(id: UpdateTaskRequest["id"], params: UpdateTaskReq
 export type UpdateTaskResult = types.UpdateTaskResult;
 export const UpdateTaskResult = { new: newUpdateTaskResult };
 export type BuiltUpdateTaskResult = UpdateTaskResult & StepsOfUpdateTaskResult;
+interface StepsOfUpdateTaskResult extends MethodsOfUpdateTaskResult {}
 
-declare class StepsOfUpdateTaskResult {
+declare namespace StepsOfUpdateTaskResult { const plain: never; }
+
+declare class MethodsOfUpdateTaskResult {
   withMeta(meta: UpdateTaskResult["_meta"]): BuiltUpdateTaskResult;
 }
 
@@ -604,8 +667,11 @@ function newUpdateTaskResult(): BuiltUpdateTaskResult {
 export type WorkingTask = types.WorkingTask;
 export const WorkingTask = { new: newWorkingTask };
 export type BuiltWorkingTask = WorkingTask & StepsOfWorkingTask;
+interface StepsOfWorkingTask extends MethodsOfWorkingTask {}
 
-declare class StepsOfWorkingTask {
+declare namespace StepsOfWorkingTask { const plain: never; }
+
+declare class MethodsOfWorkingTask {
   withStatusMessage(statusMessage: WorkingTask["statusMessage"]): BuiltWorkingTask;
   withPollIntervalMs(pollIntervalMs: WorkingTask["pollIntervalMs"]): BuiltWorkingTask;
 }

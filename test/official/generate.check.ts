@@ -1,0 +1,119 @@
+import assert from "node:assert/strict";
+import { createHash } from "node:crypto";
+import { appendFileSync, cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { test } from "uvu";
+import { planBuilder } from "../../codegen/emit/builder-plan.js";
+import { loadModels } from "../../codegen/load.js";
+import { typeName } from "../../codegen/model.js";
+import { generate, object, scratch, snapshot, string } from "../codegen/support.js";
+import { typeErrors } from "../support/compiler.js";
+import { generateValue, seeded } from "../support/values.js";
+
+const SPEC = resolve(process.env.MCP_SPEC_DIR ?? "../shared/spec");
+const { revisions, extensions } = await loadModels({ from: SPEC });
+const models = [...revisions, ...extensions];
+
+/** The generator with no `generated/`, and its own copy of the schemas under spec/. */
+function checkout() {
+  const folder = scratch();
+  for (const path of ["codegen", "schema", "scripts", "package.json"])
+    cpSync(path, join(folder, path), { recursive: true });
+  for (const { name, file } of models) cpSync(file, join(folder, "spec", name, "schema.json"));
+  symlinkSync(resolve("node_modules"), join(folder, "node_modules"), "junction");
+  return folder;
+}
+
+test("generated/ is reproduced from nothing in under 20 s, and an altered schema then leaves it alone", () => {
+  const folder = checkout();
+  const start = performance.now();
+  assert.equal(generate(["--from", "spec"], folder).stderr, "");
+  assert.ok(performance.now() - start < 20_000);
+  const fresh = snapshot(join(folder, "generated"));
+  const committed = snapshot("generated");
+  const differing = Object.keys({ ...fresh, ...committed }).filter((path) => fresh[path] !== committed[path]);
+  assert.deepEqual(differing, []);
+
+  appendFileSync(join(folder, "spec/ext-tasks/schema.json"), "\n");
+  assert.match(generate(["--from", "spec"], folder).stderr, /^spec.ext-tasks.schema\.json#: checksum mismatch.*\n$/);
+  assert.deepEqual(snapshot(join(folder, "generated")), fresh);
+});
+
+test("a new revision takes a pin and the rows that the generator asks for", () => {
+  const folder = checkout();
+  const edit = (path, change) => writeFileSync(join(folder, path), change(readFileSync(join(folder, path), "utf8")));
+  const next = JSON.parse(readFileSync(revisions.at(-1).file, "utf8"));
+  next.$defs.Badge = object({ label: string, colour: string });
+  next.$defs.Tool.properties.badge = { $ref: "#/$defs/Badge" };
+  const text = JSON.stringify(next);
+  mkdirSync(join(folder, "spec/2099-01-01"));
+  writeFileSync(join(folder, "spec/2099-01-01/schema.json"), text);
+  const pin = { name: "2099-01-01", url: "", sha256: createHash("sha256").update(text).digest("hex") };
+  edit("schema/sources.json", (json) => json.replace('"revisions": [', `$&${JSON.stringify(pin)},`));
+
+  const run = () => generate(["--from", "spec"], folder).stderr;
+  assert.match(run(), /Add the row "2099-01-01" to DECLARED_FACTS in schema\/facts\.ts/);
+  const facts = '{ ssePolling: false, defaultDialect: "2020-12" }';
+  edit("schema/facts.ts", (code) => `${code}DECLARED_FACTS["2099-01-01"] = ${facts};`);
+  assert.match(run(), /Add the row "Badge" of ARGUMENT_ORDER in schema\/builders\.ts/);
+  edit("schema/builders.ts", (code) => `${code}ARGUMENT_ORDER.Badge = ["label", "colour"];`);
+  assert.equal(run(), "");
+
+  const read = (path) => readFileSync(join(folder, "generated", path), "utf8");
+  assert.match(read("revisions.ts"), /REVISIONS = \[\s*"2099-01-01"/);
+  assert.match(read("2099-01-01/builders.ts"), /function newBadge\(label: .*, colour: /);
+  assert.match(read("2099-01-01/types.ts"), /@since 2099-01-01 \*\/\n +badge\?: Badge/);
+});
+
+test("each official file also generates as a draft, into code that type-checks", () => {
+  const out = scratch();
+  writeFileSync(join(out, "package.json"), '{"type":"module"}');
+  for (const { name, file } of models) {
+    assert.equal(generate(["--schema", file, "--revision", `draft-${name}`, "--out", out]).stderr, "");
+  }
+  const sources = Object.keys(snapshot(out)).filter((path) => path.endsWith(".ts"));
+  assert.equal(typeErrors(sources.map((path) => join(out, path))), "");
+});
+
+test("no sentence of the official descriptions is in the repository's sources", () => {
+  const words = (text) => text.toLowerCase().replace(/[^a-z0-9]+/g, " ");
+  const ours = words(["generated", "codegen", "docs"].flatMap((path) => Object.values(snapshot(path))).join());
+  const sentences = new Set();
+  for (const { file } of models) {
+    JSON.parse(readFileSync(file, "utf8"), (key, value) => {
+      if (key !== "description" || typeof value !== "string") return value;
+      for (const sentence of value.split(/(?<=\.)\s+|\n\n/)) {
+        if (sentence.split(" ").length >= 5) sentences.add(words(sentence).trim());
+      }
+      return value;
+    });
+  }
+  assert.ok(sentences.size > 500);
+  assert.deepEqual(
+    [...sentences].filter((sentence) => ours.includes(sentence)),
+    [],
+  );
+});
+
+for (const model of models) {
+  test(`${model.name}: each definition has one type, and each object a builder that reaches all its members`, async () => {
+    const names = Object.keys(model.definitions);
+    const exported = readFileSync(`generated/${model.name}/types.ts`, "utf8").match(/(?<=^export \w+ )\w+/gm);
+    assert.deepEqual(exported, names.map(typeName));
+
+    const builders = await import(`../../generated/${model.name}/index.js`);
+    const guards = await import(`../../generated/${model.name}/validate.js`);
+    const definitions = { ...model.base?.definitions, ...model.definitions };
+    const random = seeded(1);
+    for (const name of names.filter((each) => definitions[each].type === "object")) {
+      const { args, steps } = planBuilder(model, name, definitions[name]);
+      const full = generateValue(definitions, name, random, { optional: 1 });
+      let value = builders[typeName(name)].new(...args.map((key) => full[key]));
+      assert.equal(guards[`is${name}`](value), !definitions[name].requiredAny, name);
+      for (const [step, key] of steps) value = value[step](full[key]);
+      for (const key of Object.keys(definitions[name].properties ?? {})) assert.deepEqual(value[key], full[key], name);
+    }
+  });
+}
+
+test.run();
