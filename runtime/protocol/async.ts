@@ -1,0 +1,64 @@
+export type MaybePromise<T> = T | Promise<T>;
+
+export const noop = (): void => {};
+
+export const isThenable = (value: unknown): value is Promise<unknown> =>
+  typeof (value as Promise<unknown> | undefined)?.then === "function";
+
+/** Like `await`, but stays synchronous when it can: most requests are answered without a promise. */
+export const chain = <T, R>(value: MaybePromise<T>, next: (value: T) => MaybePromise<R>): MaybePromise<R> =>
+  value instanceof Promise ? value.then(next) : next(value);
+
+/** Like `try` and `catch` around an `await`, synchronous when it can be. */
+export function rescue<T>(run: () => MaybePromise<T>, handle: (error: unknown) => MaybePromise<T>): MaybePromise<T> {
+  try {
+    const value = run();
+    return value instanceof Promise ? value.catch(handle) : value;
+  } catch (error) {
+    return handle(error);
+  }
+}
+
+export type Timer = ReturnType<typeof setTimeout>;
+
+/** `setTimeout` fires at once past 2^31 ms. This one waits as long as it can. */
+export const after = (ms: number, run: () => void): Timer => setTimeout(run, Math.min(ms, 2 ** 31 - 1));
+
+/** Keeps a timer from holding the process open, where the platform has that notion. */
+export function background(timer: Timer): Timer {
+  timer.unref?.();
+  return timer;
+}
+
+/** Resolves once the promise callbacks that are due have all run. */
+export const nextTurn = (): Promise<void> => new Promise((resolve) => (globalThis.setImmediate ?? setTimeout)(resolve));
+
+/** Settles as `promise` does, unless the signal is aborted first. */
+export function abortable<T>(promise: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  if (!signal) return promise;
+  return new Promise((resolve, reject) => {
+    const abort = () => reject(signal.reason);
+    if (signal.aborted) abort();
+    signal.addEventListener("abort", abort);
+    promise.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+  });
+}
+
+/** The promise's value, or `undefined` if it takes longer than `ms`. */
+export function within<T>(ms: number, promise: Promise<T>): Promise<T | undefined> {
+  return new Promise((resolve, reject) => {
+    const timer = after(ms, () => resolve(undefined));
+    promise.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
+}
+
+export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
+  let timer: Timer | undefined;
+  const elapsed = new Promise<void>((resolve) => {
+    timer = after(ms, resolve);
+  });
+  await abortable(elapsed, signal).finally(() => clearTimeout(timer));
+}
+
+/** How long to wait before attempt number `failures + 1`: from 0.1 s to 10 s, with jitter. */
+export const backoff = (failures: number): number => Math.min(10_000, 100 * 2 ** failures) * (0.5 + Math.random() / 2);

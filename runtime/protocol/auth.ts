@@ -1,0 +1,67 @@
+/** The seams where authorization plugs in. `mcpwright/auth` has the OAuth implementations. */
+import type { MaybePromise } from "./async.js";
+
+/** Who is calling. It is plain JSON and never holds the token. */
+export interface AuthInfo {
+  /** Sessions, tasks and `requestState` belong to this identity. */
+  principal: string;
+  scopes: readonly string[];
+  /** Milliseconds since the epoch. Streams end then. */
+  expiresAt?: number;
+  clientId?: string;
+  claims?: Readonly<Record<string, unknown>>;
+}
+
+export interface RequestHead {
+  readonly method: string;
+  /** The path and query. */
+  readonly url: string;
+  /** `name` is in lower case. */
+  header(name: string): string | undefined;
+}
+
+export interface HttpAnswer {
+  status: number;
+  headers: Record<string, string>;
+  body?: string;
+}
+
+/** Guards an HTTP endpoint and its WebSocket upgrades. */
+export interface ServerAuth {
+  /** The caller, or the refusal to send. */
+  authenticate(request: RequestHead): MaybePromise<AuthInfo | HttpAnswer>;
+  /** Answers a request under `/.well-known/`, which needs no token. */
+  wellKnown?(request: RequestHead): HttpAnswer | undefined;
+  /** The `WWW-Authenticate` value for a caller who lacks some of the scopes that an operation needs. */
+  challenge?(needed: readonly string[]): string;
+}
+
+export interface AuthTarget {
+  /** The server's MCP endpoint, as `http:` or `https:`. */
+  readonly server: URL;
+  /** This request's address, on the same origin. */
+  readonly url: URL;
+  readonly method: string;
+}
+
+export interface AuthChallenge extends AuthTarget {
+  readonly status: 401 | 403;
+  /** A header of the response. `name` is in lower case. */
+  header(name: string): string | undefined;
+  /** What `headers` gave for the refused request. */
+  readonly sent: Readonly<Record<string, string>>;
+  /** How often this request was refused before. */
+  readonly attempt: number;
+  /** The caller's own `fetch`, if one was given. */
+  readonly fetch: typeof fetch | undefined;
+  /** Aborted when the connection is closed. */
+  readonly signal: AbortSignal;
+}
+
+/** Supplies a client's credentials. */
+export interface ClientAuth {
+  /** The headers for one request, with lower-case names. */
+  headers(target: AuthTarget): MaybePromise<Record<string, string>>;
+  /** Deals with a refusal. True sends the request again. Timeouts stand still meanwhile. */
+  challenged?(challenge: AuthChallenge): Promise<boolean>;
+}

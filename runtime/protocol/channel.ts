@@ -1,0 +1,54 @@
+import type { MaybePromise } from "./async.js";
+import type { RequestId } from "./jsonrpc.js";
+import type { Revision } from "./versions.js";
+
+/** The sending half of a connection. */
+export interface Channel {
+  /** Sends one JSON-RPC message. A rejection fails the request that it carried. */
+  send(text: string, about: Outgoing): MaybePromise<void>;
+  close(): MaybePromise<void>;
+  /** True where each request is an exchange of its own, with headers, that can be broken off. */
+  readonly perRequest?: boolean;
+  /** Starts receiving what a legacy server sends outside any request. Resolves to whether it offers that. */
+  listen?(revision: Revision): Promise<boolean>;
+  /** Stands for the credential that the next request would carry, so that caches can keep users apart. */
+  credential?(): Promise<string>;
+}
+
+/** The receiving half of a connection. */
+export interface Receiver {
+  message(text: string): void;
+  close(reason?: Error): void;
+}
+
+/** What a client's transport can tell it. Most need only `message` and `close`. */
+export interface ClientReceiver extends Receiver {
+  /** Refuse longer messages. */
+  readonly messageBytes: number;
+  /** Reports a problem that the connection survives. With an id, it fails that request. */
+  report(problem: Error, id?: RequestId): void;
+  /** Notifications may have been lost. */
+  gap(): void;
+  /** The session is gone. Requests under way may still finish. */
+  expired(): void;
+  /** Stops the clock of every timeout until a person has acted. */
+  hold<T>(waiting: Promise<T>): Promise<T>;
+}
+
+/** How a client reaches a server. `open` is called again to reconnect. */
+export interface Transport {
+  open(receiver: ClientReceiver): MaybePromise<Channel>;
+  /** Tried when the server's address refuses this transport's handshake. */
+  readonly fallback?: Transport;
+}
+
+/** What a `perRequest` channel needs to know of a message. */
+export interface Outgoing {
+  /** Absent during the legacy handshake. */
+  readonly revision: Revision | undefined;
+  readonly headers?: Record<string, string> | undefined;
+  /** Only requests have this: false until the request is answered or given up. */
+  readonly settled?: boolean;
+  /** Set by the channel. Called when the request is settled, with whether it was answered. */
+  onSettled?: (answered: boolean) => void;
+}

@@ -1,0 +1,88 @@
+export const ErrorCode = {
+  ParseError: -32700,
+  InvalidRequest: -32600,
+  MethodNotFound: -32601,
+  InvalidParams: -32602,
+  InternalError: -32603,
+  /** Legacy only. Modern peers see `InvalidParams`. */
+  ResourceNotFound: -32002,
+  HeaderMismatch: -32020,
+  MissingClientCapability: -32021,
+  UnsupportedVersion: -32022,
+  /** 2025-11-25 only. */
+  UrlElicitationRequired: -32042,
+} as const;
+
+export interface ErrorBody {
+  code: number;
+  message: string;
+  data?: unknown;
+}
+
+/** A JSON-RPC error. Thrown by a handler, it reaches the peer as written; thrown by a call, it is the peer's answer. */
+export class ProtocolError extends Error {
+  override name = "ProtocolError";
+
+  constructor(
+    readonly code: number,
+    message: string,
+    readonly data?: unknown,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+
+  static from({ code, message, data }: ErrorBody, options?: ErrorOptions): ProtocolError {
+    return new ProtocolError(code, message, data, options);
+  }
+
+  toJSON(): ErrorBody {
+    const { code, message, data } = this;
+    return data === undefined ? { code, message } : { code, message, data };
+  }
+}
+
+/** The connection could not be made, or was lost. A request that was under way may or may not have run. */
+export class ConnectionError extends Error {
+  override name = "ConnectionError";
+}
+
+/** An HTTP response that is no MCP answer. */
+export class HttpError extends ConnectionError {
+  override name = "HttpError";
+
+  constructor(
+    readonly url: string,
+    readonly status: number,
+    detail: string,
+  ) {
+    super(`${url} answered HTTP ${status}${detail && `: ${detail}`}`);
+  }
+}
+
+/** The server no longer knows the session, so the request did not run. */
+export class SessionEndedError extends HttpError {}
+
+export const invalidParams = (message: string, data?: unknown): ProtocolError =>
+  new ProtocolError(ErrorCode.InvalidParams, message, data);
+
+export const invalidRequest = (message: string): ProtocolError => new ProtocolError(ErrorCode.InvalidRequest, message);
+
+export const internalError = (message: string, options?: ErrorOptions): ProtocolError =>
+  new ProtocolError(ErrorCode.InternalError, message, undefined, options);
+
+export const methodNotFound = (method: string): ProtocolError =>
+  new ProtocolError(ErrorCode.MethodNotFound, `Method not found: ${quote(method)}`);
+
+export const hasCode = (error: unknown, code: number): error is ProtocolError =>
+  error instanceof ProtocolError && error.code === code;
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+/** Text with its control characters written as escapes, so that it cannot steer a terminal. */
+export const printable = (text: string): string =>
+  text.replace(/[^\P{Cc}\n\t]/gu, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
+
+/** A peer's text, short and harmless enough to stand in an error message. */
+export const quote = (text: string): string =>
+  printable(JSON.stringify(text.length > 200 ? `${text.slice(0, 200)}…` : text));

@@ -1,0 +1,66 @@
+import { FACTS, METHODS, REVISIONS, type Revision } from "../../generated/revisions.js";
+
+export type { Revision };
+export type Era = "legacy" | "modern";
+
+/** The revision whose shapes handlers and callers see. */
+export const CURRENT = "2026-07-28";
+/** The revision by which legacy messages are read: it has all that the older ones have, and peers mix them freely. */
+export const LAST_LEGACY = "2025-11-25";
+
+// Written out, so that generating another revision does not change what an application speaks.
+const SPOKEN: readonly Revision[] = ["2026-07-28", "2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
+
+export const isRevision = (date: unknown): date is Revision => (REVISIONS as readonly unknown[]).includes(date);
+
+export const hasMethod = (revision: Revision, from: "client" | "server", method: string): boolean =>
+  METHODS[revision][from].includes(method);
+
+/** An exact allowlist of revisions, most preferred first. */
+export class ProtocolSupport {
+  readonly revisions: readonly Revision[];
+
+  private constructor(dates: readonly string[]) {
+    if (!Array.isArray(dates) || dates.length === 0) throw new RangeError("versions must list at least one revision");
+    this.revisions = Object.freeze(
+      dates.map((date, index) => {
+        if (!isRevision(date)) throw new RangeError(`Unknown revision "${date}". Known: ${REVISIONS.join(", ")}`);
+        if (dates.indexOf(date) !== index) throw new RangeError(`Revision ${date} is listed twice`);
+        return date;
+      }),
+    );
+  }
+
+  static of(revisions: ProtocolSupport | readonly Revision[]): ProtocolSupport {
+    return revisions instanceof ProtocolSupport ? revisions : new ProtocolSupport(revisions);
+  }
+
+  static all(): ProtocolSupport {
+    return new ProtocolSupport(SPOKEN);
+  }
+
+  static legacy(): ProtocolSupport {
+    return new ProtocolSupport(ProtocolSupport.all().inEra("legacy"));
+  }
+
+  static modern(): ProtocolSupport {
+    return new ProtocolSupport(ProtocolSupport.all().inEra("modern"));
+  }
+
+  get preferred(): Revision {
+    return this.revisions[0] as Revision;
+  }
+
+  has(date: unknown): date is Revision {
+    return this.revisions.includes(date as Revision);
+  }
+
+  /** The listed revisions of one era, in order of preference. */
+  inEra(era: Era): Revision[] {
+    return this.revisions.filter((revision) => FACTS[revision].era === era);
+  }
+
+  toString(): string {
+    return this.revisions.join(", ");
+  }
+}

@@ -1,0 +1,90 @@
+import { checkImplementation } from "../../generated/2026-07-28/checks.js";
+import type { Implementation, JSONObject, ServerCapabilities } from "../../generated/2026-07-28/types.js";
+import { withDefaults } from "../protocol/limits.js";
+import { accept } from "../protocol/tolerance.js";
+import { CURRENT, ProtocolSupport } from "../protocol/versions.js";
+import type { Handler } from "./call.js";
+import type { PromptEntry } from "./features/prompts.js";
+import { Registry } from "./features/registry.js";
+import type { ResourceEntry, TemplateEntry } from "./features/resources.js";
+import type { ToolEntry } from "./features/tools.js";
+import { Sealer } from "./input/seal.js";
+import { DEFAULT_LIMITS, type Limits } from "./limits.js";
+import { Hub } from "./state/hub.js";
+import { Lease } from "./state/lease.js";
+import { memoryStore } from "./state/memory-store.js";
+import { State } from "./state/state.js";
+import type { Context, Middleware, ServerOptions } from "./types.js";
+
+/** Something that shutdown must wait for. */
+export interface Drainable {
+  drain(graceMs: number): Promise<void>;
+}
+
+/** What a server has, as the rest of the runtime sees it. */
+export class Core {
+  readonly info: Implementation;
+  readonly versions: ProtocolSupport;
+  readonly limits: Limits;
+
+  readonly tools = new Registry<ToolEntry>("tool");
+  readonly prompts = new Registry<PromptEntry>("prompt");
+  readonly resources = new Registry<ResourceEntry>("resource");
+  readonly templates = new Registry<TemplateEntry>("resource template");
+  readonly methods = new Map<string, Handler>();
+  readonly middleware: Middleware[] = [];
+  /** A capability stays once it is offered: clients that saw it keep asking. */
+  readonly offers: Set<string>;
+  readonly extensions: Record<string, JSONObject> = {};
+
+  readonly state: State;
+  readonly hub: Hub;
+  readonly lease: Lease;
+  readonly sealer: Sealer;
+
+  readonly running = new Set<Drainable>();
+  /** Until a transport is attached, registering changes nothing that anyone has seen. */
+  serving = false;
+  closing = false;
+
+  constructor(
+    info: Implementation,
+    readonly options: ServerOptions,
+  ) {
+    const refuse = (fault: string) => new TypeError(`Invalid server info: ${fault}`);
+    this.info = accept(info, checkImplementation, "Implementation", CURRENT, refuse);
+    this.versions = ProtocolSupport.of(options.versions ?? ProtocolSupport.all());
+    this.limits = withDefaults(DEFAULT_LIMITS, options.limits);
+    this.offers = new Set(options.offers);
+    this.state = new State(options.store ?? memoryStore(), info.name, (error) => this.report(error));
+    this.lease = new Lease(this.state, this.limits.instanceTimeoutMs);
+    this.hub = new Hub(this.state, (error) => this.report(error));
+    this.sealer = new Sealer(this.state, options.secret, this.limits.inputTimeoutMs);
+  }
+
+  capabilities(): ServerCapabilities {
+    const { offers, extensions } = this;
+    return {
+      ...(offers.has("tools") && { tools: { listChanged: true } }),
+      ...(offers.has("prompts") && { prompts: { listChanged: true } }),
+      ...(offers.has("resources") && { resources: { listChanged: true, subscribe: true } }),
+      ...(offers.has("completions") && { completions: {} }),
+      logging: {},
+      ...(Object.keys(extensions).length > 0 && { extensions: { ...extensions } }),
+    };
+  }
+
+  /** Attaches a transport, until the returned function is called. */
+  attach(transport: Drainable): () => void {
+    this.serving = true;
+    this.running.add(transport);
+    return () => this.running.delete(transport);
+  }
+
+  report(error: unknown, ctx?: Context): void {
+    const log = (cause: unknown) => console.error(ctx ? `mcpwright: ${ctx.method} failed:` : "mcpwright:", cause);
+    const { onError = log } = this.options;
+    // A faulty onError must not cost the client its answer, nor end the process.
+    (async () => onError(error, ctx))().catch(log);
+  }
+}

@@ -1,0 +1,129 @@
+import { resultsFromServer } from "../../../generated/2026-07-28/inbound.js";
+import type { Check } from "../../../generated/check-support.js";
+import { invalidParams, quote } from "../../protocol/errors.js";
+import { type Json, stringify } from "../../protocol/jsonrpc.js";
+import { LIST_METHODS, type ListMethod } from "../../protocol/names.js";
+import { accept } from "../../protocol/tolerance.js";
+import { convert } from "../../protocol/translation/index.js";
+import { CURRENT, type Revision } from "../../protocol/versions.js";
+import type { Call, Visitor } from "../call.js";
+import { ScopeError } from "../errors.js";
+import type { Access } from "../types.js";
+
+export interface Entry extends Access {
+  /** What a list shows. Made by `define`. */
+  readonly definition: object;
+}
+
+/** Each registered definition as JSON, in the revisions for which it has been listed. */
+const texts = new WeakMap<object, Partial<Record<Revision, string>>>();
+
+/** Checks one item of a list, by checking a list of it. */
+function acceptItem(method: ListMethod, item: unknown): object {
+  const { member, item: type, key } = LIST_METHODS[method];
+  const list: Json = { resultType: "complete", ttlMs: 0, cacheScope: "private", [member]: [item] };
+  const refuse = (fault: string) =>
+    new TypeError(`Invalid ${type} ${quote(String((item as Json)?.[key]))}: ${fault.replace(`/${member}/0`, "")}`);
+  const accepted = accept(list, resultsFromServer[method] as Check, `List${type}sResult`, CURRENT, refuse);
+  return (accepted[member] as [object])[0];
+}
+
+function freeze<T>(value: T): T {
+  if (typeof value === "object" && value !== null) Object.values(Object.freeze(value)).forEach(freeze);
+  return value;
+}
+
+/** A checked, frozen copy of a definition, which can therefore be serialised once per revision. */
+export function define(method: ListMethod, draft: object): object {
+  const definition = freeze(acceptItem(method, JSON.parse(JSON.stringify(draft))));
+  texts.set(definition, {});
+  return definition;
+}
+
+export function encodeItem(method: ListMethod, item: object, revision: Revision): string {
+  const known = texts.get(item);
+  const text =
+    known?.[revision] ??
+    stringify(convert(LIST_METHODS[method].item, known ? item : acceptItem(method, item), CURRENT, revision));
+  if (known) known[revision] = text;
+  return text;
+}
+
+// Only `true` shows an entry: the promise of an async function must not count as yes.
+export const isVisible = (entry: Access, caller: Visitor): boolean => !entry.visible || entry.visible(caller) === true;
+
+export const hasScopes = ({ scopes }: Access, { auth, exchange }: Visitor): boolean =>
+  !scopes || exchange.local || scopes.every((scope) => auth?.scopes.includes(scope));
+
+export function admit<E extends Access>(entry: E, call: Call): E {
+  if (!hasScopes(entry, call)) throw new ScopeError(entry.scopes ?? []);
+  call.exchange.admitted?.();
+  return entry;
+}
+
+/** A place in a list, with a checksum: any instance can read it, and one that was not issued is noticed. */
+export function toCursor(list: string, place: number): string {
+  let sum = 0x811c9dc5;
+  for (const char of `${list}${place}`) sum = Math.imul(sum ^ char.charCodeAt(0), 0x01000193);
+  return `${place}.${(sum >>> 0).toString(36)}`;
+}
+
+export function fromCursor(list: string, cursor: unknown): number {
+  if (cursor === undefined) return 0;
+  const place = Number.parseInt(cursor as string, 10);
+  if (cursor === toCursor(list, place)) return place;
+  throw invalidParams(`This server did not issue the cursor ${quote(String(cursor))} for ${list}`);
+}
+
+/** The entries of one kind, in the order of registration. */
+export class Registry<E extends Entry> {
+  private readonly entries = new Map<string, { entry: E; place: number }>();
+  private places = 0;
+
+  constructor(private readonly kind: string) {}
+
+  add(key: string, entry: E): void {
+    if (this.entries.has(key))
+      throw new Error(`The ${this.kind} ${quote(key)} is already registered. Remove it first.`);
+    this.entries.set(key, { entry, place: this.places++ });
+  }
+
+  remove(key: string): boolean {
+    return this.entries.delete(key);
+  }
+
+  get(key: string): E | undefined {
+    return this.entries.get(key)?.entry;
+  }
+
+  find(key: string, caller: Visitor): E | undefined {
+    const entry = this.get(key);
+    return entry && isVisible(entry, caller) ? entry : undefined;
+  }
+
+  /** The entry that a call names, if the caller may use it. */
+  use(key: string, call: Call): E {
+    const entry = this.find(key, call);
+    if (!entry) throw invalidParams(`Unknown ${this.kind} ${quote(key)}`);
+    return admit(entry, call);
+  }
+
+  all(): Iterable<{ entry: E }> {
+    return this.entries.values();
+  }
+
+  page(call: Call): Json {
+    const method = call.method as ListMethod;
+    const start = fromCursor(method, call.params.cursor);
+    const items: object[] = [];
+    const page: Json = { [LIST_METHODS[method].member]: items };
+    for (const { entry, place } of this.entries.values()) {
+      // A list that differs by caller must not be shared between users, on any of its pages.
+      if (entry.visible) page.cacheScope = "private";
+      if (place < start || page.nextCursor || !isVisible(entry, call)) continue;
+      if (items.length < call.core.limits.pageSize) items.push(entry.definition);
+      else page.nextCursor = toCursor(method, place);
+    }
+    return page;
+  }
+}

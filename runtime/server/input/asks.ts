@@ -1,0 +1,111 @@
+/** `ctx.elicit`, `ctx.sample` and `ctx.roots`. */
+import { resultsFromClient } from "../../../generated/2026-07-28/inbound.js";
+import { methods } from "../../../generated/2026-07-28/methods.js";
+import type * as mcp from "../../../generated/2026-07-28/types.js";
+import type { Check } from "../../../generated/check-support.js";
+import { noop } from "../../protocol/async.js";
+import { ErrorCode, invalidParams, ProtocolError, quote } from "../../protocol/errors.js";
+import { capabilityName, missingCapabilities } from "../../protocol/input.js";
+import { isObject, type Json } from "../../protocol/jsonrpc.js";
+import { accept } from "../../protocol/tolerance.js";
+import {
+  describeIssues,
+  type PreparedSchema,
+  prepareSchema,
+  type UserSchema,
+} from "../../protocol/user-schema/index.js";
+import { CURRENT } from "../../protocol/versions.js";
+import type { Caller, Elicited } from "../types.js";
+import type { Round } from "./round.js";
+
+export function requireCapability(caller: Caller, request: mcp.InputRequest): void {
+  const requiredCapabilities = missingCapabilities(request, caller.clientCapabilities);
+  if (!requiredCapabilities) return;
+  const message = `This call needs ${capabilityName(requiredCapabilities)}, which the client does not offer under ${caller.revision}`;
+  throw new ProtocolError(ErrorCode.MissingClientCapability, message, { requiredCapabilities });
+}
+
+const badAnswer = (key: string, fault: string) => invalidParams(`The answer for ${quote(key)} is invalid: ${fault}`);
+
+export const acceptAnswer = <T>(key: string, { method }: mcp.InputRequest, answer: unknown): T =>
+  accept(answer as T, resultsFromClient[method] as Check, methods[method].result, CURRENT, (fault) =>
+    badAnswer(key, fault),
+  );
+
+function ask<Answer, T>(
+  round: Round,
+  key: string,
+  request: mcp.InputRequest,
+  read: (answer: Answer) => T | Promise<T>,
+) {
+  const asked = (async () => {
+    const answer = round.answer(key);
+    if (answer !== undefined) return read(acceptAnswer(key, request, answer));
+    requireCapability(round.call, request);
+    return round.request(key, request);
+  })();
+  // A handler that awaits two asks in turn never gets to the second.
+  asked.catch(noop);
+  return asked;
+}
+
+interface Form extends PreparedSchema {
+  requested: mcp.ElicitRequestFormParams["requestedSchema"];
+}
+
+const FORM_FORMATS: unknown[] = ["email", "uri", "date", "date-time"];
+
+function toForm(schema: UserSchema): Form {
+  const prepared = prepareSchema(schema, "input");
+  const { properties = {}, required } = prepared.json as Partial<Form["requested"]>;
+  // Forms have four formats. Any other is still checked in the answer.
+  const fields = Object.entries(properties).map(([name, field]) => {
+    const { format, ...rest } = field as Json;
+    return [name, FORM_FORMATS.includes(format) ? field : rest];
+  });
+  return { ...prepared, requested: { type: "object", properties: Object.fromEntries(fields), required } };
+}
+
+const standardForms = new WeakMap<object, Form>();
+// A literal in a handler is a new object on every run, so plain schemas are known by their text.
+const plainForms = new Map<string, Form>();
+
+function formOf(schema: UserSchema): Form {
+  if (!isObject(schema) || "~standard" in schema) {
+    const form = standardForms.get(schema) ?? toForm(schema);
+    standardForms.set(schema, form);
+    return form;
+  }
+  const text = JSON.stringify(schema);
+  const form = plainForms.get(text) ?? toForm(schema);
+  if (plainForms.size >= 256) plainForms.clear();
+  plainForms.set(text, form);
+  return form;
+}
+
+export function elicit(
+  round: Round,
+  key: string,
+  params: { message: string; schema: UserSchema } | { message: string; url: string },
+): Promise<Elicited<unknown>> {
+  const { message } = params;
+  const form = "url" in params ? undefined : formOf(params.schema);
+  const request: mcp.ElicitRequest = {
+    method: "elicitation/create",
+    params: form
+      ? { message, requestedSchema: form.requested }
+      : { mode: "url", message, url: (params as Json).url as string },
+  };
+  return ask(round, key, request, async ({ action, content = {} }: mcp.ElicitResult) => {
+    if (!form || action !== "accept") return { action } as Elicited<unknown>;
+    const checked = await form.check(content);
+    if (checked.issues) throw badAnswer(key, describeIssues(checked.issues));
+    return { action, content: checked.value };
+  });
+}
+
+export const sample = (round: Round, key: string, params: mcp.CreateMessageRequestParams) =>
+  ask(round, key, { method: "sampling/createMessage", params }, (answer: mcp.CreateMessageResult) => answer);
+
+export const roots = (round: Round, key = "roots") =>
+  ask(round, key, { method: "roots/list" }, (answer: mcp.ListRootsResult) => answer.roots);

@@ -1,0 +1,120 @@
+import type { InputRequest, InputRequiredResult, InputResponses } from "../../../generated/2026-07-28/types.js";
+import { isThenable, type MaybePromise, nextTurn, noop } from "../../protocol/async.js";
+import type { Call } from "../call.js";
+
+/** What passes from one run of a handler to the next. */
+export interface Carried {
+  rounds: number;
+  answers: [key: string, answer: unknown][];
+  /** As JSON, in an array so that `undefined` fits. */
+  once: [key: string, value: string][];
+  /** The handler's own `requestState`. */
+  state?: string | undefined;
+}
+
+/** One run of a handler that asks the client: the answers it has, and the requests it makes. */
+export class Round {
+  private readonly answers: Map<string, unknown>;
+  private readonly values: Map<string, string>;
+  private readonly working = new Map<string, Promise<string>>();
+  private readonly requests = new Map<string, InputRequest>();
+  private closing: Promise<never> | undefined;
+  private closed = false;
+
+  constructor(
+    readonly call: Call,
+    readonly carried: Carried = { rounds: 0, answers: [], once: [] },
+    readonly responses?: InputResponses,
+  ) {
+    this.answers = new Map(carried.answers);
+    this.values = new Map(carried.once);
+  }
+
+  get waiting(): boolean {
+    return this.requests.size > 0;
+  }
+
+  /** A copy of the answer for `key`. One from an earlier round cannot be replaced. */
+  answer(key: string): unknown {
+    const { answers, responses } = this;
+    if (!answers.has(key) && responses && Object.hasOwn(responses, key)) answers.set(key, responses[key]);
+    return structuredClone(answers.get(key));
+  }
+
+  /** Requests made before the next turn share the round. Then all reject, which unwinds the handler. */
+  request(key: string, request: InputRequest): Promise<never> {
+    if (this.closed) return this.halt();
+    this.requests.set(key, request);
+    if (!this.closing) {
+      this.closing = nextTurn().then(() => {
+        this.closed = true;
+        throw new Error(
+          "The handler runs again once the client has answered. Await asks at once, or with Promise.all.",
+        );
+      });
+      this.closing.catch(noop);
+    }
+    return this.closing;
+  }
+
+  async once<T>(key: string, work: () => MaybePromise<T>): Promise<T> {
+    let json = this.values.get(key);
+    if (json === undefined) {
+      if (this.closed) return this.halt();
+      if (!this.working.has(key)) this.working.set(key, this.keep(key, work));
+      json = (await this.working.get(key)) as string;
+    }
+    return JSON.parse(json)[0];
+  }
+
+  private async keep(key: string, work: () => unknown): Promise<string> {
+    try {
+      const value = await Promise.resolve().then(work);
+      const json = JSON.stringify(value === undefined ? [] : [value]);
+      this.values.set(key, json);
+      return json;
+    } finally {
+      this.working.delete(key);
+    }
+  }
+
+  /** Code that caught the rejection of an ask gets no further with asks or effects. */
+  private halt(): Promise<never> {
+    if (this.call.round === this) this.call.endRun?.();
+    return new Promise(noop);
+  }
+
+  async result(): Promise<InputRequiredResult> {
+    await this.closing?.catch(noop);
+    return { resultType: "input_required", inputRequests: Object.fromEntries(this.requests) };
+  }
+
+  /** Waits for `once` work that is under way, so that it is not done again. */
+  async carry(state: string | undefined): Promise<Carried> {
+    this.closed = true;
+    await Promise.allSettled(this.working.values());
+    return { rounds: this.carried.rounds + 1, answers: [...this.answers], once: [...this.values], state };
+  }
+}
+
+export const isInputRequired = (value: unknown): value is InputRequiredResult =>
+  (value as InputRequiredResult | undefined)?.resultType === "input_required";
+
+/** Runs a handler. If it made a request that is still open, that is the outcome, whatever it returned or threw. */
+export function attempt<T extends object>(
+  call: Call,
+  run: () => unknown,
+  finish: (value: unknown) => MaybePromise<T>,
+): MaybePromise<T | InputRequiredResult> {
+  const returned = (value: unknown): MaybePromise<T | InputRequiredResult> =>
+    call.round?.waiting ? call.round.result() : finish(value);
+  const value = run();
+  if (!isThenable(value)) return returned(value);
+  return new Promise((resolve, reject) => {
+    call.endRun = resolve;
+    value.then(resolve, reject);
+  }).then(returned, (error) => {
+    if (call.round?.waiting) return call.round.result();
+    throw error;
+  });
+}

@@ -1,0 +1,30 @@
+import { MiB } from "../protocol/limits.js";
+
+export const DEFAULT_LIMITS = {
+  /** The largest incoming message. By default 16 MiB over HTTP and WebSocket, and 64 MiB otherwise. */
+  messageBytes: undefined as number | undefined,
+  /** Levels of nesting in a message's data. */
+  nesting: 500,
+  /** Legacy HTTP sessions, over all instances. */
+  sessions: 10_000,
+  sessionIdleMs: 30 * 60_000,
+  /** What may wait for a reader that has stalled, and what is kept of a session's streams for replay. */
+  queuedBytes: 4 * MiB,
+  /** Requests under way on one connection or session. */
+  inFlight: 1000,
+  inputRounds: 10,
+  /** How long a client has to answer a request for input. `requestState` expires then. */
+  inputTimeoutMs: 10 * 60_000,
+  /** Resources and tasks followed by one subscription or session. */
+  subscriptions: 1000,
+  pageSize: 1000,
+  /** Tasks kept for one principal. Anonymous callers count as one. */
+  tasks: 10_000,
+  taskTtlMs: 60 * 60_000,
+  /** The work of an instance that has been silent for this long counts as failed. */
+  instanceTimeoutMs: 10_000,
+  /** How long running calls get to finish at shutdown. */
+  graceMs: 3000,
+};
+
+export type Limits = typeof DEFAULT_LIMITS;

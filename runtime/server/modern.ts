@@ -1,0 +1,166 @@
+/** The stateless era: each request says who sends it, and asking the client ends the request. */
+import { fromClient } from "../../generated/2026-07-28/inbound.js";
+import { methods } from "../../generated/2026-07-28/methods.js";
+import type * as mcp from "../../generated/2026-07-28/types.js";
+import { FACTS } from "../../generated/revisions.js";
+import { chain, type MaybePromise } from "../protocol/async.js";
+import { ErrorCode, internalError, invalidParams, methodNotFound, ProtocolError, quote } from "../protocol/errors.js";
+import { encodeNotification, isObject, type Json, metaOf, type Request, stringify } from "../protocol/jsonrpc.js";
+import { headerMismatch } from "../protocol/mirrored-headers.js";
+import { LISTS, Meta } from "../protocol/names.js";
+import { CURRENT } from "../protocol/versions.js";
+import { Call, type Handler } from "./call.js";
+import type { Era } from "./connection.js";
+import type { Core } from "./core.js";
+import { type Routes, route, SHARED } from "./features/index.js";
+import { type Carried, isInputRequired, Round } from "./input/round.js";
+import { endRound, sentParams } from "./input/rounds.js";
+import { checkParams } from "./params.js";
+import { produce, serialise } from "./results.js";
+import * as tasks from "./tasks/modern.js";
+import { checkSubscriptions, Watch } from "./watch.js";
+
+export const isModern = ({ params }: Request): boolean => metaOf(params)?.[Meta.protocolVersion] !== undefined;
+
+export function unsupportedVersion({ versions }: Core, requested: string): ProtocolError {
+  const message = `Unsupported protocol version ${quote(requested)}. This server speaks ${versions}`;
+  const hint = versions.has(requested) ? `, but not ${requested} in this way` : "";
+  return new ProtocolError(ErrorCode.UnsupportedVersion, message + hint, { supported: versions.revisions, requested });
+}
+
+export const missingMeta = (): ProtocolError =>
+  invalidParams(
+    `A request needs "${Meta.protocolVersion}" and "${Meta.clientCapabilities}" in params._meta, or a legacy session from initialize`,
+  );
+
+function discover({ core }: Call): Json {
+  return {
+    supportedVersions: core.versions.revisions,
+    capabilities: tasks.declare(core, core.capabilities()),
+    instructions: core.options.instructions,
+    _meta: { [Meta.serverInfo]: core.info },
+  };
+}
+
+async function listen(call: Call): Promise<Json> {
+  const { core, exchange } = call;
+  const wanted = call.params.notifications as mcp.SubscriptionFilter & { taskIds?: unknown };
+  const _meta = { [Meta.subscriptionId]: call.id };
+  const notify = (method: string, params?: Json) => exchange.send(encodeNotification(method, { ...params, _meta }));
+  if (!exchange.streams) throw invalidParams("A subscription needs a stream: accept text/event-stream");
+  checkSubscriptions(core, wanted.resourceSubscriptions ?? []);
+  const taskIds = await tasks.grant(call, wanted.taskIds);
+  await core.hub.connect();
+  if (call.ended || call.connection.closing) return { _meta };
+
+  const watch = new Watch(call, notify);
+  const granted: Json = { taskIds };
+  for (const list of LISTS) {
+    if (!wanted[`${list}ListChanged`] || !core.offers.has(list)) continue;
+    granted[`${list}ListChanged`] = true;
+    watch.list(list);
+  }
+  if (wanted.resourceSubscriptions && core.offers.has("resources")) {
+    granted.resourceSubscriptions = wanted.resourceSubscriptions;
+    for (const uri of wanted.resourceSubscriptions) watch.resource(uri);
+  }
+  for (const taskId of taskIds ?? []) tasks.push(call, watch, taskId, notify);
+  notify("notifications/subscriptions/acknowledged", { notifications: granted });
+
+  return new Promise((resolve) => {
+    call.wrapUp = () => resolve({ _meta });
+    call.onEnd = (answered) => {
+      watch.close();
+      resolve({ _meta });
+      if (answered && !exchange.perRequest) notify("notifications/cancelled", { requestId: call.id });
+    };
+  });
+}
+
+const ROUTES: Routes = {
+  ...SHARED,
+  ...tasks.ROUTES,
+  "server/discover": [discover],
+  "subscriptions/listen": [listen],
+};
+
+function checkHeaders(call: Call): void {
+  const { core, method, params, exchange } = call;
+  const tool = method === "tools/call" ? core.tools.find(params.name as string, call) : undefined;
+  const fault = headerMismatch(method, params, (name) => exchange.header(name), tool?.bindings);
+  if (fault) throw new ProtocolError(ErrorCode.HeaderMismatch, fault);
+}
+
+function binding(call: Call): unknown {
+  const { name, uri, arguments: args = {} } = sentParams(call);
+  return [call.core.info.name, call.auth?.principal ?? null, call.method, name ?? null, uri ?? null, args];
+}
+
+/** Takes up where the previous round ended, if this request is a retry. */
+function resume(call: Call): MaybePromise<void> {
+  const { requestState, inputResponses } = call.params as mcp.InputResponseRequestParams;
+  if (requestState === undefined && inputResponses === undefined) return;
+  if (!methods[call.method as keyof typeof methods]?.interim.length) return;
+  const carried = requestState === undefined ? undefined : call.core.sealer.open<Carried>(requestState, binding(call));
+  return chain(carried, (opened) => {
+    call.round = new Round(call, opened, inputResponses);
+  });
+}
+
+async function sealRound(call: Call, result: mcp.InputRequiredResult): Promise<Json> {
+  return { ...result, requestState: await call.core.sealer.seal(await endRound(call, result), binding(call)) };
+}
+
+/** Each server's `_meta` member. Icons and descriptions are left to `server/discover`. */
+const signatures = new WeakMap<Core, { meta: Json; json: string }>();
+
+function signed(call: Call, result: Json): string {
+  const { core } = call;
+  let signature = signatures.get(core);
+  if (!signature) {
+    const meta = { [Meta.serverInfo]: { name: core.info.name, version: core.info.version } };
+    signature = { meta, json: `{"_meta":${stringify(meta)},` };
+    signatures.set(core, signature);
+  }
+  if (result._meta === undefined) return signature.json + serialise(call, result).slice(1);
+  return serialise(call, { ...result, _meta: { ...signature.meta, ...result._meta } });
+}
+
+const finish = (call: Call, result: Json): MaybePromise<string> =>
+  isInputRequired(result) ? sealRound(call, result).then((sealed) => signed(call, sealed)) : signed(call, result);
+
+export const modern: Era = {
+  admit(connection, request, text, exchange) {
+    const { core } = connection;
+    const meta = (metaOf(request.params) ?? {}) as mcp.RequestMetaObject;
+    const revision = meta[Meta.protocolVersion];
+    const capabilities = meta[Meta.clientCapabilities];
+    if (typeof revision !== "string" || !isObject(capabilities)) throw missingMeta();
+    if (exchange.perRequest && exchange.header("mcp-protocol-version") !== revision) {
+      const message = `The MCP-Protocol-Version header must be ${quote(revision)}, as in the body`;
+      throw new ProtocolError(ErrorCode.HeaderMismatch, message);
+    }
+    if (!core.versions.has(revision) || FACTS[revision].era !== "modern") throw unsupportedVersion(core, revision);
+    const peer = {
+      revision,
+      capabilities,
+      info: meta[Meta.clientInfo] ?? undefined,
+      logLevel: meta[Meta.logLevel] ?? undefined,
+    };
+    return new Call(connection, peer, exchange, request, text);
+  },
+
+  serve(call) {
+    const { method } = call;
+    if (call.exchange.perRequest) checkHeaders(call);
+    const handler: Handler | undefined = route(ROUTES, call.core, method);
+    if (!handler) throw methodNotFound(method);
+    checkParams(call, fromClient[method], methods, CURRENT);
+    return chain(resume(call), () => chain(produce(call, handler), (result) => finish(call, result)));
+  },
+
+  adapt(error) {
+    if (error.code === ErrorCode.ResourceNotFound) return invalidParams(error.message, error.data);
+    return error.code === ErrorCode.UrlElicitationRequired ? internalError(error.message) : error;
+  },
+};

@@ -1,0 +1,103 @@
+/** From a handler to the JSON of its result: middleware, defaults, the check, and translation. */
+import { checkInputRequiredResult, checkResult } from "../../generated/2026-07-28/checks.js";
+import { resultsFromServer } from "../../generated/2026-07-28/inbound.js";
+import { methods } from "../../generated/2026-07-28/methods.js";
+import { chain, type MaybePromise, rescue } from "../protocol/async.js";
+import { internalError, ProtocolError } from "../protocol/errors.js";
+import { isObject, type Json, stringify } from "../protocol/jsonrpc.js";
+import { isListMethod, LIST_METHODS } from "../protocol/names.js";
+import { accept } from "../protocol/tolerance.js";
+import { convert } from "../protocol/translation/index.js";
+import { CURRENT } from "../protocol/versions.js";
+import type { Call, Handler } from "./call.js";
+import { ToolError } from "./errors.js";
+import { encodeItem } from "./features/registry.js";
+import { errorResult } from "./features/tools.js";
+import { isInputRequired } from "./input/round.js";
+import { isTaskHandle } from "./tasks/record.js";
+import type { CacheHint } from "./types.js";
+
+const described = new Map<string, { result?: string | undefined; interim: readonly string[] }>(Object.entries(methods));
+
+const isCacheable = (method: string) =>
+  isListMethod(method) || method === "resources/read" || method === "server/discover";
+
+function cacheHints({ core, method, round }: Call, result: Json): CacheHint {
+  // What depends on a person's answers is theirs, and of that moment.
+  if (round?.responses || round?.carried.rounds) return { ttlMs: 0, cacheScope: "private" };
+  const all = core.options.cache;
+  const own = all?.[method as "resources/read"];
+  const { ttlMs, cacheScope } = result as CacheHint;
+  return {
+    ttlMs: ttlMs ?? own?.ttlMs ?? all?.ttlMs ?? 0,
+    cacheScope: cacheScope ?? own?.cacheScope ?? all?.cacheScope ?? "private",
+  };
+}
+
+/** Fills in the defaults, and refuses anything that is not a result of the call's method. */
+function complete(call: Call, value: unknown): Json {
+  const { method } = call;
+  const refuse = (fault: string) => new TypeError(`The result of ${method} is invalid: ${fault}`);
+  if (!isObject(value)) throw refuse(`the handler returned ${value === undefined ? "nothing" : `a ${typeof value}`}`);
+  const { result: type = "Result", interim } = described.get(method) ?? {};
+  if (isInputRequired(value)) {
+    if (!interim?.includes("InputRequiredResult")) throw refuse("only tools, prompts and resources can ask for input");
+    return accept(value, checkInputRequiredResult, "InputRequiredResult", CURRENT, refuse);
+  }
+  if (call.round?.waiting) throw refuse("only the handlers of tools, prompts and resources can ask for input");
+  if (isTaskHandle(value)) return value;
+  let result = value.resultType === undefined ? { resultType: "complete", ...value } : value;
+  if (isCacheable(method)) result = { ...result, ...cacheHints(call, result) };
+  const check = resultsFromServer[method] ?? checkResult;
+  if (!isListMethod(method)) return accept(result, check, type, CURRENT, refuse);
+  // The items are checked as they are encoded, and those that were registered only once.
+  const { member } = LIST_METHODS[method];
+  const items = result[member];
+  const rest = accept({ ...result, [member]: Array.isArray(items) ? [] : items }, check, type, CURRENT, refuse);
+  return { ...rest, [member]: items };
+}
+
+/** Runs a handler to a checked result in the current shapes. */
+export const settle = (call: Call, handler: Handler): MaybePromise<Json> =>
+  rescue(
+    () => chain(handler(call), (value) => complete(call, value)),
+    (error) => {
+      if (error instanceof ToolError && call.method === "tools/call") return errorResult(error.message);
+      throw error;
+    },
+  );
+
+/** The same, inside the server's middleware. */
+export function produce(call: Call, handler: Handler): MaybePromise<Json> {
+  const { middleware } = call.core;
+  if (middleware.length === 0) return settle(call, handler);
+  const step = async (index: number): Promise<Json> => {
+    const layer = middleware[index];
+    return (layer ? layer(call, () => step(index + 1)) : handler(call)) as Json;
+  };
+  return settle(call, () => step(0));
+}
+
+/** The JSON of a final result, in the caller's revision. `encode` may replace that of each list item. */
+export function serialise({ method, revision }: Call, result: Json, encode = encodeItem): string {
+  const type = described.get(method)?.result ?? "Result";
+  if (!isListMethod(method)) return stringify(convert(type, result, CURRENT, revision));
+  const { member } = LIST_METHODS[method];
+  const { [member]: items, ...rest } = result;
+  const others = stringify(convert(type, rest, CURRENT, revision));
+  const list = (items as object[]).map((item) => encode(method, item, revision)).join();
+  return `{"${member}":[${list}]${others === "{}" ? "}" : `,${others.slice(1)}`}`;
+}
+
+/** What the client may know of a failure. Anything else goes to `onError`. */
+export function disclose(call: Call, error: unknown): ProtocolError {
+  if (error instanceof ToolError) return internalError(error.message);
+  try {
+    if (!(error instanceof ProtocolError) || !Number.isInteger(error.code)) throw error;
+    stringify(error);
+    return error;
+  } catch (fault) {
+    if (!call.aborted || (fault as Error | undefined)?.name !== "AbortError") call.core.report(fault, call);
+    return internalError(`Internal error: the server failed to handle ${call.method}`);
+  }
+}

@@ -1,0 +1,100 @@
+import { noop } from "../../protocol/async.js";
+import { MiB } from "../../protocol/limits.js";
+import type { State } from "./state.js";
+
+const CHANNEL = "hub";
+const KEEP = { ms: 5 * 60_000, length: MiB };
+
+export interface HubEvent {
+  topic: string;
+  /** The place of a change in the history. */
+  id?: string;
+  data?: unknown;
+  /** Stands in for events that may have been missed. */
+  gap?: true;
+}
+
+type Listener = (event: HubEvent) => void;
+
+/** Carries events by topic to listeners on this instance at once, and through the store to the other instances. */
+export class Hub {
+  private readonly listeners = new Map<string, Set<Listener>>();
+  private subscription: Promise<() => void> | undefined;
+  private origin: string | undefined;
+  private changes = 0;
+  /** True once events from other instances arrive. */
+  connected = false;
+
+  constructor(
+    private readonly state: State,
+    private readonly report: (error: unknown) => void,
+  ) {}
+
+  // Made on first use: Workers forbid random numbers while a module loads.
+  private get from(): string {
+    this.origin ??= crypto.randomUUID().slice(-12);
+    return this.origin;
+  }
+
+  async connect(): Promise<void> {
+    this.subscription ??= this.state.subscribe<HubEvent & { from: string }>(CHANNEL, {
+      message: (event) => event.from === this.from || this.deliver(event),
+      gap: () => this.gap(),
+    });
+    try {
+      await this.subscription;
+      this.connected = true;
+    } catch (error) {
+      this.subscription = undefined;
+      throw error;
+    }
+  }
+
+  /** Listens until the returned function is called. */
+  on(topic: string, listener: Listener): () => void {
+    const set = this.listeners.get(topic) ?? new Set();
+    this.listeners.set(topic, set.add(listener));
+    return () => {
+      if (set.delete(listener) && set.size === 0) this.listeners.delete(topic);
+    };
+  }
+
+  deliver(event: HubEvent): void {
+    for (const listener of this.listeners.get(event.topic) ?? []) {
+      try {
+        listener(event);
+      } catch (error) {
+        this.report(error);
+      }
+    }
+  }
+
+  gap(): void {
+    for (const topic of [...this.listeners.keys()]) this.deliver({ topic, gap: true });
+  }
+
+  /** Rejects if the other instances could not be told. */
+  signal(topic: string, data?: unknown): Promise<void> {
+    this.deliver({ topic, data });
+    return this.state.publish(CHANNEL, { from: this.from, topic, data });
+  }
+
+  /** Announces a change, and keeps it a while for clients that resume a stream. */
+  change(topic: string): void {
+    const event = { from: this.from, topic, id: `${this.from}.${++this.changes}` };
+    this.deliver(event);
+    this.state.publish(CHANNEL, event, KEEP).catch(noop);
+  }
+
+  /** The changes after the one with this id, or `undefined` if the history no longer goes back to it. */
+  async since(id: string): Promise<HubEvent[] | undefined> {
+    const history = await this.state.history<HubEvent>(CHANNEL);
+    const index = history.findLastIndex((event) => event.id === id);
+    return index < 0 ? undefined : history.slice(index + 1);
+  }
+
+  async close(): Promise<void> {
+    const unsubscribe = await this.subscription?.catch(noop);
+    unsubscribe?.();
+  }
+}

@@ -1,0 +1,47 @@
+import { background, noop, sleep, type Timer } from "../../protocol/async.js";
+import type { State } from "./state.js";
+
+/** Shows other instances that this one lives, for as long as it has work that they may be asked about. */
+export class Lease {
+  private name: string | undefined;
+  private holders = 0;
+  private timer: Timer | undefined;
+  private written: Promise<void> | undefined;
+
+  constructor(
+    private readonly state: State,
+    private readonly timeoutMs: number,
+  ) {}
+
+  get owner(): string {
+    this.name ??= crypto.randomUUID();
+    return this.name;
+  }
+
+  /** Holds the lease until the returned function is called. Store operations issued after this one find it there. */
+  hold(): () => void {
+    const renew = () => this.state.set(`instance:${this.owner}`, true, this.timeoutMs / 2).catch(noop);
+    this.holders++;
+    this.written ??= renew();
+    this.timer ??= background(
+      setInterval(
+        () => {
+          this.written = this.holders > 0 ? renew() : undefined;
+          if (this.written) return;
+          clearInterval(this.timer);
+          this.timer = undefined;
+        },
+        Math.min(this.timeoutMs / 10, 60_000),
+      ),
+    );
+    return () => this.holders--;
+  }
+
+  async isGone(owner: string): Promise<boolean> {
+    const absent = async () => owner !== this.name && !(await this.state.get(`instance:${owner}`));
+    if (!(await absent())) return false;
+    // After an outage of the store every lease has lapsed, and the owner may reconnect later than we did.
+    await sleep(this.timeoutMs * 0.4);
+    return absent();
+  }
+}

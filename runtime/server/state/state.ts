@@ -1,0 +1,91 @@
+import { UnavailableError } from "../errors.js";
+import type { Store, Subscriber } from "./store.js";
+
+/** Every record and published message is `{ v, data }`, so that later releases can tell what they read. */
+const VERSION = 1;
+
+const wrap = (data: unknown) => ({ v: VERSION, data });
+
+function unwrap<T>(record: unknown): T | undefined {
+  if (record === undefined) return undefined;
+  const { v, data } = record as { v: unknown; data: T };
+  if (v !== VERSION) throw new Error(`The store holds a record of format ${v}, and this release reads ${VERSION}`);
+  return data;
+}
+
+const lifetime = (ms: number) => Math.ceil(Math.min(ms, Number.MAX_SAFE_INTEGER / 1000));
+
+/** One server's view of a store: its own keys, tagged records, and failures that are fit to show a client. */
+export class State {
+  private readonly prefix: string;
+  private reportedAt = 0;
+
+  constructor(
+    private readonly store: Store,
+    serverName: string,
+    private readonly report: (error: unknown) => void,
+  ) {
+    this.prefix = `${encodeURIComponent(serverName)}:`;
+  }
+
+  private readonly fail = (cause: unknown): never => {
+    // An outage fails many requests for one reason.
+    if (Date.now() - this.reportedAt >= 1000) {
+      this.reportedAt = Date.now();
+      this.report(cause);
+    }
+    throw new UnavailableError("The server's shared store is unavailable. Try again shortly.");
+  };
+
+  get<T>(key: string): Promise<T | undefined> {
+    return this.store.get(this.prefix + key).then(unwrap<T>, this.fail);
+  }
+
+  set(key: string, value: unknown, ttlMs: number): Promise<void> {
+    return this.store.set(this.prefix + key, wrap(value), lifetime(ttlMs)).catch(this.fail);
+  }
+
+  update<T>(key: string, change: (value: T) => T | undefined, ttlMs?: number): Promise<T | undefined> {
+    const changeRecord = (record: unknown) => {
+      const changed = change(unwrap(record) as T);
+      return changed && wrap(changed);
+    };
+    return this.store.update(this.prefix + key, changeRecord, ttlMs && lifetime(ttlMs)).then(unwrap<T>, this.fail);
+  }
+
+  delete(key: string): Promise<void> {
+    return this.store.delete(this.prefix + key).catch(this.fail);
+  }
+
+  add(key: string, member: string, ttlMs: number): Promise<number> {
+    return this.store.add(this.prefix + key, member, lifetime(ttlMs)).catch(this.fail);
+  }
+
+  remove(key: string, member: string): Promise<boolean> {
+    return this.store.remove(this.prefix + key, member).catch(this.fail);
+  }
+
+  members(key: string, limit?: number): Promise<string[]> {
+    return this.store.members(this.prefix + key, limit).catch(this.fail);
+  }
+
+  publish(channel: string, message: unknown, keep?: { ms: number; length: number }): Promise<void> {
+    return this.store.publish(this.prefix + channel, JSON.stringify(wrap(message)), keep).catch(this.fail);
+  }
+
+  async history<T>(channel: string): Promise<T[]> {
+    const messages = await this.store.history(this.prefix + channel).catch(this.fail);
+    return messages.map((text) => unwrap(JSON.parse(text)) as T);
+  }
+
+  subscribe<T>(channel: string, subscriber: Subscriber<T>): Promise<() => void> {
+    const message = (text: string) => {
+      try {
+        subscriber.message(unwrap(JSON.parse(text)) as T);
+      } catch (error) {
+        this.report(error);
+      }
+    };
+    return this.store.subscribe(this.prefix + channel, { message, gap: () => subscriber.gap() }).catch(this.fail);
+  }
+}

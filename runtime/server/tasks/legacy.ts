@@ -1,0 +1,161 @@
+/** The core tasks of 2025-11-25. */
+import type { CallToolRequestParams } from "../../../generated/2025-11-25/types.js";
+import type { InputRequests, InputResponses, Tool } from "../../../generated/2026-07-28/types.js";
+import type { Task } from "../../../generated/ext-tasks/types.js";
+import { abortable } from "../../protocol/async.js";
+import {
+  ErrorCode,
+  internalError,
+  invalidParams,
+  methodNotFound,
+  ProtocolError,
+  quote,
+} from "../../protocol/errors.js";
+import { type Json, metaOf } from "../../protocol/jsonrpc.js";
+import { Meta } from "../../protocol/names.js";
+import { toLegacyTask } from "../../protocol/tasks.js";
+import { convert } from "../../protocol/translation/index.js";
+import { CURRENT, hasMethod } from "../../protocol/versions.js";
+import type { Call, Handler } from "../call.js";
+import type { Routes } from "../features/index.js";
+import { encodeItem, fromCursor, toCursor } from "../features/registry.js";
+import { errorResult, runTool } from "../features/tools.js";
+import type { Session } from "../session.js";
+import {
+  answerTask,
+  changeTask,
+  ending,
+  failure,
+  findTask,
+  followTask,
+  indexKey,
+  legacyView,
+  requireTask,
+  type TaskRecord,
+} from "./record.js";
+import { startTask } from "./runner.js";
+
+type Ask = (call: Call, requests: InputRequests, meta: Json) => Promise<InputResponses>;
+
+const hasTasks = ({ core, revision }: Call) => core.offers.has("tasks") && hasMethod(revision, "client", "tasks/get");
+
+/** Anonymous callers are told apart by their session, so without one they have no list. */
+const canList = ({ auth, connection }: Call) => auth !== undefined || !connection.host?.forgetful;
+
+const related = (taskId: string): Json => ({ [Meta.relatedTask]: { taskId } });
+
+export const declare = (call: Call): Json | undefined =>
+  hasTasks(call)
+    ? { tasks: { ...(canList(call) && { list: {} }), cancel: {}, requests: { tools: { call: {} } } } }
+    : undefined;
+
+export const toHandle = (task: Json & Task): Json => ({ task: toLegacyTask(task), _meta: task._meta });
+
+/** Lists each tool with its `execution`, which only this design has. */
+export function itemEncoder(call: Call): typeof encodeItem | undefined {
+  if (call.method !== "tools/list" || !hasTasks(call)) return undefined;
+  return (method, item, revision) => {
+    const json = encodeItem(method, item, revision);
+    const support = call.core.tools.get((item as Tool).name)?.task;
+    return support ? `${json.slice(0, -1)},"execution":{"taskSupport":"${support}"}}` : json;
+  };
+}
+
+const callTool: Handler = (call) => {
+  const { name, task } = call.params as CallToolRequestParams;
+  const tool = call.core.tools.use(name, call);
+  const asked = task !== undefined && hasTasks(call);
+  if (asked ? !tool.task : tool.task === "required") {
+    const rule = asked ? "cannot run as a task" : "runs only as a task";
+    const way = asked ? "" : hasTasks(call) ? ": send params.task" : `, and ${call.revision} has no tasks`;
+    throw new ProtocolError(ErrorCode.MethodNotFound, `The tool ${quote(name)} ${rule}${way}`);
+  }
+  if (!asked) return runTool(tool, call);
+  return startTask(tool, call, { ttlMs: task.ttl, session: (call.peer as Session).id, related });
+};
+
+async function list(call: Call): Promise<Json> {
+  if (!canList(call)) throw methodNotFound(call.method);
+  const { core, auth, peer } = call;
+  const start = fromCursor(call.method, call.params.cursor);
+  const own = (await core.state.members(indexKey(auth?.principal)))
+    .map((member) => member.split(" ") as [id: string, createdAt: string, session: string])
+    .filter(([, createdAt, session]) => Number(createdAt) >= start && (auth || session === (peer as Session).id))
+    .sort((a, b) => Number(a[1]) - Number(b[1]));
+  // The cursor is a time, so tasks of one millisecond stay on one page.
+  const next = own.find(([, createdAt], index) => index >= core.limits.pageSize && createdAt !== own[index - 1]?.[1]);
+  const records = await Promise.all(own.slice(0, next && own.indexOf(next)).map(([id]) => findTask(call, id)));
+  return {
+    tasks: records.flatMap((record) => (record ? legacyView(record) : [])),
+    nextCursor: next && toCursor(call.method, Number(next[1])),
+  };
+}
+
+async function cancel(call: Call): Promise<Json> {
+  const { id } = await requireTask(call, call.params.taskId as string);
+  let cancelled = false;
+  const record = await changeTask(call.core, id, () => {
+    cancelled = true;
+    return ending("cancelled");
+  });
+  if (!cancelled || record?.status !== "cancelled")
+    throw invalidParams(`The task has already ended as ${record?.status}`);
+  return legacyView(record);
+}
+
+/** The task, once it has ended or needs input. */
+function notWorking(call: Call, id: string): Promise<TaskRecord | undefined> {
+  let stop: () => void;
+  const reached = new Promise<TaskRecord | undefined>((resolve, reject) => {
+    const enough = (record: TaskRecord | undefined) => {
+      if (record?.status !== "working") resolve(record);
+      return record?.status !== "working";
+    };
+    stop = followTask(call, id, enough, reject);
+  });
+  return abortable(reached, call.signal).finally(() => stop());
+}
+
+/** Puts the task's requests to the client. If the task ends meanwhile, they are withdrawn. */
+async function relay(call: Call, { id, requests = {} }: TaskRecord, ask: Ask): Promise<void> {
+  const { core, connection } = call;
+  let overtaken = false;
+  const stop = followTask(call, id, (record) => {
+    overtaken = !Object.keys(requests).some((key) => Object.hasOwn(record?.requests ?? {}, key));
+    if (overtaken) connection.questions.withdraw(call, "The task no longer waits for this");
+    return overtaken;
+  });
+  const answers = await ask(call, requests, related(id))
+    .catch(async (error) => {
+      // If only this request has gone, the client can come back with another.
+      if (call.ended || !call.exchange.streams || !(error instanceof ProtocolError)) throw error;
+      if (!overtaken) await changeTask(core, id, () => failure(error.toJSON()));
+    })
+    .finally(stop);
+  if (answers) await answerTask(core, id, answers);
+}
+
+async function result(call: Call, ask: Ask): Promise<Json> {
+  const { id } = await requireTask(call, call.params.taskId as string);
+  await call.core.hub.connect();
+  for (;;) {
+    const record = (await notWorking(call, id)) ?? (await requireTask(call, id));
+    const { error } = record;
+    const outcome = error?.code === ErrorCode.MissingClientCapability ? errorResult(error.message) : record.result;
+    if (outcome) {
+      const converted = convert("CallToolResult", outcome, CURRENT, call.revision) as Json;
+      return { ...converted, _meta: { ...metaOf(converted), ...related(id) } };
+    }
+    if (error) throw ProtocolError.from(error);
+    if (record.status === "cancelled") throw internalError("The task was cancelled");
+    await relay(call, record, ask);
+  }
+}
+
+export const routes = (ask: Ask): Routes => ({
+  "tools/call": [callTool, "tools"],
+  "tasks/get": [async (call) => legacyView(await requireTask(call, call.params.taskId as string)), "tasks"],
+  "tasks/result": [(call) => result(call, ask), "tasks"],
+  "tasks/cancel": [cancel, "tasks"],
+  "tasks/list": [list, "tasks"],
+});

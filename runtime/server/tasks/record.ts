@@ -1,0 +1,159 @@
+/** Tasks as the store keeps them. Any instance reads and changes them; one runs each. */
+import type { InputRequests, InputResponses } from "../../../generated/2026-07-28/types.js";
+import type { Task } from "../../../generated/ext-tasks/types.js";
+import { background, noop } from "../../protocol/async.js";
+import { type ErrorBody, ErrorCode, invalidParams, quote } from "../../protocol/errors.js";
+import { encodeNotification, type Json } from "../../protocol/jsonrpc.js";
+import { isFinal, toLegacyTask } from "../../protocol/tasks.js";
+import type { Visitor } from "../call.js";
+import type { Core } from "../core.js";
+import { type SessionSignal, sessionTopic } from "../session.js";
+
+export interface TaskRecord {
+  readonly id: string;
+  readonly principal?: string | undefined;
+  /** The legacy session that started it, which hears of each change. */
+  readonly session?: string | undefined;
+  /** The instance that runs it. */
+  readonly owner: string;
+  readonly createdAt: number;
+  readonly updatedAt: number;
+  readonly ttlMs: number;
+  readonly status: Task["status"];
+  readonly statusMessage?: string | undefined;
+  /** The open requests of the current round, and the answers so far. */
+  readonly requests?: InputRequests | undefined;
+  readonly answers?: InputResponses | undefined;
+  readonly result?: Json;
+  readonly error?: ErrorBody;
+}
+
+export const taskKey = (id: string): string => `task:${id}`;
+
+/** The set of a principal's tasks. A member is `<id> <time of creation> <session>`. */
+export const indexKey = (principal: string | undefined): string =>
+  principal === undefined ? "tasks" : `tasks:${principal}`;
+
+export function toTask(record: TaskRecord): Task {
+  return {
+    taskId: record.id,
+    status: record.status,
+    statusMessage: record.statusMessage,
+    createdAt: new Date(record.createdAt).toISOString(),
+    lastUpdatedAt: new Date(record.updatedAt).toISOString(),
+    ttlMs: record.ttlMs,
+    // Short tasks end quickly, and long ones are not polled in vain.
+    pollIntervalMs: Math.round(Math.min(2000, Math.max(20, (Date.now() - record.createdAt) / 4))),
+  };
+}
+
+// A symbol survives middleware that spreads the result, never reaches the wire, and cannot come from a handler's data.
+const HANDLE = Symbol();
+
+/** The result that stands for a new task. With `content`, it is also a valid tool result to the core schema. */
+export const toHandle = (record: TaskRecord): Json => ({
+  resultType: "task",
+  ...toTask(record),
+  content: [],
+  [HANDLE]: true,
+});
+
+export const isTaskHandle = (result: Json): result is Json & Task => HANDLE in result;
+
+/** Changes a task that has not ended, and tells whoever follows it. Gives the task as it then stands. */
+export async function changeTask(
+  core: Core,
+  id: string,
+  change: (record: TaskRecord) => Partial<TaskRecord> | undefined,
+): Promise<TaskRecord | undefined> {
+  let changed: Partial<TaskRecord> | undefined;
+  const record = await core.state.update<TaskRecord>(taskKey(id), (current) => {
+    changed = isFinal(current.status) ? undefined : change(current);
+    return changed && { ...current, ...changed, updatedAt: Date.now() };
+  });
+  if (record && changed) {
+    core.hub.signal(taskKey(id)).catch(noop);
+    if (changed.status) tellSession(core, record, encodeNotification("notifications/tasks/status", legacyView(record)));
+  }
+  return record;
+}
+
+export function tellSession(core: Core, { session }: TaskRecord, tell: string): void {
+  if (session) core.hub.signal(sessionTopic(session), { tell } satisfies SessionSignal).catch(noop);
+}
+
+/** In 2025-11-25 a tool's own error fails the task. */
+export const legacyView = (record: TaskRecord): Json =>
+  toLegacyTask(record.result?.isError ? { ...toTask(record), status: "failed" } : toTask(record));
+
+export const ending = (status: "cancelled" | "completed"): Partial<TaskRecord> => ({
+  status,
+  statusMessage: undefined,
+  requests: undefined,
+  answers: undefined,
+});
+
+export const failure = (error: ErrorBody): Partial<TaskRecord> => ({
+  ...ending("completed"),
+  status: "failed",
+  statusMessage: error.message,
+  error,
+});
+
+/** The caller's task, if it exists. One whose instance has gone is failed here. */
+export async function findTask({ core, auth }: Visitor, id: string): Promise<TaskRecord | undefined> {
+  const record = id.length <= 64 ? await core.state.get<TaskRecord>(taskKey(id)) : undefined;
+  if (!record || record.principal !== auth?.principal) return undefined;
+  if (isFinal(record.status) || !(await core.lease.isGone(record.owner))) return record;
+  const message = "The server instance that ran this task has stopped";
+  return changeTask(core, id, () => failure({ code: ErrorCode.InternalError, message }));
+}
+
+export async function requireTask(caller: Visitor, id: string): Promise<TaskRecord> {
+  const record = await findTask(caller, id);
+  if (!record) throw invalidParams(`Unknown task ${quote(id)}. It may have expired.`);
+  return record;
+}
+
+/** Takes the answers to open requests. With the last one the task works again. */
+export const answerTask = (core: Core, id: string, given: InputResponses): Promise<unknown> =>
+  changeTask(core, id, ({ requests = {}, answers }) => {
+    const taken = Object.entries(given).filter(([key]) => Object.hasOwn(requests, key));
+    const open = Object.entries(requests).filter(([key]) => !Object.hasOwn(given, key));
+    if (taken.length === 0) return undefined;
+    const progress = { requests: Object.fromEntries(open), answers: { ...answers, ...Object.fromEntries(taken) } };
+    return open.length > 0 ? progress : { ...progress, status: "working" };
+  });
+
+/** Reads the task at each change, and now and then in case its instance has died, until `enough` says so. */
+export function followTask(
+  caller: Visitor,
+  id: string,
+  enough: (record: TaskRecord | undefined) => boolean,
+  failed: (error: unknown) => void = noop,
+): () => void {
+  const { hub, limits } = caller.core;
+  let following = true;
+  let reading = Promise.resolve();
+  let queued = false;
+  const read = () => {
+    if (queued) return;
+    queued = true;
+    reading = reading
+      .then(async () => {
+        queued = false;
+        const record = following ? await findTask(caller, id) : undefined;
+        if (following && enough(record)) stop();
+      })
+      .catch(failed);
+  };
+  const off = hub.on(taskKey(id), read);
+  const timer = background(setInterval(read, Math.min(limits.instanceTimeoutMs / 10, 60_000)));
+  const stop = () => {
+    following = false;
+    off();
+    clearInterval(timer);
+  };
+  read();
+  return stop;
+}

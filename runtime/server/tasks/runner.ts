@@ -1,0 +1,183 @@
+import type { InputRequests, InputResponses } from "../../../generated/2026-07-28/types.js";
+import { abortable, after, background, backoff, nextTurn, noop, sleep, within } from "../../protocol/async.js";
+import { type Json, stringify } from "../../protocol/jsonrpc.js";
+import { overLimit } from "../../protocol/limits.js";
+import { isFinal } from "../../protocol/tasks.js";
+import { Call, type Exchange } from "../call.js";
+import type { Drainable } from "../core.js";
+import { shuttingDown, UnavailableError } from "../errors.js";
+import { runTool, type ToolEntry, withArguments } from "../features/tools.js";
+import { attempt, Round } from "../input/round.js";
+import { sentParams, untilComplete } from "../input/rounds.js";
+import { disclose, settle } from "../results.js";
+import { changeTask, ending, failure, indexKey, type TaskRecord, taskKey, tellSession, toHandle } from "./record.js";
+
+const STATUS_INTERVAL_MS = 200;
+
+/** A tool at work as a task, detached from the request that started it. */
+class TaskCall extends Call implements Drainable {
+  private readonly detach: () => void;
+  private readonly finished: Promise<void>;
+  private onAnswered: ((answers: InputResponses) => void) | undefined;
+  private status: string | undefined;
+
+  constructor(
+    origin: Call,
+    text: string,
+    private readonly record: TaskRecord,
+    run: (call: TaskCall) => Promise<Json>,
+    private readonly related: Json | undefined,
+  ) {
+    const { core, auth, exchange: first } = origin;
+    const exchange: Exchange = {
+      auth,
+      local: first.local,
+      perRequest: false,
+      streams: false,
+      header: (name) => first.header(name),
+      send: (notification) => tellSession(core, record, notification),
+      end: noop,
+    };
+    super(origin.connection, origin.peer, exchange, JSON.parse(text), text);
+    Object.assign(this.locals, origin.locals);
+    this.detach = core.attach(this);
+    this.finished = this.work(run);
+  }
+
+  override notify(method: Parameters<Call["notify"]>[0], params: object): void {
+    if (this.related) super.notify(method, { ...params, _meta: this.related });
+  }
+
+  /** Modern tasks have no progress notifications, so the latest message becomes the task's `statusMessage`. */
+  protected override reportProgress(progress: number, total: number | undefined, message: string | undefined): void {
+    super.reportProgress(progress, total, message);
+    const idle = this.status === undefined;
+    this.status = String(message ?? (total === undefined ? progress : `${progress}/${total}`));
+    const write = () => {
+      const statusMessage = this.status;
+      this.status = undefined;
+      if (!this.ended) changeTask(this.core, this.record.id, () => ({ statusMessage })).catch(noop);
+    };
+    if (idle) background(after(STATUS_INTERVAL_MS, write));
+  }
+
+  /** Writes a change, however long the store is away: the work is done, and nobody else has its outcome. */
+  private async write(change: Partial<TaskRecord>): Promise<void> {
+    const { id, createdAt, ttlMs } = this.record;
+    for (let failures = 0; Date.now() < createdAt + ttlMs; failures++) {
+      try {
+        await changeTask(this.core, id, () => change);
+        return;
+      } catch {
+        if (this.core.closing) return;
+        await sleep(Math.min(1000, backoff(failures)));
+      }
+    }
+  }
+
+  /** A key may not recur in a task's life, so one that might is numbered by its round. */
+  async gather(requests: InputRequests, round: number): Promise<InputResponses> {
+    const outer = (key: string) => (round === 1 ? key : `${key}#${round}`);
+    const keys = Object.keys(requests);
+    if (keys.length === 0) return {};
+    const open = Object.fromEntries(keys.map((key) => [outer(key), requests[key]])) as InputRequests;
+    await this.write({ status: "input_required", requests: JSON.parse(stringify(open)), answers: {} });
+    const answered = new Promise<InputResponses>((resolve) => {
+      this.onAnswered = resolve;
+    });
+    this.look();
+    const answers = await abortable(answered, this.signal);
+    this.onAnswered = undefined;
+    return Object.fromEntries(keys.map((key) => [key, answers[outer(key)]])) as InputResponses;
+  }
+
+  /** Sees whether anyone has cancelled the task or answered it. */
+  private look(): void {
+    const { onAnswered } = this;
+    this.core.state.get<TaskRecord>(taskKey(this.record.id)).then(
+      (record) => {
+        if (!record || isFinal(record.status)) this.abort(record ? "The task was cancelled" : "The task has expired");
+        else if (record.status === "working" && record.answers) onAnswered?.(record.answers);
+      },
+      () => background(after(1000, () => this.ended || this.look())),
+    );
+  }
+
+  private async work(run: (call: TaskCall) => Promise<Json>): Promise<void> {
+    const { core, record } = this;
+    const release = core.lease.hold();
+    const stopListening = core.hub.on(taskKey(record.id), () => this.look());
+    const expiry = background(after(record.ttlMs, () => this.abort("The task has expired")));
+    let outcome: Partial<TaskRecord>;
+    try {
+      // The handle goes out first.
+      await nextTurn();
+      const result = await abortable(run(this), this.signal);
+      outcome = { ...ending("completed"), result: JSON.parse(stringify(result)) };
+    } catch (error) {
+      outcome = failure((this.aborted && core.closing ? shuttingDown() : disclose(this, error)).toJSON());
+    }
+    this.ended = true;
+    stopListening();
+    clearTimeout(expiry);
+    await this.write(outcome);
+    release();
+    this.detach();
+  }
+
+  async drain(graceMs: number): Promise<void> {
+    await within(graceMs, this.finished);
+    if (!this.ended) this.abort(shuttingDown().message);
+    await this.finished;
+  }
+}
+
+export interface TaskOptions {
+  ttlMs?: number | undefined;
+  /** For a legacy task: its session, and the `_meta` that marks a message as the task's. */
+  session?: string;
+  related?: (taskId: string) => Json;
+}
+
+async function createRecord({ core, auth }: Call, options: TaskOptions): Promise<TaskRecord> {
+  const { state, limits } = core;
+  const now = Date.now();
+  const record: TaskRecord = {
+    id: crypto.randomUUID(),
+    principal: auth?.principal,
+    session: options.session,
+    owner: core.lease.owner,
+    createdAt: now,
+    updatedAt: now,
+    ttlMs: Math.min(options.ttlMs && options.ttlMs > 0 ? options.ttlMs : limits.taskTtlMs, limits.taskTtlMs, 2 ** 48),
+    status: "working",
+  };
+  const [index, member] = [indexKey(record.principal), `${record.id} ${now} ${record.session ?? ""}`];
+  await core.hub.connect();
+  if ((await state.add(index, member, record.ttlMs)) > limits.tasks) {
+    await state.remove(index, member);
+    throw new UnavailableError(overLimit("Too many tasks are kept. Wait for some to expire", "tasks", limits.tasks));
+  }
+  await state.set(taskKey(record.id), record, record.ttlMs);
+  return record;
+}
+
+/** Checks the arguments and runs `beforeTask` within the request. Then starts the task, and gives its handle. */
+export async function startTask(tool: ToolEntry, call: Call, options: TaskOptions = {}): Promise<Json> {
+  // As middleware left them, and before any handler sees them.
+  const { inputResponses, requestState, ...params } = call.params;
+  const text = stringify({ id: call.id, method: call.method, params });
+  const start = async () => {
+    const carried = { ...(await call.asking.carry(call.requestState)), rounds: 0 };
+    const record = await createRecord(call, options);
+    const run = async (task: TaskCall) => {
+      const once = () => settle(task, () => runTool(tool, task));
+      task.params = sentParams(task);
+      task.round = new Round(task, carried, call.inputResponses);
+      return untilComplete(task, await once(), once, (requests, round) => task.gather(requests, round));
+    };
+    new TaskCall(call, text, record, run, options.related?.(record.id));
+    return toHandle(record);
+  };
+  return withArguments(tool, call, (args) => attempt(call, () => tool.beforeTask?.(args, call), start));
+}

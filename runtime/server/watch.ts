@@ -1,0 +1,72 @@
+import { invalidParams } from "../protocol/errors.js";
+import type { Json } from "../protocol/jsonrpc.js";
+import { overLimit } from "../protocol/limits.js";
+import type { List } from "../protocol/names.js";
+import type { Visitor } from "./call.js";
+import type { Core } from "./core.js";
+import { hasScopes } from "./features/registry.js";
+import { findResource } from "./features/resources.js";
+import type { HubEvent } from "./state/hub.js";
+
+export const resourceTopic = (uri: string): string => `resource:${uri}`;
+
+const LONGEST_NAME = 8192;
+
+/** Refuses a subscription that would hold too much memory. */
+export function checkSubscriptions({ limits }: Core, names: readonly string[]): void {
+  if (names.length > limits.subscriptions) {
+    throw invalidParams(overLimit("Too many subscriptions", "subscriptions", limits.subscriptions));
+  }
+  if (names.some((name) => name.length > LONGEST_NAME)) {
+    throw invalidParams(`A URI to subscribe to may have ${LONGEST_NAME} characters at most`);
+  }
+}
+
+/** What one client follows, and the notifications that come of it. */
+export class Watch {
+  private readonly topics = new Map<string, { hear: (event: HubEvent) => void; stop: () => void }>();
+  private readonly owned: (() => void)[] = [];
+
+  constructor(
+    private readonly caller: Visitor,
+    private readonly notify: (method: string, params: Json | undefined, eventId: string | undefined) => void,
+  ) {}
+
+  on(topic: string, hear: (event: HubEvent) => void): void {
+    if (!this.topics.has(topic)) this.topics.set(topic, { hear, stop: this.caller.core.hub.on(topic, hear) });
+  }
+
+  off(topic: string): void {
+    this.topics.get(topic)?.stop();
+    this.topics.delete(topic);
+  }
+
+  list(list: List): void {
+    this.on(list, ({ id }) => this.notify(`notifications/${list}/list_changed`, undefined, id));
+  }
+
+  /** Access is judged at each update. Refusing the subscription would show that a hidden resource exists. */
+  resource(uri: string): void {
+    this.on(resourceTopic(uri), ({ id }) => {
+      const found = findResource(uri, this.caller);
+      if (found === "hidden" || (found && !hasScopes(found[0], this.caller))) return;
+      this.notify("notifications/resources/updated", { uri }, id);
+    });
+  }
+
+  /** Catches up on the events that the client missed. If those are unknown, anything may have changed. */
+  replay(events: HubEvent[] | undefined): void {
+    const missed = events ?? Array.from(this.topics.keys(), (topic): HubEvent => ({ topic, gap: true }));
+    for (const event of missed) this.topics.get(event.topic)?.hear(event);
+  }
+
+  /** Has `stop` called when the watch is closed. */
+  own(stop: () => void): void {
+    this.owned.push(stop);
+  }
+
+  close(): void {
+    for (const stop of this.owned.splice(0)) stop();
+    for (const topic of this.topics.keys()) this.off(topic);
+  }
+}

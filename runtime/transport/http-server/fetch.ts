@@ -1,0 +1,121 @@
+import { noop } from "../../protocol/async.js";
+import { invalidRequest } from "../../protocol/errors.js";
+import { coreOf, type Server } from "../../server/server.js";
+import { concat } from "../text.js";
+import { Endpoint } from "./endpoint.js";
+import type { BodySink, Headers, HttpExchange, HttpOptions } from "./types.js";
+
+export type { HttpOptions };
+
+const encoder = /* @__PURE__ */ new TextEncoder();
+
+class FetchExchange implements HttpExchange {
+  // A fetch handler is not told where it listens.
+  readonly loopback = false;
+  readonly method: string;
+  readonly url: string;
+  private readonly host: string;
+  private closed = noop;
+
+  constructor(
+    private readonly request: Request,
+    private readonly resolve: (response: Response) => void,
+  ) {
+    const { url } = request;
+    const hostAt = url.indexOf("//") + 2;
+    const pathAt = url.indexOf("/", hostAt);
+    this.method = request.method;
+    this.host = url.slice(hostAt, pathAt);
+    this.url = url.slice(pathAt);
+  }
+
+  header(name: string): string | undefined {
+    return this.request.headers.get(name) ?? (name === "host" ? this.host : undefined);
+  }
+
+  async body(limit: number): Promise<Uint8Array | undefined> {
+    const { request } = this;
+    if (request.bodyUsed) throw new TypeError("The request's body has been read already. Pass the handler a clone.");
+    if (Number(this.header("content-length")) > limit) return undefined;
+    const reader = request.body?.getReader();
+    const chunks: Uint8Array[] = [];
+    for (let length = 0; reader; ) {
+      const { done, value } = await reader.read().catch(() => {
+        throw invalidRequest("The request was cut short");
+      });
+      if (done) break;
+      length += value.length;
+      if (length > limit) return undefined;
+      chunks.push(value);
+    }
+    return concat(chunks);
+  }
+
+  respond(status: number, headers: Headers, body?: string): void {
+    this.resolve(new Response(body, { status, headers }));
+  }
+
+  stream(headers: Headers): BodySink {
+    let controller: ReadableStreamDefaultController<Uint8Array>;
+    let taken: (() => void) | undefined;
+    let open = true;
+    const body = new ReadableStream<Uint8Array>({
+      start(given) {
+        controller = given;
+        // Some hosts send the headers only with the first bytes.
+        controller.enqueue(encoder.encode(":\n\n"));
+      },
+      pull() {
+        const done = taken;
+        taken = undefined;
+        done?.();
+      },
+      cancel: () => {
+        open = false;
+        this.closed();
+      },
+    });
+    this.resolve(new Response(body, { headers }));
+    return {
+      write(texts, done) {
+        taken = done;
+        if (open) controller.enqueue(encoder.encode(texts.join("")));
+      },
+      end(text) {
+        if (open && text) controller.enqueue(encoder.encode(text));
+        if (open) controller.close();
+        open = false;
+      },
+      abort(reason) {
+        open = false;
+        controller.error(reason);
+      },
+    };
+  }
+
+  onClose(listener: () => void): void {
+    const { signal } = this.request;
+    this.closed = () => {
+      // 499 is what proxies log when the client has gone. Nobody reads it, but the host waits for a response.
+      this.respond(499, {});
+      listener();
+    };
+    if (signal.aborted) this.closed();
+    else signal.addEventListener("abort", this.closed);
+  }
+}
+
+export interface FetchHandler {
+  (request: Request): Promise<Response>;
+  /** Refuses new requests, ends streams, and waits for running calls within the grace period. */
+  close(): Promise<void>;
+}
+
+/** An MCP endpoint as a function from `Request` to `Response`, for Hono, Bun, Deno and Workers. */
+export function createFetchHandler(server: Server, options: HttpOptions = {}): FetchHandler {
+  const core = coreOf(server);
+  const endpoint = new Endpoint(core, options);
+  const handler = (request: Request) =>
+    new Promise<Response>((resolve) => endpoint.handle(new FetchExchange(request, resolve)));
+  return Object.assign(handler, { close: () => endpoint.drain(core.limits.graceMs) });
+}

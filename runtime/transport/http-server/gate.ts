@@ -1,0 +1,74 @@
+import type { AuthInfo, HttpAnswer } from "../../protocol/auth.js";
+import { invalidRequest, quote } from "../../protocol/errors.js";
+import { encodeError } from "../../protocol/jsonrpc.js";
+import type { Arrival, Headers, HttpOptions } from "./types.js";
+
+export const JSON_TYPE = "application/json";
+
+export const refusal = (status: number, message: string, headers?: Headers): HttpAnswer => ({
+  status,
+  headers: { ...headers, "content-type": JSON_TYPE },
+  body: encodeError(undefined, invalidRequest(message)),
+});
+
+export const isAnswer = (value: AuthInfo | HttpAnswer): value is HttpAnswer => !("principal" in value);
+
+const isLoopback = (host: string) => /^(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?$/i.test(host);
+
+function toOrigin(text: string): string {
+  if (text === "*" || /^[a-z][a-z\d+.-]*:\/\/[^/*]+\/?$/i.test(text)) {
+    return /^http/i.test(text) ? new URL(text).origin : text.replace(/\/$/, "");
+  }
+  throw new TypeError(`allowedOrigins: write ${quote(text)} as a scheme and host, like "https://app.example.com"`);
+}
+
+/** Keeps out requests that a foreign web page has a browser make, directly or by DNS rebinding. */
+export class Gate {
+  private readonly origins: Set<string>;
+  private readonly hosts: Set<string> | undefined;
+
+  constructor({ allowedOrigins = [], allowedHosts }: HttpOptions) {
+    this.origins = new Set(allowedOrigins.map(toOrigin));
+    this.hosts = allowedHosts && new Set(allowedHosts.map((host) => host.toLowerCase()));
+  }
+
+  private takesHost(host: string, arrival: Arrival): boolean {
+    const { hosts } = this;
+    if (isLoopback(host)) return true;
+    if (!hosts) return !arrival.loopback;
+    const name = host.toLowerCase();
+    return hosts.has("*") || hosts.has(name) || hosts.has(name.replace(/:\d+$/, ""));
+  }
+
+  refuse(arrival: Arrival): HttpAnswer | undefined {
+    const host = arrival.header("host") ?? "";
+    if (!this.takesHost(host, arrival)) {
+      return refusal(403, `The host ${quote(host)} is not allowed. Add it to the allowedHosts option.`);
+    }
+    const origin = arrival.header("origin");
+    if (origin === undefined || this.origins.has(origin) || this.origins.has("*")) return undefined;
+    if (isLoopback(host) && isLoopback(origin.replace(/^https?:\/\//, ""))) return undefined;
+    return refusal(403, `The origin ${quote(origin)} is not allowed. Add it to the allowedOrigins option.`);
+  }
+}
+
+/** For a request that has passed the gate. */
+export function corsHeaders(arrival: Arrival): Headers {
+  const origin = arrival.header("origin");
+  if (origin === undefined) return {};
+  return {
+    "access-control-allow-origin": origin,
+    "access-control-expose-headers": "Mcp-Session-Id, WWW-Authenticate, DPoP-Nonce",
+    vary: "Origin",
+  };
+}
+
+/** Tools name headers of their own, so a preflight gets those that it asks for. */
+export const preflight = (arrival: Arrival): HttpAnswer => ({
+  status: 204,
+  headers: {
+    "access-control-allow-methods": "GET, POST, DELETE",
+    "access-control-allow-headers": arrival.header("access-control-request-headers") ?? "",
+    "access-control-max-age": "600",
+  },
+});

@@ -1,0 +1,177 @@
+/** Streamable HTTP from 2025-03-26 to 2025-11-25. */
+import { noop } from "../../protocol/async.js";
+import { internalError, invalidRequest } from "../../protocol/errors.js";
+import { idOf, kindOf, type Request } from "../../protocol/jsonrpc.js";
+import { Connection } from "../../server/connection.js";
+import { missingMeta, unsupportedVersion } from "../../server/modern.js";
+import { followSession, type Session, type SessionHost, type SessionSignal } from "../../server/session.js";
+import { Journal, resume } from "./journal.js";
+import type { Reply, Site } from "./reply.js";
+import type { Sessions } from "./sessions.js";
+
+const SESSION_HEADER = "mcp-session-id";
+/** Starts the event ids of a GET stream, which go on to name a change in the hub's history. */
+const STANDING = "get_";
+
+class StoredHost implements SessionHost {
+  constructor(
+    private readonly sessions: Sessions,
+    public session: Session | undefined,
+    private readonly reply?: Reply,
+  ) {}
+
+  async start(session: Session): Promise<void> {
+    await this.sessions.create(session);
+    if (this.reply) this.reply.headers[SESSION_HEADER] = session.id;
+  }
+
+  update(change: (session: Session) => Session, signal?: SessionSignal): Promise<void> {
+    return this.sessions.update((this.session as Session).id, change, signal);
+  }
+}
+
+export function serve(connection: Connection, message: unknown, text: string, reply: Reply): void {
+  connection.dispatch(message, text, reply);
+  if (!connection.busy) return;
+  reply.drain = (graceMs) => connection.drain(graceMs);
+  reply.linger();
+}
+
+const concernsCall = (message: unknown): boolean =>
+  kindOf(message) === "response" || (message as Request | null)?.method === "notifications/cancelled";
+
+export class LegacyHttp {
+  /** The sessions that have requests under way on this instance. */
+  private readonly busy = new Map<string, Connection>();
+
+  constructor(
+    private readonly site: Site,
+    private readonly sessions: Sessions,
+  ) {}
+
+  /** The request's session. If there is none, the request has been answered. */
+  private async sessionOf(reply: Reply, message?: unknown): Promise<Session | undefined> {
+    const { core } = this.site;
+    const id = reply.header(SESSION_HEADER);
+    const version = reply.header("mcp-protocol-version");
+    if (version !== undefined && !core.versions.has(version)) {
+      reply.fail(400, unsupportedVersion(core, version), idOf(message));
+    } else if (id === undefined) {
+      const error = invalidRequest(`The Mcp-Session-Id header is missing. ${missingMeta().message}`);
+      reply.fail(400, error, idOf(message));
+    } else {
+      const using = (message as Request | undefined)?.method !== "notifications/initialized";
+      const session = await this.sessions.find(id, reply.auth, using);
+      if (session && !session.piped) {
+        reply.onBeat = () => this.sessions.find(id, reply.auth).catch(noop);
+        return session;
+      }
+      reply.fail(404, invalidRequest(this.sessions.gone()), idOf(message));
+    }
+    return undefined;
+  }
+
+  async post(message: unknown, text: string, reply: Reply): Promise<void> {
+    const { core, options } = this.site;
+    if (options.sessions === false) return this.postWithoutSession(message, text, reply);
+    if ((message as Request).method === "initialize") {
+      return serve(new Connection(core, new StoredHost(this.sessions, undefined, reply)), message, text, reply);
+    }
+    const session = await this.sessionOf(reply, message);
+    if (!session) return;
+    const { id } = session;
+    // The call that it concerns may be on any instance, this one included.
+    if (Array.isArray(message) ? message.some(concernsCall) : concernsCall(message)) {
+      const forwarded = [message].flat().filter(concernsCall);
+      await Promise.all(forwarded.map((each) => this.sessions.signal(id, { forward: JSON.stringify(each) })));
+    }
+    const known = this.busy.get(id);
+    const connection = known ?? new Connection(core, new StoredHost(this.sessions, session));
+    (connection.host as StoredHost).session = session;
+    reply.journal = new Journal(core, session, message);
+    serve(connection, message, text, reply);
+    if (!known && connection.busy) this.track(id, connection);
+  }
+
+  private track(id: string, connection: Connection): void {
+    const stop = this.sessions.on(id, ({ forward, end }) => {
+      if (forward !== undefined) connection.hear(JSON.parse(forward));
+      if (end) connection.close(internalError("The session has ended"));
+    });
+    this.busy.set(id, connection);
+    connection.onIdle = () => {
+      stop();
+      this.busy.delete(id);
+    };
+  }
+
+  private postWithoutSession(message: unknown, text: string, reply: Reply): void {
+    const { core } = this.site;
+    // Clients older than 2025-06-18 send no version header.
+    const assumed = core.versions.has("2025-03-26") ? "2025-03-26" : "2024-11-05";
+    const revision = reply.header("mcp-protocol-version") ?? assumed;
+    const known = core.versions.has(revision);
+    if (!known && (message as Request).method !== "initialize") {
+      reply.fail(400, unsupportedVersion(core, revision), idOf(message));
+      return;
+    }
+    const session = known ? { id: "", revision, capabilities: {}, subscriptions: [] } : undefined;
+    const connection = new Connection(core, { session, forgetful: true, start: noop, update: noop });
+    // Nobody can resume or cancel without a session, so the work ends with the connection.
+    reply.onGone = () => connection.close();
+    serve(connection, message, text, reply);
+  }
+
+  async get(reply: Reply): Promise<void> {
+    const session = await this.sessionOf(reply);
+    if (!session) return;
+    const lastEventId = reply.header("last-event-id");
+    if (lastEventId && !lastEventId.startsWith(STANDING)) return resume(this.site.core, session, lastEventId, reply);
+    return this.stand(session, lastEventId?.split("_")[2], reply);
+  }
+
+  /** The stream for notifications. Each goes to one stream only, so the newest replaces the others. */
+  private async stand(session: Session, lastChange: string | undefined, reply: Reply): Promise<void> {
+    const { core } = this.site;
+    const { id } = session;
+    const name = crypto.randomUUID().slice(-12);
+    const send = (text: string, change?: string) => reply.event(text, change && `${STANDING}${name}_${change}`);
+    // What happens while the stream is being set up waits, so that it follows what is replayed.
+    let held: Parameters<typeof send>[] | undefined = [];
+    const watch = followSession(core, session, reply, (text, change) =>
+      held ? held.push([text, change]) : send(text, change),
+    );
+    let replaced = false;
+    const stop = this.sessions.on(id, ({ takeOver = name, end }) => {
+      replaced ||= end || takeOver !== name;
+      if (replaced && !held) reply.finish();
+    });
+    try {
+      const [missed, latest] = await Promise.all([
+        lastChange ? core.hub.since(lastChange) : [],
+        this.sessions.find(id, reply.auth),
+        this.sessions.signal(id, { takeOver: name }),
+      ]);
+      for (const uri of latest?.subscriptions ?? []) watch.resource(uri);
+      reply.openStream();
+      const replayed = new Set(missed?.map((event) => event.id));
+      const waiting = held.filter(([, change]) => !replayed.has(change));
+      held = undefined;
+      watch.replay(missed);
+      for (const event of waiting) send(...event);
+      reply.onBeat = () => this.sessions.find(id, reply.auth).then((alive) => alive || reply.finish(), noop);
+      if (latest && !replaced) await reply.whenGone();
+      reply.finish();
+    } finally {
+      watch.close();
+      stop();
+    }
+  }
+
+  async delete(reply: Reply): Promise<void> {
+    const session = await this.sessionOf(reply);
+    if (!session) return;
+    await this.sessions.end(session.id);
+    reply.answer({ status: 204, headers: {} });
+  }
+}

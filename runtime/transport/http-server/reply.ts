@@ -1,0 +1,191 @@
+import { after, background, type Timer } from "../../protocol/async.js";
+import type { AuthInfo, HttpAnswer } from "../../protocol/auth.js";
+import { ErrorCode, type ProtocolError } from "../../protocol/errors.js";
+import { encodeError, type RequestId } from "../../protocol/jsonrpc.js";
+import type { Exchange } from "../../server/call.js";
+import type { Core } from "../../server/core.js";
+import { ScopeError, UnavailableError } from "../../server/errors.js";
+import { Outbox } from "../outbox.js";
+import { JSON_TYPE } from "./gate.js";
+import type { Journal } from "./journal.js";
+import type { BodySink, Headers, HttpExchange, HttpOptions } from "./types.js";
+
+const SSE_TYPE = "text/event-stream";
+/** How long a client should wait before it resumes a stream. */
+const RETRY_MS = 500;
+
+/** What the replies of one endpoint share. */
+export interface Site {
+  readonly core: Core;
+  readonly options: HttpOptions;
+  readonly heartbeatMs: number;
+  /** The replies that outlast the turn in which their request was read. */
+  readonly open: Set<Reply>;
+}
+
+function statusOf(error: ProtocolError, modern: boolean, refused: boolean): number {
+  if (error instanceof ScopeError) return 403;
+  if (error instanceof UnavailableError) return 503;
+  if (refused) return 400;
+  if (!modern) return 200;
+  if (error.code === ErrorCode.MethodNotFound) return 404;
+  return error.code <= ErrorCode.HeaderMismatch && error.code >= ErrorCode.UnsupportedVersion ? 400 : 200;
+}
+
+/** The response to one HTTP request: JSON, unless something has to be sent before the answer. */
+export class Reply implements Exchange {
+  readonly local = false;
+  readonly perRequest = true;
+  auth: AuthInfo | undefined;
+  modern = false;
+  /** Makes the stream resumable. */
+  journal: Journal | undefined;
+  /** Runs with each heartbeat until the reply is done, even if its client has gone. */
+  onBeat: (() => void) | undefined;
+  /** Runs once, when the HTTP response is over for any reason. */
+  onGone: (() => void) | undefined;
+  /** Ends the work behind this reply at shutdown. */
+  drain: ((graceMs: number) => Promise<void> | void) | undefined;
+  gone = false;
+  private done = false;
+  private stream: { sink: BodySink; outbox: Outbox } | undefined;
+  private heartbeat: Timer | undefined;
+  private expiry: Timer | undefined;
+
+  constructor(
+    private readonly site: Site,
+    readonly http: HttpExchange,
+    readonly headers: Headers,
+  ) {}
+
+  header(name: string): string | undefined {
+    return this.http.header(name);
+  }
+
+  accepts(type: typeof JSON_TYPE | typeof SSE_TYPE, byWildcard = true): boolean {
+    const accept = this.header("accept")?.toLowerCase() || "*/*";
+    if (accept.includes(type)) return true;
+    return byWildcard && (accept.includes("*/*") || accept.includes(type === SSE_TYPE ? "text/*" : "application/*"));
+  }
+
+  get streams(): boolean {
+    return this.gone ? this.journal?.started === true : this.accepts(SSE_TYPE);
+  }
+
+  answer({ status, headers, body }: HttpAnswer): void {
+    if (!this.gone && !this.stream) this.http.respond(status, { ...this.headers, ...headers }, body);
+    this.finish();
+  }
+
+  fail(status: number, error: ProtocolError, id?: RequestId): void {
+    this.answer({ status, headers: { "content-type": JSON_TYPE }, body: encodeError(id, error) });
+  }
+
+  /** Call when the request was not answered at once. */
+  linger(): void {
+    if (this.done || this.heartbeat) return;
+    this.site.open.add(this);
+    this.heartbeat = background(setInterval(() => this.beat(), this.site.heartbeatMs));
+    this.http.onClose(() => this.leave());
+  }
+
+  private beat(): void {
+    this.onBeat?.();
+    // A proxy gives up on a slow call that sends nothing, so that becomes a stream too.
+    if (!this.stream && this.accepts(SSE_TYPE, false)) this.openStream();
+    if (this.stream?.outbox.idle) this.stream.outbox.push(":\n\n");
+  }
+
+  openStream(): void {
+    if (this.stream || this.gone) return;
+    const headers = { "content-type": SSE_TYPE, "cache-control": "no-cache, no-transform", "x-accel-buffering": "no" };
+    const sink = this.http.stream({ ...this.headers, ...headers });
+    const abort = (reason: Error) => {
+      sink.abort(reason);
+      this.leave();
+    };
+    const outbox = new Outbox(
+      { write: (texts, done) => sink.write(texts, done), abort },
+      this.site.core.limits.queuedBytes,
+    );
+    this.stream = { sink, outbox };
+    if (this.journal?.primes) outbox.push(`id: ${this.journal.record("")}\nretry: ${RETRY_MS}\ndata: \n\n`);
+    const expiresAt = this.auth?.expiresAt;
+    if (expiresAt !== undefined) this.expiry = background(after(expiresAt - Date.now(), () => this.hangUp()));
+    this.linger();
+  }
+
+  /** `data` has no line breaks: it is JSON from `stringify`, or our own. */
+  event(data: string, id?: string, name = "message"): void {
+    this.openStream();
+    this.stream?.outbox.push(`event: ${name}\n${id ? `id: ${id}\n` : ""}data: ${data}\n\n`);
+  }
+
+  admitted(): void {
+    if (!this.modern && this.site.options.alwaysSse && this.streams) this.openStream();
+  }
+
+  send(text: string): void {
+    if (this.done || !this.streams) return;
+    this.openStream();
+    this.event(text, this.journal?.record(text));
+  }
+
+  disconnect(): void {
+    if (!this.journal?.primes || this.done || !this.streams) return;
+    this.openStream();
+    this.hangUp();
+  }
+
+  end(text?: string, error?: ProtocolError, refused = false): void {
+    const status = error ? statusOf(error, this.modern, refused) : 200;
+    if (text !== undefined && status === 200) {
+      if (this.accepts(JSON_TYPE)) this.admitted();
+      else this.openStream();
+    }
+    if (this.stream) {
+      const id = this.journal?.record(text ?? "", true);
+      if (text !== undefined) this.event(text, id);
+    } else if (!this.gone) {
+      const { headers } = this;
+      const challenge = error instanceof ScopeError && this.site.options.auth?.challenge?.(error.scopes);
+      if (challenge) headers["www-authenticate"] = challenge;
+      if (text !== undefined) headers["content-type"] = JSON_TYPE;
+      this.http.respond(text === undefined ? 202 : status, headers, text);
+    }
+    this.finish();
+  }
+
+  /** For a stream that has no work behind it: resolves when it is over. */
+  whenGone(): Promise<void> {
+    this.drain ??= () => this.finish();
+    return new Promise((resolve) => {
+      this.onGone = resolve;
+      if (this.gone) resolve();
+    });
+  }
+
+  /** Nothing more will be sent. */
+  finish(): void {
+    this.done = true;
+    if (this.heartbeat) {
+      clearInterval(this.heartbeat);
+      this.site.open.delete(this);
+    }
+    this.hangUp();
+  }
+
+  /** Ends the HTTP response. Whether the work goes on is for `onGone` to say. */
+  private hangUp(): void {
+    if (!this.gone) this.stream?.sink.end(this.stream.outbox.stop().join(""));
+    this.leave();
+  }
+
+  private leave(): void {
+    if (this.gone) return;
+    this.gone = true;
+    clearTimeout(this.expiry);
+    this.stream?.outbox.stop();
+    if (!this.done || this.stream) this.onGone?.();
+  }
+}

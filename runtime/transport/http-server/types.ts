@@ -1,0 +1,41 @@
+import type { RequestHead, ServerAuth } from "../../protocol/auth.js";
+import type { Sink } from "../outbox.js";
+
+export interface HttpOptions {
+  /** Serves only this path. Without it, every request that reaches the handler. */
+  path?: string;
+  /** Web origins that may call, such as "https://app.example.com", or "*". Local pages may call a local server. */
+  allowedOrigins?: readonly string[];
+  /** Names that the `Host` header may have, or "*". A loopback listener takes only loopback names by default. */
+  allowedHosts?: readonly string[];
+  auth?: ServerAuth;
+  /** False serves legacy clients without sessions: no notifications, logging or asking the client. */
+  sessions?: boolean;
+  /** Answers each legacy request with an event stream, so that every response can be replayed. */
+  alwaysSse?: boolean;
+  /** How often a quiet stream or WebSocket shows that it lives. 15 s by default. */
+  heartbeatMs?: number;
+}
+
+export type Headers = Record<string, string>;
+
+export interface Arrival extends RequestHead {
+  /** Whether the listener is bound to a loopback address, if that is known. */
+  readonly loopback: boolean;
+}
+
+export interface BodySink extends Sink {
+  /** Ends the response with this text. */
+  end(text: string): void;
+}
+
+/** One HTTP request and its response, as an adapter gives them. */
+export interface HttpExchange extends Arrival {
+  /** `undefined` if it has more bytes than `limit`. A string if a framework has read it already. */
+  body(limit: number): Promise<Uint8Array | string | undefined>;
+  respond(status: number, headers: Headers, body?: string): void;
+  /** Sends status 200 and the headers at once. */
+  stream(headers: Headers): BodySink;
+  /** Calls the listener if the client goes, or has gone, before the response has ended. */
+  onClose(listener: () => void): void;
+}

@@ -1,0 +1,113 @@
+import { after, background, type Timer } from "../protocol/async.js";
+import { overLimit } from "../protocol/limits.js";
+
+/** Where an outbox writes. */
+export interface Sink {
+  /** Calls `done` when the reader has taken the texts. */
+  write(texts: string[], done: () => void): void;
+  /** Drops the connection, and whatever it has not sent. */
+  abort(reason: Error): void;
+}
+
+const BATCH_LENGTH = 128 * 1024;
+/** A reader with too much waiting has stalled if it takes nothing for this long. */
+const STALL_MS = 2000;
+/** A reader that takes something, but falls this many times the limit behind, has stalled too. */
+const HOPELESS = 64;
+
+/** Messages on their way to one reader. Those sent together go in one write, and a reader that stalls is dropped. */
+export class Outbox {
+  private texts: string[] = [];
+  private next = 0;
+  private queued = 0;
+  private writing = false;
+  private writes = 0;
+  private stopped = false;
+  private watchdog: Timer | undefined;
+  private waiters: (() => void)[] = [];
+
+  constructor(
+    private readonly sink: Sink,
+    private readonly limit = Number.POSITIVE_INFINITY,
+  ) {}
+
+  /** True while more than the limit waits. The owner should stop reading requests until `flushed`. */
+  get full(): boolean {
+    return this.queued > this.limit;
+  }
+
+  get idle(): boolean {
+    return !this.writing;
+  }
+
+  push(text: string): void {
+    if (this.stopped) return;
+    if (this.queued > this.limit * HOPELESS) {
+      this.stall();
+      return;
+    }
+    this.texts.push(text);
+    this.queued += text.length;
+    if (this.full && !this.watchdog) this.watch();
+    if (this.writing) return;
+    this.writing = true;
+    Promise.resolve().then(this.write);
+  }
+
+  private readonly write = (): void => {
+    if (this.next === this.texts.length) {
+      this.writing = false;
+      if (this.waiters.length > 0) for (const resolve of this.waiters.splice(0)) resolve();
+      return;
+    }
+    const { texts, next } = this;
+    let length = 0;
+    while (this.next < texts.length && length < BATCH_LENGTH) length += (texts[this.next++] as string).length;
+    const batch = texts.slice(next, this.next);
+    if (this.next * 2 >= texts.length) {
+      this.texts = texts.slice(this.next);
+      this.next = 0;
+    }
+    this.queued -= length;
+    this.writes++;
+    this.sink.write(batch, this.write);
+  };
+
+  private watch(): void {
+    const { writes } = this;
+    const look = () => {
+      this.watchdog = undefined;
+      if (this.full && writes === this.writes) this.stall();
+      else if (this.full) this.watch();
+    };
+    // The second timer lets I/O catch up first, in case it was this process that stood still.
+    this.watchdog = background(after(STALL_MS, () => background(after(10, look))));
+  }
+
+  private stall(): void {
+    this.stop();
+    this.sink.abort(new Error(overLimit("The peer has stopped reading", "queuedBytes", this.limit)));
+  }
+
+  flushed(): Promise<void> {
+    return this.writing ? new Promise((resolve) => this.waiters.push(resolve)) : Promise.resolve();
+  }
+
+  /** Takes no more messages, and gives back those that have not been written. */
+  stop(): string[] {
+    const rest = this.texts.slice(this.next);
+    this.stopped = true;
+    this.texts = [];
+    this.next = this.queued = 0;
+    clearTimeout(this.watchdog);
+    this.write();
+    return rest;
+  }
+}
+
+/** Stops reading requests while their answers pile up. */
+export function holdBack(outbox: Outbox, input: { pause(): unknown; resume(): unknown }): void {
+  if (!outbox.full) return;
+  input.pause();
+  outbox.flushed().then(() => input.resume());
+}

@@ -1,0 +1,2 @@
+export { type StdioServerOptions, serveStdio } from "./serve.js";
+export { type StdioOptions, stdio } from "./spawn.js";

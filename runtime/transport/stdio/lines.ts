@@ -1,0 +1,61 @@
+import type { Writable } from "node:stream";
+import type { RequestId } from "../../protocol/jsonrpc.js";
+import type { Sink } from "../outbox.js";
+import { EDGE_BYTES, idAtEdges } from "../text.js";
+
+const NEWLINE = 10;
+
+/** Splits bytes into lines, in linear time. A line over the limit is skipped without being kept. */
+export class LineReader {
+  private parts: Buffer[] = [];
+  private length = 0;
+
+  constructor(
+    private readonly limit: number,
+    private readonly onLine: (line: Buffer) => void,
+    private readonly onTooLong: (id: RequestId | undefined) => void,
+  ) {}
+
+  push(chunk: Buffer): void {
+    let start = 0;
+    while (start < chunk.length) {
+      const end = chunk.indexOf(NEWLINE, start);
+      const part = chunk.subarray(start, end < 0 ? chunk.length : end);
+      if (end >= 0 && this.length === 0 && part.length <= this.limit) {
+        this.onLine(part);
+      } else {
+        this.keep(part);
+        if (end < 0) return;
+        this.end();
+      }
+      start = end + 1;
+    }
+  }
+
+  private keep(part: Buffer): void {
+    this.parts.push(part);
+    this.length += part.length;
+    if (this.length <= this.limit) return;
+    const kept = Buffer.concat(this.parts);
+    if (kept.length > 2 * EDGE_BYTES) {
+      this.parts = [Buffer.concat([kept.subarray(0, EDGE_BYTES), kept.subarray(-EDGE_BYTES)])];
+    }
+  }
+
+  /** Ends the current line. The last one of a stream needs no newline. */
+  end(): void {
+    const line = Buffer.concat(this.parts);
+    const tooLong = this.length > this.limit;
+    this.parts = [];
+    this.length = 0;
+    if (tooLong) this.onTooLong(idAtEdges(line));
+    else if (line.length > 0) this.onLine(line);
+  }
+}
+
+export const isBlank = (line: string): boolean => line.charCodeAt(0) !== 123 && line.trim() === "";
+
+export const lineSink = (write: Writable["write"], abort: Sink["abort"]): Sink => ({
+  write: (texts, done) => void write(`${texts.join("\n")}\n`, done),
+  abort,
+});

@@ -1,0 +1,91 @@
+import type { Readable, Writable } from "node:stream";
+import { type MaybePromise, noop, within } from "../../protocol/async.js";
+import { invalidRequest, type ProtocolError } from "../../protocol/errors.js";
+import { MiB, tooLarge } from "../../protocol/limits.js";
+import { Pipe } from "../../server/pipe.js";
+import { coreOf, type Server } from "../../server/server.js";
+import { holdBack, Outbox } from "../outbox.js";
+import { decodeStrictly, idAtEdges } from "../text.js";
+import { isBlank, LineReader, lineSink } from "./lines.js";
+
+export interface StdioServerOptions {
+  /** Other byte streams to serve on, such as a socket. */
+  input?: Readable;
+  output?: Writable;
+  /** Runs when the connection has ended, and gets the grace period to finish. */
+  onClose?: () => MaybePromise<void>;
+  /** Whether the process exits when its client has gone. True on the process's own stdin. */
+  exit?: boolean;
+}
+
+/** Serves one client on stdin and stdout. Anything else that the process writes to stdout goes to stderr. */
+export function serveStdio(server: Server, options: StdioServerOptions = {}): { close(): Promise<void> } {
+  const core = coreOf(server);
+  const { input = process.stdin, output = process.stdout, exit = !options.input, onClose } = options;
+  const { messageBytes = 64 * MiB, queuedBytes, graceMs } = core.limits;
+
+  const write = output.write.bind(output) as Writable["write"];
+  if (output === process.stdout) {
+    process.stdout.write = process.stderr.write.bind(process.stderr);
+    // A client that has closed our stderr must not end the process with EPIPE.
+    process.stderr.on("error", noop);
+  }
+
+  const outbox = new Outbox(lineSink(write, stalled), queuedBytes);
+  const pipe = new Pipe(core, { send: (text) => outbox.push(text), close: release }, { local: true });
+
+  async function release(): Promise<void> {
+    input.off("data", read).pause();
+    await within(graceMs, outbox.flushed());
+    if (output !== process.stdout) output.end();
+    if (input === process.stdin) input.destroy();
+    await within(graceMs, (async () => onClose?.())()).catch((error) => core.report(error));
+  }
+
+  async function finish(drained: Promise<void>): Promise<void> {
+    await drained;
+    if (!exit) return;
+    await server.close({ graceMs: 0 });
+    process.stderr.write("", () => process.exit());
+    setTimeout(() => process.exit(), 200);
+  }
+
+  function gone(): void {
+    outbox.stop();
+    pipe.close();
+    finish(pipe.drain(0));
+  }
+
+  function stalled(reason: Error): void {
+    core.report(reason);
+    output.destroy();
+    gone();
+  }
+
+  function receive(line: Buffer): void {
+    let text: string;
+    try {
+      text = decodeStrictly(line);
+    } catch (error) {
+      pipe.refuse(error as ProtocolError, idAtEdges(line));
+      return;
+    }
+    if (!isBlank(text)) pipe.message(text);
+  }
+
+  const lines = new LineReader(messageBytes, receive, (id) => pipe.refuse(invalidRequest(tooLarge(messageBytes)), id));
+
+  function read(chunk: Buffer | string): void {
+    lines.push(typeof chunk === "string" ? Buffer.from(chunk) : chunk);
+    holdBack(outbox, input);
+  }
+
+  function ended(): void {
+    lines.end();
+    finish(pipe.inputEnded());
+  }
+
+  input.on("data", read).on("end", ended).on("error", ended);
+  output.on("error", gone).on("close", gone);
+  return { close: () => pipe.drain(graceMs) };
+}

@@ -1,0 +1,42 @@
+import { ErrorCode, ProtocolError } from "../protocol/errors.js";
+import type { RequestId } from "../protocol/jsonrpc.js";
+
+const strict = /* @__PURE__ */ new TextDecoder("utf-8", { fatal: true });
+
+/** For servers: a request with broken bytes is refused, since a tool would otherwise act on altered text. */
+export function decodeStrictly(bytes: Uint8Array): string {
+  try {
+    return strict.decode(bytes);
+  } catch {
+    throw new ProtocolError(ErrorCode.ParseError, "The message is not valid UTF-8");
+  }
+}
+
+const lenient = /* @__PURE__ */ new TextDecoder();
+
+export const decode = (bytes: Uint8Array): string => lenient.decode(bytes);
+
+export function concat(chunks: Uint8Array[]): Uint8Array {
+  if (chunks.length === 1) return chunks[0] as Uint8Array;
+  if (globalThis.Buffer) return globalThis.Buffer.concat(chunks);
+  const bytes = new Uint8Array(chunks.reduce((sum, chunk) => sum + chunk.length, 0));
+  chunks.reduce((at, chunk) => {
+    bytes.set(chunk, at);
+    return at + chunk.length;
+  }, 0);
+  return bytes;
+}
+
+/** How much of each end of an unreadable message `idAtEdges` needs. */
+export const EDGE_BYTES = 256;
+
+const ID = String.raw`"id"\s*:\s*(-?(?:0|[1-9]\d{0,14})|"[ !#-[\]-~]*")\s*`;
+const OTHERS = String.raw`"(?:jsonrpc|method)"\s*:\s*"[^"\\]*"\s*`;
+const FIRST = /* @__PURE__ */ new RegExp(String.raw`^\s*\{\s*(?:${OTHERS},\s*)*${ID},`);
+const LAST = /* @__PURE__ */ new RegExp(String.raw`,\s*${ID}(?:,\s*${OTHERS})*\}\s*$`);
+
+/** The id of a message that cannot be parsed, if it stands before or after the payload, where peers put it. */
+export function idAtEdges(head: Uint8Array, tail = head): RequestId | undefined {
+  const match = FIRST.exec(decode(head.subarray(0, EDGE_BYTES))) ?? LAST.exec(decode(tail.subarray(-EDGE_BYTES)));
+  return match ? JSON.parse(match[1] as string) : undefined;
+}
