@@ -33,14 +33,41 @@ export function background(timer: Timer): Timer {
 /** Resolves once the promise callbacks that are due have all run. */
 export const nextTurn = (): Promise<void> => new Promise((resolve) => (globalThis.setImmediate ?? setTimeout)(resolve));
 
-/** Settles as `promise` does, unless the signal is aborted first. */
-export function abortable<T>(promise: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
-  if (!signal) return promise;
+// One real listener per signal: Node warns beyond ten, and takes linear time to add each.
+const abortListeners = new WeakMap<AbortSignal, Set<() => void>>();
+
+export function onAbort(signal: AbortSignal, listener: () => void): void {
+  const listeners = abortListeners.get(signal) ?? new Set();
+  if (!abortListeners.has(signal)) {
+    abortListeners.set(signal, listeners);
+    signal.addEventListener("abort", () => {
+      for (const each of listeners) each();
+    });
+  }
+  listeners.add(listener);
+}
+
+export function offAbort(signal: AbortSignal, listener: () => void): void {
+  abortListeners.get(signal)?.delete(listener);
+}
+
+type Signals = (AbortSignal | undefined)[];
+
+/** Settles as `promise` does, unless one of the signals is aborted first. */
+export function abortable<T>(promise: Promise<T>, ...signals: Signals): Promise<T> {
+  const given = signals.filter((signal) => signal !== undefined);
+  if (given.length === 0) return promise;
   return new Promise((resolve, reject) => {
-    const abort = () => reject(signal.reason);
-    if (signal.aborted) abort();
-    signal.addEventListener("abort", abort);
-    promise.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+    const release = () => {
+      for (const signal of given) offAbort(signal, abort);
+    };
+    const abort = () => {
+      release();
+      reject(given.find((signal) => signal.aborted)?.reason);
+    };
+    for (const signal of given) onAbort(signal, abort);
+    if (given.some((signal) => signal.aborted)) abort();
+    promise.then(resolve, reject).then(release);
   });
 }
 
@@ -52,12 +79,12 @@ export function within<T>(ms: number, promise: Promise<T>): Promise<T | undefine
   });
 }
 
-export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
+export async function sleep(ms: number, ...signals: Signals): Promise<void> {
   let timer: Timer | undefined;
   const elapsed = new Promise<void>((resolve) => {
     timer = after(ms, resolve);
   });
-  await abortable(elapsed, signal).finally(() => clearTimeout(timer));
+  await abortable(elapsed, ...signals).finally(() => clearTimeout(timer));
 }
 
 /** How long to wait before attempt number `failures + 1`: from 0.1 s to 10 s, with jitter. */

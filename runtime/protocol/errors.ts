@@ -60,6 +60,9 @@ export class HttpError extends ConnectionError {
   }
 }
 
+/** The network failed an HTTP request. */
+export class UnreachableError extends ConnectionError {}
+
 /** The server no longer knows the session, so the request did not run. */
 export class SessionEndedError extends HttpError {}
 

@@ -1,0 +1,44 @@
+/** The server did not answer in time. The request was cancelled, but may have run. */
+export class TimeoutError extends Error {
+  override name = "TimeoutError";
+}
+
+/** The server's answer breaks the protocol, the tool's own output schema, or one of the client's limits. */
+export class InvalidResponseError extends Error {
+  override name = "InvalidResponseError";
+
+  constructor(
+    message: string,
+    /** What the server sent. */
+    readonly response?: unknown,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
+
+/** Client and server have no revision in common. */
+export class VersionError extends Error {
+  override name = "VersionError";
+
+  constructor(
+    readonly client: readonly string[],
+    readonly server: readonly string[],
+    options?: ErrorOptions,
+  ) {
+    const offered = server.join(", ").replace(/[^\w ,.-]/g, "?") || "none of them";
+    super(
+      `No common protocol revision: this client allows ${client.join(", ")}, and the server offers ${offered}`,
+      options,
+    );
+  }
+}
+
+/** Someone cancelled the task, so it has no result. */
+export class TaskCancelledError extends Error {
+  override name = "TaskCancelledError";
+
+  constructor(readonly taskId: string) {
+    super("The task was cancelled");
+  }
+}

@@ -1,0 +1,259 @@
+/** The handshake era: the session holds the client's metadata, and the server sends requests of its own. */
+import {
+  checkCreateTaskResult,
+  checkInitializeResult,
+  checkListTasksResult,
+  checkTask,
+} from "../../generated/2025-11-25/checks.js";
+import type * as old from "../../generated/2025-11-25/types.js";
+import type * as mcp from "../../generated/2026-07-28/types.js";
+import type { Task } from "../../generated/ext-tasks/types.js";
+import { noop, within } from "../protocol/async.js";
+import { ErrorCode, hasCode, invalidParams, ProtocolError } from "../protocol/errors.js";
+import { isObject, type Json, metaOf, type Notification, type Request } from "../protocol/jsonrpc.js";
+import { Meta, reaches, TASKS_EXTENSION } from "../protocol/names.js";
+import { isFinal, plainTask } from "../protocol/tasks.js";
+import { accept } from "../protocol/tolerance.js";
+import { omit } from "../protocol/translation/copy.js";
+import { convert } from "../protocol/translation/index.js";
+import { CURRENT, hasMethod, LAST_LEGACY, type Revision } from "../protocol/versions.js";
+import { answerAll } from "./answers.js";
+import { TaskCancelledError, VersionError } from "./errors.js";
+import { LegacyStreams } from "./legacy-streams.js";
+import type { Pending } from "./pending.js";
+import { invalid, readResult, withoutMeta } from "./results.js";
+import type { Rpc } from "./rpc.js";
+import { ServerRequests, toInputRequest } from "./server-requests.js";
+import type { CallOptions, ListenEvent, ListenFilter } from "./types.js";
+import {
+  type Description,
+  type Host,
+  type RequestOptions,
+  type Stream,
+  type TaskPage,
+  toChange,
+  untimed,
+  Wire,
+} from "./wire.js";
+
+const readTask = (method: string, value: unknown): Task =>
+  plainTask(accept(value as old.Task, checkTask, "Task", LAST_LEGACY, invalid(method, value)));
+
+export class LegacyWire extends Wire {
+  readonly era = "legacy";
+  /** Only the tool list says which tools run as tasks. */
+  readonly needsTools: boolean;
+  readonly mirrorsHeaders = false;
+  private readonly taskTools = new Set<unknown>();
+  private readonly requests: ServerRequests;
+  private streams!: LegacyStreams;
+  private sessionLevel: mcp.LoggingLevel | undefined;
+
+  private constructor(rpc: Rpc, host: Host, server: Description, hasTasks: boolean) {
+    super(rpc, host, server);
+    this.needsTools = hasTasks && host.settings.options.tasks !== false;
+    this.requests = new ServerRequests(rpc, host.settings, server);
+  }
+
+  /** The first half of the handshake. It changes nothing here, so a modern answer to the probe can still win. */
+  static async initialize(rpc: Rpc, { settings }: Host): Promise<old.InitializeResult> {
+    const { versions, capabilities, info } = settings;
+    const [revision] = versions.inEra("legacy") as [Revision];
+    const declared = convert("ClientCapabilities", capabilities, CURRENT, revision) as old.ClientCapabilities;
+    const params = {
+      protocolVersion: revision,
+      capabilities: declared.roots ? { ...declared, roots: { listChanged: true } } : declared,
+      clientInfo: convert("Implementation", info, CURRENT, revision),
+    };
+    const raw = (await rpc.request("initialize", params, {}, { revision: undefined })) as old.InitializeResult;
+    return accept(raw, checkInitializeResult, "InitializeResult", LAST_LEGACY, invalid("initialize", raw));
+  }
+
+  static async start(rpc: Rpc, host: Host, result: old.InitializeResult): Promise<LegacyWire> {
+    const { versions } = host.settings;
+    const revision = versions.inEra("legacy").find((each) => each === result.protocolVersion);
+    if (!revision) throw new VersionError(versions.revisions, [result.protocolVersion]);
+    const hasTasks = hasMethod(revision, "client", "tasks/get") && !!result.capabilities.tasks?.requests?.tools?.call;
+    const capabilities = convert(
+      "ServerCapabilities",
+      result.capabilities,
+      LAST_LEGACY,
+      CURRENT,
+    ) as mcp.ServerCapabilities;
+    const server = {
+      revision,
+      info: result.serverInfo,
+      capabilities: hasTasks
+        ? { ...capabilities, extensions: { ...capabilities.extensions, [TASKS_EXTENSION]: {} } }
+        : capabilities,
+      instructions: result.instructions,
+    };
+    const wire = new LegacyWire(rpc, host, server, hasTasks);
+    const initialized = rpc.notify("notifications/initialized", undefined, server);
+    await within(host.settings.options.timeoutMs ?? 60_000, initialized);
+    wire.streams = new LegacyStreams(wire, rpc.channel.listen?.(revision) ?? Promise.resolve(true), hasTasks);
+    await wire.logLevelChanged({}).catch(host.settings.report);
+    return wire;
+  }
+
+  private send(method: string, params: Json, options: CallOptions): Promise<unknown> {
+    const progress = this.progressMeta(method, options);
+    const sent = progress ? { ...params, _meta: { ...metaOf(params), ...progress } } : params;
+    return this.rpc.request(method, sent, options, this.server);
+  }
+
+  call(method: string, params: Json, options: RequestOptions): Promise<Json> {
+    if (!options.byHand) return this.callOnce(method, params, options);
+    return this.requests.step(params, () => this.callOnce(method, params, options));
+  }
+
+  private async callOnce(method: string, params: Json, options: RequestOptions, rounds = 0): Promise<Json> {
+    const { revision } = this.server;
+    if (options.logLevel && !reaches(options.logLevel, this.sessionLevel)) await this.logLevelChanged(options);
+    const asTask = method === "tools/call" && !options.byHand && this.taskTools.has(params.name);
+    let sent = asTask ? { ...params, task: {} } : params;
+    if (method === "completion/complete") {
+      sent = (convert("CompleteRequest", { method, params }, CURRENT, revision) as Request).params as Json;
+    }
+    const progressToken = this.settings.nextId;
+    let raw: unknown;
+    try {
+      raw = await this.send(method, sent, options);
+    } catch (error) {
+      if (hasCode(error, ErrorCode.ResourceNotFound) && method === "resources/read")
+        throw invalidParams(error.message, error.data);
+      if (!(await this.visited(error, options, rounds))) throw error;
+      return this.callOnce(method, params, options, rounds + 1);
+    }
+    if (asTask && (raw as Json | null)?.task) {
+      const { task } = accept(
+        raw as old.CreateTaskResult,
+        checkCreateTaskResult,
+        "CreateTaskResult",
+        LAST_LEGACY,
+        invalid(method, raw),
+      );
+      return { resultType: "task", task: plainTask(task), progressToken };
+    }
+    if (method === "tools/list" && this.needsTools) this.noteTaskTools(raw);
+    return this.read(method, raw);
+  }
+
+  private read(method: string, raw: unknown): Json {
+    // Only an object is structured content here, so `null` stands for none.
+    const result = isObject(raw) && raw.structuredContent === null ? omit(raw, "structuredContent") : raw;
+    return readResult(method, result, this.server.revision, this.settings.report);
+  }
+
+  /** A 2025-11-25 server may refuse a call until the user has been to some pages. Tells whether they agreed to go. */
+  private async visited(error: unknown, { signal }: CallOptions, rounds: number): Promise<boolean> {
+    const { settings } = this;
+    const pages = hasCode(error, ErrorCode.UrlElicitationRequired) && (error.data as Json | undefined)?.elicitations;
+    if (
+      !Array.isArray(pages) ||
+      pages.length === 0 ||
+      !settings.options.onElicit ||
+      rounds >= settings.limits.inputRounds
+    )
+      return false;
+    const requests = pages.map((params, id) =>
+      toInputRequest({ jsonrpc: "2.0", id, method: "elicitation/create", params } as Request),
+    );
+    const answers = await answerAll(settings, Object.fromEntries(requests.entries()), signal, this.host.signal);
+    return Object.values(answers).every((answer) => (answer as mcp.ElicitResult).action === "accept");
+  }
+
+  private noteTaskTools(page: unknown): void {
+    const { tools } = Object(page) as old.ListToolsResult;
+    for (const tool of Array.isArray(tools) ? tools : []) {
+      if (["optional", "required"].includes(tool?.execution?.taskSupport as string)) this.taskTools.add(tool.name);
+      else this.taskTools.delete(tool?.name);
+    }
+  }
+
+  subscribe(filter: ListenFilter, deliver: (event: ListenEvent) => void, options: CallOptions): Promise<Stream> {
+    return this.streams.subscribe(filter, deliver, options);
+  }
+
+  /** The code for a tool that was, or was not, called as a task against its rule. */
+  isOutdated(error: unknown): boolean {
+    return this.needsTools && hasCode(error, ErrorCode.MethodNotFound) && /\btask/i.test(error.message);
+  }
+
+  ping(options: CallOptions): Promise<unknown> {
+    return this.send("ping", {}, options);
+  }
+
+  /** The session's level stays as low as a call has taken it. What nobody wants any more is dropped on arrival. */
+  async logLevelChanged(options: CallOptions): Promise<void> {
+    const level = this.lowestLevel(options);
+    if (!level || !this.server.capabilities.logging) return;
+    await this.send("logging/setLevel", { level }, { signal: options.signal, timeoutMs: options.timeoutMs });
+    this.sessionLevel = level;
+  }
+
+  async rootsChanged(): Promise<void> {
+    if (this.settings.capabilities.roots)
+      await this.rpc.notify("notifications/roots/list_changed", undefined, this.server);
+  }
+
+  async getTask(taskId: string, options: CallOptions): Promise<Task> {
+    return readTask("tasks/get", await this.send("tasks/get", { taskId }, options));
+  }
+
+  async listTasks(cursor: string | undefined, options: CallOptions): Promise<TaskPage> {
+    const raw = (await this.send("tasks/list", { cursor }, options)) as old.ListTasksResult;
+    const page = accept(raw, checkListTasksResult, "ListTasksResult", LAST_LEGACY, invalid("tasks/list", raw));
+    return { tasks: page.tasks.map(plainTask), nextCursor: page.nextCursor };
+  }
+
+  async cancelTask(taskId: string, options: CallOptions): Promise<void> {
+    await this.send("tasks/cancel", { taskId }, options).catch(async (error) => {
+      // Cancelling a task that has ended is an error only in this design.
+      if (!hasCode(error, ErrorCode.InvalidParams) || !isFinal((await this.getTask(taskId, options)).status))
+        throw error;
+    });
+  }
+
+  async advanceTask(taskId: string, { signal, timeoutMs }: CallOptions): Promise<Json> {
+    const raw = await this.send("tasks/result", { taskId }, untimed(signal)).catch(async (error) => {
+      const task = error instanceof ProtocolError && (await this.getTask(taskId, { signal, timeoutMs }).catch(noop));
+      throw task && task.status === "cancelled" ? new TaskCancelledError(taskId) : error;
+    });
+    return withoutMeta(this.read("tools/call", raw), Meta.relatedTask);
+  }
+
+  request(message: Request): void {
+    this.requests.serve(message);
+  }
+
+  cancelled({ id, method }: Pending): void {
+    if (method !== "server/discover")
+      this.rpc.notify("notifications/cancelled", { requestId: id }, this.server).catch(noop);
+  }
+
+  override gap(): void {
+    this.announce({ method: "gap" });
+  }
+
+  private announce(event: ListenEvent): void {
+    this.host.changed(event);
+    this.streams?.deliver(event);
+  }
+
+  protected hear(message: Notification): void {
+    const { method, params } = message;
+    const change = toChange(message);
+    if (change) {
+      this.announce(change);
+    } else if (method === "notifications/cancelled") {
+      this.requests.cancel(params?.requestId);
+    } else if (method === "notifications/tasks/status") {
+      const task = readTask(method, params);
+      this.settings.tell(this.host.following.get(task.taskId)?.onStatus, task);
+      this.announce({ method: "notifications/tasks", params: task });
+    } else {
+      this.settings.tell(this.settings.options.onNotification, { method, params });
+    }
+  }
+}

@@ -1,0 +1,144 @@
+import { abortable, noop, offAbort, onAbort } from "../protocol/async.js";
+import type { Transport } from "../protocol/channel.js";
+import { ConnectionError, ErrorCode, hasCode, SessionEndedError } from "../protocol/errors.js";
+import { type Json, metaOf } from "../protocol/jsonrpc.js";
+import { Cache, topicOf } from "./cache.js";
+import { negotiate } from "./negotiate.js";
+import type { Rpc } from "./rpc.js";
+import type { Settings } from "./settings.js";
+import type { CallOptions, ClientCall, ListenEvent } from "./types.js";
+import type { Host, RequestOptions, Wire } from "./wire.js";
+
+/** A client's lasting tie to its server: it reconnects when needed, and sends requests through cache and middleware. */
+export class Link implements Host {
+  readonly following = new Map<unknown, CallOptions>();
+  readonly cache: Cache;
+  /** Run on each new connection before any call uses it. */
+  readonly restorers = new Set<(wire: Wire) => Promise<void>>();
+  /** Rises whenever the tools may have changed. */
+  toolsVersion = 0;
+  wire!: Wire;
+  private readonly closing = new AbortController();
+  /** Connections whose session has ended may still have calls under way. */
+  private readonly earlier = new Set<Rpc>();
+  private connecting: Promise<Wire> | undefined;
+  private closed: Promise<void> | undefined;
+
+  constructor(
+    private readonly transport: Transport,
+    readonly settings: Settings,
+  ) {
+    this.cache = new Cache(settings.limits.cacheBytes);
+  }
+
+  get signal(): AbortSignal {
+    return this.closing.signal;
+  }
+
+  async open(): Promise<void> {
+    const { signal, era } = this.settings.options;
+    const abort = () => this.closing.abort(signal?.reason);
+    signal?.throwIfAborted();
+    if (signal) onAbort(signal, abort);
+    try {
+      this.wire = await negotiate(this, this.transport, era, this.signal);
+    } finally {
+      if (signal) offAbort(signal, abort);
+    }
+  }
+
+  changed(event: ListenEvent): void {
+    this.cache.changed(event);
+    if (event.method === "gap" || event.method === "notifications/tools/list_changed") this.toolsVersion++;
+  }
+
+  /** A working connection. All callers share one attempt to make a new one. */
+  async connected(signal?: AbortSignal): Promise<Wire> {
+    this.signal.throwIfAborted();
+    if (!this.connecting && !this.wire.rpc.reason) return this.wire;
+    this.connecting ??= this.reconnect().finally(() => {
+      this.connecting = undefined;
+    });
+    return abortable(this.connecting, signal);
+  }
+
+  private async reconnect(): Promise<Wire> {
+    for (const rpc of this.earlier.add(this.wire.rpc)) if (rpc.pending.size === 0) this.earlier.delete(rpc);
+    const wire = await negotiate(this, this.transport, this.wire.era, this.signal);
+    this.wire = wire;
+    this.changed({ method: "gap" });
+    await Promise.allSettled(Array.from(this.restorers, (restore) => restore(wire)));
+    return wire;
+  }
+
+  /** Runs `use` on the connection, and once more on a new one if the server refused the old one unread. */
+  async use<T>(signal: AbortSignal | undefined, use: (wire: Wire) => Promise<T>): Promise<T> {
+    const wire = this.connecting || this.wire.rpc.reason ? await this.connected(signal) : this.wire;
+    try {
+      return await use(wire);
+    } catch (error) {
+      const outdated = wire.era === "modern" && hasCode(error, ErrorCode.UnsupportedVersion);
+      if (!outdated && !(error instanceof SessionEndedError)) throw error;
+      wire.rpc.expired();
+      return use(await this.connected(signal));
+    }
+  }
+
+  /** One request, and its result in the current shapes. */
+  request(method: string, given: Json, options: RequestOptions): Promise<Json> {
+    const params = options.meta ? { ...given, _meta: { ...metaOf(given), ...options.meta } } : given;
+    const topic = topicOf(method, params);
+    return this.use(options.signal, (wire) =>
+      topic && wire.era === "modern"
+        ? this.cached(wire, topic, method, params, options)
+        : this.send(wire, method, params, options),
+    );
+  }
+
+  private send(wire: Wire, method: string, params: Json, options: RequestOptions): Promise<Json> {
+    const { middleware } = this.settings.options;
+    if (!middleware) return wire.call(method, params, options);
+    const call: ClientCall = { method, params, revision: wire.server.revision };
+    const step = async (index: number): Promise<Json> => {
+      const layer = middleware[index];
+      return layer ? layer(call, () => step(index + 1)) : wire.call(method, call.params, options);
+    };
+    return step(0);
+  }
+
+  private async cached(
+    wire: Wire,
+    topic: string,
+    method: string,
+    params: Json,
+    options: RequestOptions,
+  ): Promise<Json> {
+    const { cache } = this;
+    const credential = async () => (await wire.rpc.channel.credential?.()) ?? "";
+    const key = `${method} ${JSON.stringify(params)}`;
+    const caller = await credential();
+    options.signal?.throwIfAborted();
+    const hit = options.cache === false ? undefined : cache.get(key, caller);
+    if (hit) return hit;
+    const { generation } = cache;
+    const result = await this.send(wire, method, params, options).catch((error) => {
+      // The pages that led to a refused cursor are no good either.
+      if (params.cursor !== undefined && hasCode(error, ErrorCode.InvalidParams)) cache.drop(topic);
+      throw error;
+    });
+    const sameCaller = !result.ttlMs || caller === (await credential());
+    if (sameCaller && generation === cache.generation) cache.set(key, topic, result, caller);
+    return result;
+  }
+
+  close(): Promise<void> {
+    const reason = new ConnectionError("The client is closed");
+    this.closing.abort(reason);
+    this.closed ??= (async () => {
+      const closeAll = () => Promise.all([...this.earlier, this.wire.rpc].map((rpc) => rpc.close(reason)));
+      await Promise.all([closeAll(), this.connecting?.catch(noop)]);
+      await closeAll();
+    })();
+    return this.closed;
+  }
+}

@@ -1,0 +1,35 @@
+import type { InputRequiredResult } from "../../generated/2026-07-28/types.js";
+import { sleep } from "../protocol/async.js";
+import type { Json } from "../protocol/jsonrpc.js";
+import { overLimit } from "../protocol/limits.js";
+import { answerAll } from "./answers.js";
+import { InvalidResponseError } from "./errors.js";
+import type { Link } from "./link.js";
+import type { RequestOptions } from "./wire.js";
+
+/** Answers a result that needs input, and repeats the request, until there is another kind of result. */
+export async function followRounds(
+  link: Link,
+  method: string,
+  params: Json,
+  options: RequestOptions,
+  first: Json,
+): Promise<Json> {
+  const { settings } = link;
+  const { inputRounds } = settings.limits;
+  let result = first;
+  for (let round = 1; result.resultType === "input_required"; round++) {
+    if (round > inputRounds) {
+      throw new InvalidResponseError(
+        overLimit("The server asked for input too often", "inputRounds", inputRounds),
+        result,
+      );
+    }
+    const { inputRequests, requestState } = result as InputRequiredResult;
+    // State alone means "not yet", and the rounds would be used up in no time.
+    if (!inputRequests && round > 1) await sleep(50 * round, options.signal, link.signal);
+    const inputResponses = inputRequests && (await answerAll(settings, inputRequests, options.signal, link.signal));
+    result = await link.request(method, { ...params, inputResponses, requestState }, options);
+  }
+  return result;
+}

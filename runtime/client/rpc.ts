@@ -1,0 +1,236 @@
+import { noop, offAbort, onAbort } from "../protocol/async.js";
+import type { Channel, ClientReceiver, Transport } from "../protocol/channel.js";
+import { ConnectionError, type ProtocolError, quote } from "../protocol/errors.js";
+import {
+  encodeNotification,
+  encodeRequest,
+  errorOf,
+  idOf,
+  isObject,
+  type Json,
+  kindOf,
+  type Notification,
+  nestsTooDeep,
+  type Request,
+  type RequestId,
+  type Response,
+} from "../protocol/jsonrpc.js";
+import { overLimit } from "../protocol/limits.js";
+import type { Revision } from "../protocol/versions.js";
+import { InvalidResponseError } from "./errors.js";
+import { Pending } from "./pending.js";
+import type { Settings } from "./settings.js";
+import type { CallOptions } from "./types.js";
+
+/** Takes what the server starts. */
+export interface Listener {
+  notification(message: Notification): void;
+  request(message: Request): void;
+  /** The client no longer wants the answer to a request that it has sent. */
+  cancelled(pending: Pending): void;
+  gap(): void;
+}
+
+export interface Envelope {
+  revision: Revision | undefined;
+  headers?: Record<string, string> | undefined;
+}
+
+/** JSON-RPC over one open channel: it pairs responses with requests, and fails them all when the channel ends. */
+export class Rpc implements ClientReceiver {
+  readonly messageBytes: number;
+  readonly pending = new Map<unknown, Pending>();
+  channel!: Channel;
+  listener: Listener | undefined;
+  /** Why the channel can take no more requests. */
+  reason: Error | undefined;
+  /** Resolves when `reason` is set. */
+  readonly ended: Promise<void>;
+  /** How many waits for a person are under way. */
+  holds = 0;
+  private markEnded = noop;
+  private readonly waiting = new Map<Pending, string>();
+  private closed: Promise<void> | undefined;
+
+  private constructor(private readonly settings: Settings) {
+    this.messageBytes = settings.limits.messageBytes;
+    this.ended = new Promise((resolve) => {
+      this.markEnded = resolve;
+    });
+  }
+
+  static async open(transport: Transport, settings: Settings): Promise<Rpc> {
+    const rpc = new Rpc(settings);
+    rpc.channel = await transport.open(rpc);
+    return rpc;
+  }
+
+  request(method: string, params: Json | undefined, options: CallOptions, envelope: Envelope): Promise<unknown> {
+    return new Promise((resolve, reject) => {
+      const { signal } = options;
+      signal?.throwIfAborted();
+      if (this.reason) throw this.reason;
+      const id = this.settings.nextId++;
+      const text = encodeRequest(id, method, params);
+      const pending = new Pending(
+        id,
+        method,
+        envelope.revision,
+        envelope.headers,
+        options,
+        this.settings.options,
+        this.giveUp,
+      );
+      pending.resolve = resolve;
+      pending.reject = reject;
+      this.pending.set(id, pending);
+      if (signal) {
+        pending.onAbort = () => this.giveUp(pending, signal.reason);
+        onAbort(signal, pending.onAbort);
+      }
+      pending.start();
+      if (this.pending.size - this.waiting.size > this.settings.limits.inFlight) this.waiting.set(pending, text);
+      else this.transmit(pending, text);
+    });
+  }
+
+  private transmit(pending: Pending, text: string): void {
+    pending.sent = true;
+    try {
+      this.channel.send(text, pending)?.catch((error) => this.fail(pending, error));
+    } catch (error) {
+      this.fail(pending, error);
+    }
+  }
+
+  /** Sends a message that gets no response. */
+  async post(text: string, envelope: Envelope): Promise<void> {
+    if (this.reason) throw this.reason;
+    await this.channel.send(text, { ...envelope });
+  }
+
+  notify(method: string, params: object | undefined, envelope: Envelope): Promise<void> {
+    return this.post(encodeNotification(method, params), envelope);
+  }
+
+  private settle(pending: Pending, answered: boolean): boolean {
+    if (pending.settled) return false;
+    pending.settled = true;
+    pending.stop();
+    this.pending.delete(pending.id);
+    if (pending.onAbort) offAbort(pending.options.signal as AbortSignal, pending.onAbort);
+    pending.onSettled?.(answered);
+    if (this.waiting.size > 0 && !this.waiting.delete(pending)) queueMicrotask(() => this.sendWaiting());
+    // A connection whose session has expired stays open for the requests that it still has.
+    if (this.reason && this.pending.size === 0) this.shutDown();
+    return true;
+  }
+
+  private sendWaiting(): void {
+    for (const [pending, text] of this.waiting) {
+      if (this.pending.size - this.waiting.size >= this.settings.limits.inFlight) return;
+      this.waiting.delete(pending);
+      this.transmit(pending, text);
+    }
+  }
+
+  fail(pending: Pending, error: unknown): void {
+    if (this.settle(pending, false)) pending.reject(error);
+  }
+
+  readonly giveUp = (pending: Pending, error: unknown): void => {
+    if (pending.sent && !pending.settled) this.listener?.cancelled(pending);
+    this.fail(pending, error);
+  };
+
+  message(text: string): void {
+    let message: unknown;
+    try {
+      message = JSON.parse(text);
+    } catch {
+      message = undefined;
+    }
+    const { nesting } = this.settings.limits;
+    if (nestsTooDeep(message, text, nesting)) {
+      const error = new InvalidResponseError(
+        overLimit("The server's message is nested too deeply", "nesting", nesting),
+      );
+      this.report(error, kindOf(message) === "response" ? idOf(message) : undefined);
+    } else if (Array.isArray(message) && message.length > 0 && message.every(isObject)) {
+      for (const each of message) this.dispatch(each, text);
+    } else {
+      this.dispatch(message, text);
+    }
+  }
+
+  private dispatch(message: unknown, text: string): void {
+    const kind = kindOf(message);
+    if (kind === "response") this.respond(message as Response);
+    else if (kind === "request") this.listener?.request(message as Request);
+    else if (kind === "notification") this.listener?.notification(message as Notification);
+    else {
+      // A log line in JSON may have an `id`, and is no response for that.
+      const response = isObject(message) && !("method" in message) && ("jsonrpc" in message || "result" in message);
+      const cause = isObject(message) ? ` (${(kind as ProtocolError).message})` : "";
+      const problem = new InvalidResponseError(`Skipped output that is no MCP message${cause}: ${quote(text)}`, text);
+      this.report(problem, response ? idOf(message) : undefined);
+    }
+  }
+
+  private respond(response: Response): void {
+    const { id } = response;
+    const error = errorOf(response);
+    const pending = this.pending.get(id);
+    if (pending && this.settle(pending, true)) {
+      if (error) pending.reject(error);
+      else pending.resolve(response.result);
+    } else if (error && id == null && !this.channel.perRequest) {
+      // The server could not read a request. That can be pinned on one only if there is no other.
+      const [only] = this.pending.values();
+      this.report(error, this.pending.size === 1 && only?.method !== "subscriptions/listen" ? only?.id : undefined);
+    }
+  }
+
+  report(problem: Error, id?: RequestId): void {
+    const pending = this.pending.get(id);
+    if (pending) this.fail(pending, problem);
+    else this.settings.report(problem);
+  }
+
+  gap(): void {
+    this.listener?.gap();
+  }
+
+  /** Only requests that are under way now can be what the person is being asked about. */
+  async hold<T>(waiting: Promise<T>): Promise<T> {
+    const held = [...this.pending.values()];
+    this.holds++;
+    for (const pending of held) pending.pause();
+    try {
+      return await waiting;
+    } finally {
+      this.holds--;
+      for (const pending of held) pending.resume();
+    }
+  }
+
+  expired(): void {
+    this.reason ??= new ConnectionError("The session has ended");
+    this.markEnded();
+    if (this.pending.size === 0) this.shutDown();
+  }
+
+  close(reason: Error = new ConnectionError("The server closed the connection")): Promise<void> {
+    this.reason ??= reason;
+    this.markEnded();
+    for (const pending of this.pending.values()) this.fail(pending, reason);
+    return this.shutDown();
+  }
+
+  private shutDown(): Promise<void> {
+    this.closed ??= Promise.resolve()
+      .then(() => this.channel?.close())
+      .catch(this.settings.report);
+    return this.closed;
+  }
+}

@@ -1,0 +1,61 @@
+import { backoff, noop, sleep } from "../protocol/async.js";
+import { ConnectionError, ProtocolError } from "../protocol/errors.js";
+import type { Json } from "../protocol/jsonrpc.js";
+import { TaskCancelledError, TimeoutError } from "./errors.js";
+import type { Link } from "./link.js";
+import { httpErrorOf } from "./probe.js";
+import type { CallOptions } from "./types.js";
+import type { TaskProgress } from "./wire.js";
+
+/** A task outlives connections, and asking after it changes nothing, so these are tried again. */
+function isPassing(error: unknown): boolean {
+  const status = httpErrorOf(error)?.status;
+  if (status !== undefined) return status >= 500 || status === 429;
+  return error instanceof ConnectionError || error instanceof TimeoutError;
+}
+
+/**
+ * Follows a task to its result, answering what it asks. `started` is given by the call that made the task: if that
+ * call is given up, nobody has the handle, so the task is cancelled.
+ */
+export async function followTask(
+  link: Link,
+  taskId: string,
+  options: CallOptions,
+  started?: { progressToken: unknown },
+): Promise<Json> {
+  const { signal, timeoutMs = link.settings.options.timeoutMs ?? 60_000 } = options;
+  const known: TaskProgress = { answers: new Map() };
+  const keys = [taskId, started?.progressToken];
+  let failures = 0;
+  let failingSince = 0;
+  for (const key of keys) link.following.set(key, options);
+  try {
+    for (;;) {
+      const askedAt = Date.now();
+      const step = await link
+        .use(signal, (wire) => wire.advanceTask(taskId, options, known))
+        .then(
+          (outcome) => {
+            failures = 0;
+            return outcome;
+          },
+          (error) => {
+            // A long wait that was then broken off is a fresh failure.
+            if (failures === 0 || (Date.now() - askedAt > 5000 && !(error instanceof TimeoutError)))
+              [failures, failingSince] = [0, Date.now()];
+            if (!isPassing(error) || link.signal.aborted || Date.now() - failingSince > timeoutMs) throw error;
+            return Math.min(2000, backoff(failures++));
+          },
+        );
+      if (typeof step !== "number") return step;
+      await sleep(Math.max(step, 5), signal, link.signal);
+    }
+  } catch (error) {
+    const ended = error instanceof ProtocolError || error instanceof TaskCancelledError;
+    if (started && !ended) link.wire.cancelTask(taskId, {}).catch(noop);
+    throw error;
+  } finally {
+    for (const key of keys) link.following.delete(key);
+  }
+}

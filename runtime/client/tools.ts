@@ -1,0 +1,147 @@
+import type { Tool } from "../../generated/2026-07-28/types.js";
+import type { Task } from "../../generated/ext-tasks/types.js";
+import { abortable } from "../protocol/async.js";
+import { messageOf, ProtocolError, quote } from "../protocol/errors.js";
+import type { Json } from "../protocol/jsonrpc.js";
+import { type HeaderBinding, headerBindings } from "../protocol/mirrored-headers.js";
+import { describeIssues } from "../protocol/user-schema/issues.js";
+import type { Checked, JsonSchema } from "../protocol/user-schema/types.js";
+import { prepareUntrusted } from "../protocol/user-schema/untrusted.js";
+import { InvalidResponseError } from "./errors.js";
+import type { Link } from "./link.js";
+import { listPages, whole } from "./pages.js";
+import { followRounds } from "./rounds.js";
+import { followTask } from "./tasks.js";
+import type { CallOptions } from "./types.js";
+import type { RequestOptions } from "./wire.js";
+
+interface Known {
+  bindings: HeaderBinding[] | undefined;
+  /** As JSON, since the caller may change the listed tool. */
+  output: string | undefined;
+  check?: (value: unknown) => Checked | Promise<Checked>;
+}
+
+/** Calls tools, with what their last listing said of them. That is kept apart from the cache, whatever its `ttlMs`. */
+export class Tools {
+  private known = new Map<string, Known>();
+  private version = -1;
+  private refreshing: Promise<unknown> | undefined;
+
+  constructor(private readonly link: Link) {}
+
+  private learn(tool: Tool, into: Map<string, Known>): boolean {
+    const { wire, settings } = this.link;
+    const output = tool.outputSchema && JSON.stringify(tool.outputSchema);
+    const before = this.known.get(tool.name);
+    try {
+      const bindings = wire.mirrorsHeaders ? headerBindings(tool.inputSchema) : undefined;
+      into.set(tool.name, { bindings, output, check: before?.output === output ? before?.check : undefined });
+      return true;
+    } catch (error) {
+      settings.report(new InvalidResponseError(`Skipped the Tool ${quote(tool.name)}: ${messageOf(error)}`, tool));
+      return false;
+    }
+  }
+
+  async *pages(options: CallOptions): AsyncGenerator<Tool[]> {
+    const { link } = this;
+    const version = link.toolsVersion;
+    const listed = new Map<string, Known>();
+    for await (const page of listPages<Tool>(link, "tools/list", options)) {
+      const good = page.filter((tool) => this.learn(tool, listed));
+      for (const { name } of good) this.known.set(name, listed.get(name) as Known);
+      yield good;
+    }
+    this.known = listed;
+    this.version = version;
+  }
+
+  /** Lists the tools for the client's own use. A server that cannot list them may still run them. */
+  private refresh({ signal }: CallOptions): Promise<unknown> {
+    const version = this.link.toolsVersion;
+    this.refreshing ??= whole(this.pages({ cache: false }))
+      .catch((error) => {
+        if (!(error instanceof ProtocolError || error instanceof InvalidResponseError)) throw error;
+        this.version = version;
+      })
+      .finally(() => {
+        this.refreshing = undefined;
+      });
+    return abortable(this.refreshing, signal);
+  }
+
+  private get stale(): boolean {
+    return this.version !== this.link.toolsVersion;
+  }
+
+  /** One request. A refusal that shows the listing to be out of date is mended, since the tool did not run. */
+  async request(params: Json, options: RequestOptions): Promise<[result: Json, options: RequestOptions]> {
+    const { link } = this;
+    const attempt = async (): Promise<[Json, RequestOptions]> => {
+      const bindings = this.known.get(params.name as string)?.bindings;
+      const sent = bindings?.length ? { ...options, bindings } : options;
+      return [await link.request("tools/call", params, sent), sent];
+    };
+    if (this.stale && link.wire.needsTools) await this.refresh(options);
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!link.wire.isOutdated(error)) throw error;
+      await this.refresh(options);
+      return attempt();
+    }
+  }
+
+  /** Calls up to the final result, or to the handle of a task. */
+  async start(name: string, args: unknown, options: CallOptions): Promise<Json> {
+    const params = { name, arguments: args ?? {} };
+    const [first, sent] = await this.request(params, options);
+    return first.resultType === "input_required" ? followRounds(this.link, "tools/call", params, sent, first) : first;
+  }
+
+  async call(name: string, args: unknown, options: CallOptions): Promise<Json> {
+    return this.finish(name, await this.start(name, args, options), options);
+  }
+
+  /** From a result or a task's handle to the checked result. */
+  finish(name: string, result: Json, options: CallOptions): Json | Promise<Json> {
+    if (result.resultType === "task") {
+      const following = followTask(this.link, (result.task as Task).taskId, options, {
+        progressToken: result.progressToken,
+      });
+      return following.then((final) => this.finish(name, final, options));
+    }
+    const expected = result.structuredContent !== undefined || this.known.get(name)?.output;
+    return expected ? this.checked(name, result, options) : result;
+  }
+
+  private async faultOf(name: string, { structuredContent }: Json): Promise<string | undefined> {
+    const known = this.known.get(name);
+    if (!known?.output) return undefined;
+    if (structuredContent === undefined) return "has no structuredContent, although the tool has an output schema";
+    try {
+      known.check ??= prepareUntrusted(JSON.parse(known.output) as JsonSchema);
+      const { issues } = await known.check(structuredContent);
+      return issues && `does not match the tool's output schema: ${describeIssues(issues)}`;
+    } catch (error) {
+      return `cannot be checked: ${messageOf(error)}`;
+    }
+  }
+
+  /** The tool has run by now, so a listing that fails does not cost the caller the result. */
+  private async checked(name: string, result: Json, options: CallOptions): Promise<Json> {
+    if (result.isError) return result;
+    const listed = this.stale || !this.known.has(name);
+    if (listed) await this.refresh(options).catch(this.link.settings.report);
+    let fault = await this.faultOf(name, result);
+    if (fault && !listed) {
+      await this.refresh(options).catch(this.link.settings.report);
+      fault = await this.faultOf(name, result);
+    }
+    if (fault) throw new InvalidResponseError(`The result of ${quote(name)} ${fault}`, result);
+    // A tool that the server runs but does not list is not looked for at every call.
+    if (!this.known.has(name)) this.known.set(name, { bindings: undefined, output: undefined });
+    return result;
+  }
+}

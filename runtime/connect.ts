@@ -1,0 +1,49 @@
+/** `mcpwright/client`: the client core, joined to the transports that a URL can name. */
+import { Client } from "./client/client.js";
+import { Link } from "./client/link.js";
+import { Settings } from "./client/settings.js";
+import type { ClientOptions } from "./client/types.js";
+import type { Transport } from "./protocol/channel.js";
+import { type HttpClientOptions, transportFor } from "./transport/http-client/index.js";
+
+export type { Task } from "../generated/ext-tasks/types.js";
+export type { TaskHandle } from "./client/client.js";
+export { InvalidResponseError, TaskCancelledError, TimeoutError, VersionError } from "./client/errors.js";
+export type { ClientLimits } from "./client/settings.js";
+export type {
+  CallOptions,
+  ClientCall,
+  ClientMiddleware,
+  ListenEvent,
+  ListenFilter,
+  Progress,
+  Subscription,
+} from "./client/types.js";
+export type { AuthChallenge, AuthTarget, ClientAuth } from "./protocol/auth.js";
+export type { Channel, ClientReceiver, Outgoing, Transport } from "./protocol/channel.js";
+export { ConnectionError, ErrorCode, HttpError, ProtocolError } from "./protocol/errors.js";
+export { type Era, ProtocolSupport, type Revision } from "./protocol/versions.js";
+export { httpSse, streamableHttp, webSocket } from "./transport/http-client/index.js";
+export type { Client, HttpClientOptions };
+
+/** `headers`, `auth` and `fetch` apply when the target is a URL. */
+export interface ConnectOptions extends ClientOptions, HttpClientOptions {}
+
+/**
+ * Connects to a URL, a transport such as `stdio(...)`, or a `Server` in this process, in whichever revision it speaks.
+ * `connect<typeof server>` types the tools.
+ */
+export async function connect<S = unknown>(
+  target: string | URL | Transport,
+  options: ConnectOptions = {},
+): Promise<Client<S>> {
+  const byUrl = typeof target === "string" || target instanceof URL;
+  if (!byUrl && typeof target?.open !== "function") {
+    throw new TypeError("connect takes a URL, a Server, or a transport such as stdio({ command })");
+  }
+  const misplaced = byUrl ? undefined : (["auth", "headers", "fetch"] as const).find((name) => options[name]);
+  if (misplaced) throw new TypeError(`\`${misplaced}\` needs a URL as the target. Otherwise pass it to the transport.`);
+  const link = new Link(byUrl ? transportFor(target, options) : target, new Settings(options));
+  await link.open();
+  return new Client(link);
+}

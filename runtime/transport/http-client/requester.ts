@@ -1,0 +1,205 @@
+import { createParser } from "eventsource-parser";
+import { httpClient } from "#network";
+import { noop } from "../../protocol/async.js";
+import type { ClientAuth } from "../../protocol/auth.js";
+import type { ClientReceiver } from "../../protocol/channel.js";
+import { ConnectionError, HttpError, messageOf, printable, UnreachableError } from "../../protocol/errors.js";
+import { errorOf, isObject } from "../../protocol/jsonrpc.js";
+import { tooLarge } from "../../protocol/limits.js";
+import { concat, decode } from "../text.js";
+import { Brake, type HttpClient, type HttpResponse, shown } from "./network.js";
+import { fetchClient } from "./web.js";
+
+export interface HttpClientOptions {
+  /** Sent with every request. */
+  headers?: Record<string, string>;
+  /** A bearer token, a function that gives the current one, or a provider from `mcpwright/auth`. */
+  auth?: string | (() => string | Promise<string>) | ClientAuth;
+  /** Replaces the built-in HTTP client. */
+  fetch?: typeof fetch;
+}
+
+export interface Events {
+  event(name: string, data: string, id: string | undefined): void;
+  retry?(ms: number): void;
+}
+
+const MOST_REDIRECTS = 5;
+const MOST_CHALLENGES = 6;
+const ERROR_BYTES = 1024 * 1024;
+
+export const mediaType = (response: HttpResponse): string =>
+  response.header("content-type")?.split(";", 1)[0]?.trim().toLowerCase() ?? "";
+
+function toAuth(auth: HttpClientOptions["auth"]): ClientAuth | undefined {
+  if (auth === undefined || typeof auth === "object") return auth;
+  return {
+    async headers() {
+      const token = (typeof auth === "string" ? auth : await auth()).trim();
+      // Checked here, because `fetch` would quote a bad header value in its error.
+      if (!/^[!-~]+$/.test(token))
+        throw new TypeError("The bearer token is empty, or has a space or a control character");
+      return { authorization: `Bearer ${token}` };
+    },
+  };
+}
+
+const isLoopback = ({ hostname }: URL) => /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
+
+/** HTTP requests to one server, with its headers, credentials and redirects. */
+export class Requester {
+  private readonly headers: Record<string, string>;
+  private readonly auth: ClientAuth | undefined;
+  private readonly brakes = new Set<Brake>();
+  private readonly closing = new AbortController();
+  private client: HttpClient | undefined;
+
+  constructor(
+    readonly url: URL,
+    private readonly options: HttpClientOptions,
+    private readonly receiver: ClientReceiver,
+  ) {
+    if (url.username || url.password) throw new TypeError("Pass credentials as `auth` or `headers`, not in the URL");
+    if (options.auth && url.protocol !== "https:" && !isLoopback(url)) {
+      throw new TypeError(`A token may not travel unencrypted to ${url.host}: use https or wss`);
+    }
+    this.headers = Object.fromEntries(
+      Object.entries(options.headers ?? {}).map(([name, v]) => [name.toLowerCase(), v]),
+    );
+    this.auth = toAuth(options.auth);
+  }
+
+  get signal(): AbortSignal {
+    return this.closing.signal;
+  }
+
+  /** Proofs of possession differ per request, so the `Authorization` header alone says who is calling. */
+  readonly credential = async (): Promise<string> =>
+    (await this.auth?.headers({ server: this.url, url: this.url, method: "POST" }))?.authorization ?? "";
+
+  /** Makes an attempt with credentials, and again for as long as the provider can answer a refusal. */
+  async authorized<T extends object>(
+    url: URL,
+    method: string,
+    attempt: (headers: Record<string, string>) => Promise<T | HttpResponse>,
+  ): Promise<T | HttpResponse> {
+    const { auth, options, signal } = this;
+    if (!auth) return attempt(this.headers);
+    const target = { server: this.url, url, method };
+    for (let tries = 0; ; tries++) {
+      const sent = await auth.headers(target);
+      const response = await attempt({ ...this.headers, ...sent });
+      if (!("status" in response) || (response.status !== 401 && response.status !== 403)) return response;
+      // Nobody should be asked to sign in just to end a session.
+      if (!auth.challenged || tries === MOST_CHALLENGES || method === "DELETE") return response;
+      const { status, header } = response as HttpResponse & { status: 401 | 403 };
+      const refusal = await this.failure(response, url);
+      const challenge = { ...target, status, header, sent, attempt: tries, fetch: options.fetch, signal };
+      if (!(await this.receiver.hold(auth.challenged(challenge)))) throw refusal;
+    }
+  }
+
+  /** Sends a request and has `use` read the response. `brake`, and closing, break both off. */
+  async exchange<T>(
+    request: { method: string; url?: URL; headers: Record<string, string>; body?: string },
+    use: (response: HttpResponse) => Promise<T>,
+    brake = new Brake(),
+  ): Promise<T> {
+    const { method, headers, body } = request;
+    let url = request.url ?? this.url;
+    this.client ??= this.options.fetch ? fetchClient(this.options.fetch) : await httpClient(this.url);
+    const { client } = this;
+    const attempt = (own: Record<string, string>) => {
+      if (brake.pulled || this.signal.aborted) throw new ConnectionError("The request was broken off");
+      return client.send({ url, method, headers: { ...own, ...headers }, body }, brake).catch(this.lost);
+    };
+    this.brakes.add(brake);
+    try {
+      for (let redirects = 0; ; redirects++) {
+        const response = await this.authorized(url, method, attempt);
+        const location = response.status >= 301 && response.status <= 308 && response.header("location");
+        if (!location) return await use(response);
+        this.discard(response);
+        const next = new URL(location, url);
+        const keepsBody = method === "GET" || response.status >= 307;
+        if (next.origin !== url.origin || !keepsBody || redirects === MOST_REDIRECTS) {
+          throw new HttpError(
+            shown(url),
+            response.status,
+            `a redirect to ${shown(next)} is not followed. Connect to it, if you trust it`,
+          );
+        }
+        url = next;
+      }
+    } finally {
+      this.brakes.delete(brake);
+      brake.onPull = undefined;
+    }
+  }
+
+  readonly lost = (error: unknown): never => {
+    if (error instanceof ConnectionError) throw error;
+    const cause = error instanceof Error && error.cause ? error.cause : error;
+    const reason = messageOf(cause) || (cause as { code?: string }).code;
+    throw new UnreachableError(`The connection to ${shown(this.url)} failed: ${reason}`, { cause: error });
+  };
+
+  discard(response: HttpResponse): void {
+    this.text(response, ERROR_BYTES).catch(noop);
+  }
+
+  async text(response: HttpResponse, limit = this.receiver.messageBytes): Promise<string> {
+    const chunks: Uint8Array[] = [];
+    let length = 0;
+    await response
+      .read((chunk) => {
+        length += chunk.length;
+        if (length > limit) throw new TooLargeError(tooLarge(limit));
+        chunks.push(chunk);
+      })
+      .catch(this.lost);
+    return decode(concat(chunks));
+  }
+
+  async events(response: HttpResponse, events: Events): Promise<void> {
+    const { messageBytes } = this.receiver;
+    const decoder = new TextDecoder();
+    const refuse = () => {
+      throw new TooLargeError(tooLarge(messageBytes));
+    };
+    const parser = createParser({
+      maxBufferSize: messageBytes + 1024,
+      onEvent: ({ event = "message", data, id }) =>
+        data.length > messageBytes ? refuse() : events.event(event, data, id),
+      onRetry: events.retry,
+      onError: ({ type }) => type === "max-buffer-size-exceeded" && refuse(),
+    });
+    await response.read((chunk) => parser.feed(decoder.decode(chunk, { stream: true }))).catch(this.lost);
+  }
+
+  async failure(response: HttpResponse, url = this.url): Promise<Error> {
+    return this.errorFrom(response, await this.text(response, ERROR_BYTES).catch(() => ""), url);
+  }
+
+  /** The JSON-RPC error in a response that is no answer, with the `HttpError` as its cause, or else that alone. */
+  errorFrom(response: HttpResponse, text: string, url = this.url): Error {
+    let body: unknown;
+    try {
+      body = JSON.parse(text);
+    } catch {}
+    const message = isObject(body) && isObject(body.error) && "code" in body.error ? body : undefined;
+    const said = /html/.test(mediaType(response)) ? "an HTML page" : (message && errorOf(message)?.message) || text;
+    const cause = new HttpError(shown(url), response.status, printable(said.trim().slice(0, 300)));
+    const aboutCaller = response.status === 401 || response.status === 403 || response.status === 429;
+    return (message && !aboutCaller && errorOf(message, { cause })) || cause;
+  }
+
+  close(): void {
+    this.closing.abort(new ConnectionError("The connection was closed"));
+    for (const brake of this.brakes) brake.pull();
+    this.client?.close();
+  }
+}
+
+/** Reading the same message again would not help. */
+export class TooLargeError extends ConnectionError {}

@@ -1,0 +1,53 @@
+import { after, type Timer } from "../../protocol/async.js";
+import type { Channel, ClientReceiver } from "../../protocol/channel.js";
+import { ConnectionError, SessionEndedError } from "../../protocol/errors.js";
+import { type HttpResponse, shown } from "./network.js";
+import { mediaType, type Requester } from "./requester.js";
+
+/** HTTP+SSE: the stream names the address for POSTs, and carries all that the server says. */
+export function openSse(http: Requester, receiver: ClientReceiver): Promise<Channel> {
+  return new Promise((resolve, reject) => {
+    let endpoint: URL | undefined;
+    let timer: Timer | undefined;
+
+    function end(error: Error): void {
+      clearTimeout(timer);
+      http.close();
+      if (endpoint) receiver.close(error);
+      else reject(error);
+    }
+
+    const accepted = async (response: HttpResponse) => {
+      if (response.status < 300) return http.discard(response);
+      const error = await http.failure(response, endpoint);
+      if (response.status !== 404) throw error;
+      receiver.expired();
+      throw new SessionEndedError(shown(endpoint as URL), response.status, "the session has ended");
+    };
+
+    function event(name: string, data: string): void {
+      if (name === "message" && data.trim() !== "") receiver.message(data);
+      if (name !== "endpoint" || endpoint) return;
+      const url = new URL(data, http.url);
+      if (url.origin !== http.url.origin) {
+        throw new ConnectionError(`${shown(http.url)} named an endpoint on another origin: ${url.origin}`);
+      }
+      endpoint = url;
+      clearTimeout(timer);
+      resolve({
+        send: (body) =>
+          http.exchange({ method: "POST", url, headers: { "content-type": "application/json" }, body }, accepted),
+        close: () => http.close(),
+        credential: http.credential,
+      });
+    }
+
+    const use = async (response: HttpResponse) => {
+      if (response.status !== 200 || mediaType(response) !== "text/event-stream") throw await http.failure(response);
+      timer = after(10_000, () => end(new ConnectionError(`${shown(http.url)} sent no endpoint event`)));
+      await http.events(response, { event });
+      throw new ConnectionError(`${shown(http.url)} ended the stream`);
+    };
+    http.exchange({ method: "GET", headers: { accept: "text/event-stream" } }, use).catch(end);
+  });
+}

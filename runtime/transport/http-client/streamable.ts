@@ -1,0 +1,193 @@
+import { FACTS } from "../../../generated/revisions.js";
+import { after, background, backoff, noop, sleep, within } from "../../protocol/async.js";
+import type { Channel, ClientReceiver, Outgoing } from "../../protocol/channel.js";
+import { ConnectionError, HttpError, messageOf, SessionEndedError } from "../../protocol/errors.js";
+import type { Revision } from "../../protocol/versions.js";
+import { Brake, type HttpResponse, shown } from "./network.js";
+import { mediaType, type Requester, TooLargeError } from "./requester.js";
+
+const SSE_TYPE = "text/event-stream";
+const RESUME_ATTEMPTS = 4;
+
+/** Where a reader is in one logical stream, which may span several connections. */
+interface Place {
+  lastId?: string;
+  retryMs?: number;
+}
+
+const isLegacy = (revision: Revision | undefined) => !revision || FACTS[revision].era === "legacy";
+
+/** Streamable HTTP in both eras. */
+export class StreamableChannel implements Channel {
+  readonly perRequest = true;
+  readonly credential: () => Promise<string>;
+  private sessionId: string | undefined;
+  private revision: Revision | undefined;
+
+  constructor(
+    private readonly http: Requester,
+    private readonly receiver: ClientReceiver,
+  ) {
+    this.credential = http.credential;
+  }
+
+  private headers(revision: Revision | undefined, headers: Record<string, string>): Record<string, string> {
+    if (revision) headers["mcp-protocol-version"] = revision;
+    if (revision && this.sessionId && isLegacy(revision)) {
+      headers["mcp-session-id"] = this.sessionId;
+      this.revision = revision;
+    }
+    return headers;
+  }
+
+  private read(response: HttpResponse, place: Place): Promise<void> {
+    return this.http.events(response, {
+      event: (name, data, id) => {
+        if (id !== undefined) place.lastId = id;
+        if (name === "message" && data.trim() !== "") this.receiver.message(data);
+      },
+      retry(ms) {
+        place.retryMs = ms;
+      },
+    });
+  }
+
+  async send(body: string, about: Outgoing): Promise<void> {
+    const { http } = this;
+    const { revision } = about;
+    const accept = `application/json, ${SSE_TYPE}`;
+    const headers = this.headers(revision, { "content-type": "application/json", accept, ...about.headers });
+    const place: Place = {};
+    const brake = new Brake();
+    let streaming = false;
+    about.onSettled = (answered) => {
+      if (!answered) brake.pull();
+      // A stream should end with its response. One that does not is dropped, though the connection goes with it.
+      else if (streaming) background(after(1000, () => brake.pull()));
+    };
+
+    const use = async (response: HttpResponse) => {
+      const { status } = response;
+      if (status >= 300) {
+        const error = await http.failure(response);
+        if (status !== 404 || !headers["mcp-session-id"]) throw error;
+        this.expire();
+        throw new SessionEndedError(shown(http.url), status, "the session has ended");
+      }
+      if (!revision) this.sessionId = response.header("mcp-session-id");
+      if (about.settled === undefined) return http.discard(response);
+      streaming = mediaType(response) === SSE_TYPE;
+      if (streaming) return this.read(response, place);
+      const text = await http.text(response);
+      if (/^\s*[{[]/.test(text)) this.receiver.message(text);
+      if (!about.settled) throw http.errorFrom(response, text);
+    };
+    const broken = await http.exchange({ method: "POST", headers, body }, use, brake).catch((error) => {
+      if (!streaming || error instanceof TooLargeError) throw error;
+      return error;
+    });
+    if (about.settled === false) await this.resume(about, place, brake, broken);
+  }
+
+  /** The stream ended without the response. The request is never sent again: it may have run. */
+  private async resume(about: Outgoing, place: Place, brake: Brake, broken: unknown): Promise<void> {
+    let cause = broken;
+    for (let failures = 0, quiet = 0; place.lastId && isLegacy(about.revision) && failures < RESUME_ATTEMPTS; ) {
+      const { lastId, retryMs = 0 } = place;
+      await sleep(
+        failures + quiet > 0 ? Math.max(retryMs, backoff(Math.min(failures + quiet, 3))) : retryMs,
+        this.http.signal,
+      );
+      if (about.settled) return;
+      try {
+        await this.get(about.revision, place, noop, brake);
+        quiet = place.lastId === lastId ? quiet + 1 : 0;
+      } catch (error) {
+        cause = error;
+        if (isFinal(error)) break;
+        failures = place.lastId === lastId ? failures + 1 : 0;
+      }
+      if (about.settled) return;
+    }
+    const detail = cause ? `: ${messageOf(cause)}` : "";
+    throw new ConnectionError(`The stream ended before the response, and the request may have run${detail}`, { cause });
+  }
+
+  private get(revision: Revision | undefined, place: Place, opened: () => void, brake?: Brake): Promise<void> {
+    const headers = this.headers(revision, {
+      accept: SSE_TYPE,
+      ...(place.lastId && { "last-event-id": place.lastId }),
+    });
+    const use = async (response: HttpResponse) => {
+      if (response.status !== 200 || mediaType(response) !== SSE_TYPE) {
+        const error = await this.http.failure(response);
+        throw error instanceof HttpError ? error : error.cause;
+      }
+      opened();
+      await this.read(response, place);
+    };
+    return this.http.exchange({ method: "GET", headers }, use, brake);
+  }
+
+  listen(revision: Revision): Promise<boolean> {
+    return new Promise((resolve) =>
+      this.stand(revision, resolve)
+        .catch(noop)
+        .finally(() => resolve(false)),
+    );
+  }
+
+  private async stand(revision: Revision, offered: (yes: true) => void): Promise<void> {
+    const place: Place = {};
+    let everOpened = false;
+    for (let failures = 0; ; failures++) {
+      const startedAt = Date.now();
+      const opened = () => {
+        // Without an event id the server cannot replay what was missed.
+        if ((everOpened || failures > 0) && !place.lastId) this.receiver.gap();
+        everOpened = true;
+        offered(true);
+      };
+      try {
+        await this.get(revision, place, opened);
+      } catch (error) {
+        if (this.http.signal.aborted) return;
+        const status = error instanceof HttpError ? error.status : 0;
+        // At first, 404 is a server that has no route for GET. 409 is one that has not noticed the old stream's end.
+        if (isFinal(error) && status !== 409 && !everOpened) return;
+        if (status === 400 && place.lastId) place.lastId = undefined;
+        else if (status === 404 || status === 400) return this.expire();
+        else if (isFinal(error)) this.receiver.report(error as Error);
+        if (error instanceof TooLargeError) place.lastId = undefined;
+      }
+      if (Date.now() - startedAt > 1000) failures = 0;
+      await sleep(
+        failures > 0 ? Math.max(backoff(failures), place.retryMs ?? 0) : (place.retryMs ?? backoff(0)),
+        this.http.signal,
+      );
+    }
+  }
+
+  private expire(): void {
+    this.revision = undefined;
+    this.receiver.expired();
+  }
+
+  async close(): Promise<void> {
+    const { http, revision } = this;
+    if (revision) {
+      const request = { method: "DELETE", headers: this.headers(revision, {}) };
+      await within(
+        2000,
+        http.exchange(request, (response) => http.text(response)),
+      ).catch(noop);
+    }
+    http.close();
+  }
+}
+
+/** Trying again would bring the same refusal. */
+const isFinal = (error: unknown): boolean =>
+  error instanceof HttpError
+    ? error.status < 500 && error.status !== 429
+    : !(error instanceof ConnectionError) || error instanceof TooLargeError;

@@ -1,0 +1,53 @@
+import { ConnectionError, printable } from "../../protocol/errors.js";
+import { closeReason, type HttpClient, type OpenSocket, shown } from "./network.js";
+
+export function fetchClient(fetcher: typeof fetch): HttpClient {
+  return {
+    async send({ url, method, headers, body }, brake) {
+      const controller = new AbortController();
+      brake.onPull = () => controller.abort();
+      const init = { method, headers, body, redirect: "manual", signal: controller.signal } as const;
+      const response = await fetcher(url.href, init).catch((cause) => {
+        // A browser does not say whether the network or CORS is the cause.
+        if (!("origin" in globalThis) || brake.pulled) throw cause;
+        throw new ConnectionError(`Cannot reach ${shown(url)}, or it does not allow this origin (CORS)`, { cause });
+      });
+      if (response.type === "opaqueredirect") throw new ConnectionError(`${shown(url)} redirects: use its new address`);
+      return {
+        status: response.status,
+        header: (name) => response.headers.get(name) ?? undefined,
+        async read(onChunk) {
+          const reader = response.body?.getReader();
+          if (!reader) return;
+          // A `fetch` that calls a handler directly may not pass the signal on.
+          const cancel = () => void reader.cancel().catch(() => {});
+          controller.signal.addEventListener("abort", cancel);
+          try {
+            for (let next = await reader.read(); !next.done; next = await reader.read()) onChunk(next.value);
+          } catch (error) {
+            cancel();
+            throw error;
+          }
+        },
+      };
+    },
+    close() {},
+  };
+}
+
+export const httpClient = (_origin: URL): HttpClient => fetchClient((input, init) => fetch(input, init));
+
+export const openSocket: OpenSocket = (url, headers, receiver) =>
+  new Promise((resolve, reject) => {
+    if (Object.keys(headers).length > 0)
+      throw new TypeError("A WebSocket cannot carry headers or a token here: use HTTP");
+    const socket = new WebSocket(url, "mcp");
+    socket.binaryType = "arraybuffer";
+    socket.onopen = () => resolve({ send: (text) => socket.send(text), close: () => socket.close(1000) });
+    socket.onmessage = ({ data }) => receiver.message(typeof data === "string" ? data : new TextDecoder().decode(data));
+    socket.onclose = ({ code, reason }) => {
+      const error = new ConnectionError(closeReason(url, code, printable(reason)));
+      reject(error);
+      receiver.close(error);
+    };
+  });

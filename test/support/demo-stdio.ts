@@ -1,0 +1,4 @@
+import { serveStdio } from "mcpwright/stdio";
+import { demoServer } from "./demo-server.js";
+
+serveStdio(demoServer());
