@@ -1,0 +1,75 @@
+/** The package as a user gets it: installed outside the checkout, from a tarball and from git. */
+import { execFileSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { REVISIONS } from "mcpwright";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+
+const root = mkdtempSync(join(tmpdir(), "mcpwright-"));
+test.after(() => rmSync(root, { recursive: true }));
+
+function sh(cwd, command, ...args) {
+  try {
+    return execFileSync(command, args, { cwd, encoding: "utf8", stdio: "pipe" });
+  } catch (error) {
+    throw new Error(`${command} ${args.join(" ")} failed:\n${error.stdout}${error.stderr}`);
+  }
+}
+const bin = (name) => resolve("node_modules/.bin", name);
+
+sh(".", "npm", "pack", "--pack-destination", root);
+const tarball = join(root, readdirSync(root)[0]);
+
+const manifest = JSON.parse(readFileSync("package.json", "utf8"));
+const entries = Object.keys(manifest.exports)
+  .filter((entry) => entry !== "./package.json")
+  .flatMap((entry) => (entry.includes("*") ? REVISIONS.map((revision) => entry.replace("20*", revision)) : entry));
+const specifiers = entries.map((entry) => `mcpwright${entry.slice(1)}`);
+
+/** The README's first example, as a newcomer would save it. */
+const example = /^```ts\n(.*?)^```/ms.exec(readFileSync("README.md", "utf8"))[1];
+
+function install(name, ...packages) {
+  const folder = join(root, name);
+  mkdirSync(folder);
+  writeFileSync(join(folder, "package.json"), '{ "type": "module" }');
+  writeFileSync(join(folder, "example.js"), example);
+  sh(folder, "npm", "install", "zod", ...packages);
+  return folder;
+}
+
+test("publint and attw pass", () => {
+  assert.match(sh(".", bin("publint"), "run", tarball, "--strict"), "All good");
+  assert.match(
+    sh(".", bin("attw"), tarball, "--profile", "esm-only", "--entrypoints", ...entries),
+    "No problems found",
+  );
+});
+
+test("from the tarball, the README's example runs, and every entry point loads and has sound types", () => {
+  const folder = install("tarball", tarball, "@types/node@20", ...Object.keys(manifest.peerDependencies ?? {}));
+  assert.match(sh(folder, process.execPath, "example.js"), "{ sum: 3 }");
+
+  const imports = specifiers.map((specifier, index) => `export * as entry${index} from "${specifier}";\n`).join("");
+  writeFileSync(join(folder, "all.js"), `${imports}console.log("loaded");`);
+  assert.is(sh(folder, process.execPath, "all.js"), "loaded\n");
+
+  // With `declaration`, an exported value's inferred type must be nameable from outside the package.
+  writeFileSync(
+    join(folder, "typed.ts"),
+    `${imports}${example}\nexport const tools = await client.listTools();\nexport { server, client };`,
+  );
+  const flags = ["--strict", "--module", "nodenext", "--types", "node", "--declaration", "--outDir", "out"];
+  sh(folder, bin("tsc"), ...flags, "typed.ts");
+  assert.match(readFileSync(join(folder, "out/typed.d.ts"), "utf8"), /const tools: .*Tool\[\]/);
+});
+
+test("from a git URL, it builds itself and the example runs", () => {
+  const folder = install("git", `git+${pathToFileURL(resolve("."))}`);
+  assert.match(sh(folder, process.execPath, "example.js"), "{ sum: 3 }");
+});
+
+test.run();
