@@ -25,7 +25,7 @@ let passed = 0;
 let failed = 0;
 
 function run(file: string): Promise<void> {
-  const uvu = ["--import", "tsx", "node_modules/uvu/bin.js", dirname(file), `^${basename(file)}$`];
+  const uvu = ["--import", "tsx", "node_modules/uvu/bin.js", "--no-color", dirname(file), `^${basename(file)}$`];
   const options = { timeout: Number(values.seconds) * 1000, killSignal: "SIGKILL", maxBuffer: 2 ** 28 } as const;
   return new Promise((done) => {
     execFile(process.execPath, uvu, options, (error, stdout, stderr) => {
