@@ -1,4 +1,4 @@
-import { noop } from "../../protocol/async.js";
+import { after, background, noop, type Timer } from "../../protocol/async.js";
 import { MiB } from "../../protocol/limits.js";
 import type { State } from "./state.js";
 
@@ -22,6 +22,7 @@ export class Hub {
   private subscription: Promise<() => void> | undefined;
   private origin: string | undefined;
   private changes = 0;
+  private gapNotice: Timer | undefined;
   /** True once events from other instances arrive. */
   connected = false;
 
@@ -38,7 +39,7 @@ export class Hub {
 
   async connect(): Promise<void> {
     this.subscription ??= this.state.subscribe<HubEvent & { from: string }>(CHANNEL, {
-      message: (event) => event.from === this.from || this.deliver(event),
+      message: (event) => event.from === this.from || (event.gap ? this.gap() : this.deliver(event)),
       gap: () => this.gap(),
     });
     try {
@@ -69,31 +70,46 @@ export class Hub {
     }
   }
 
-  gap(): void {
+  private gap(): void {
     for (const topic of [...this.listeners.keys()]) this.deliver({ topic, gap: true });
   }
 
   /** Rejects if the other instances could not be told. */
   signal(topic: string, data?: unknown): Promise<void> {
     this.deliver({ topic, data });
-    return this.state.publish(CHANNEL, { from: this.from, topic, data });
+    return this.publish({ topic, data });
   }
 
   /** Announces a change, and keeps it a while for clients that resume a stream. */
   change(topic: string): void {
-    const event = { from: this.from, topic, id: `${this.from}.${++this.changes}` };
+    const event = { topic, id: `${this.from}.${++this.changes}` };
     this.deliver(event);
-    this.state.publish(CHANNEL, event, KEEP).catch(noop);
+    this.publish(event, KEEP).catch(noop);
   }
 
-  /** The changes after the one with this id, or `undefined` if the history no longer goes back to it. */
+  private publish(event: HubEvent, keep?: typeof KEEP): Promise<void> {
+    return this.state.publish(CHANNEL, { from: this.from, ...event }, keep).catch((error) => {
+      // The other instances may never have lost the store, and then only this one knows that they missed something.
+      this.gapNotice ??= background(
+        after(1000, () => {
+          this.gapNotice = undefined;
+          this.publish({ topic: "", gap: true }, KEEP).catch(noop);
+        }),
+      );
+      throw error;
+    });
+  }
+
+  /** The changes after the one with this id, or `undefined` if the history does not have them all. */
   async since(id: string): Promise<HubEvent[] | undefined> {
     const history = await this.state.history<HubEvent>(CHANNEL);
     const index = history.findLastIndex((event) => event.id === id);
-    return index < 0 ? undefined : history.slice(index + 1);
+    const missed = history.slice(index + 1);
+    return index < 0 || missed.some((event) => event.gap) ? undefined : missed;
   }
 
   async close(): Promise<void> {
+    clearTimeout(this.gapNotice);
     const unsubscribe = await this.subscription?.catch(noop);
     unsubscribe?.();
   }

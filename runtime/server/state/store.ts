@@ -1,6 +1,7 @@
 /**
  * All the state that a server's instances share. Values are plain JSON, and nobody changes one after it is stored or
- * read. Operations issued in order take effect in order. One that cannot be done rejects promptly.
+ * read. Operations other than `update` take effect in the order of their calls.
+ * One that cannot be done rejects promptly.
  */
 export interface Store {
   get(key: string): Promise<unknown>;
