@@ -1,0 +1,112 @@
+/**
+ * Runs the official conformance suite: `npm run conformance -- [server | client] [REVISION] [SCENARIO...]`.
+ * The runner forgives warnings, and failures of unscored scenarios. Here every scenario must run and be clean.
+ */
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { createInterface } from "node:readline";
+
+const RUNNER = "node_modules/@modelcontextprotocol/conformance/dist/index.js";
+const SIDES = ["server", "client"];
+const REVISIONS = ["2025-11-25", "2026-07-28"];
+
+interface Check {
+  id: string;
+  status: string;
+  description: string;
+  errorMessage?: string;
+}
+
+function stop(message: string): never {
+  console.error(message);
+  process.exit(1);
+}
+
+const node = Number.parseInt(process.versions.node, 10) >= 22 ? process.execPath : process.env.MCP_NODE;
+if (!node) stop("The conformance runner needs Node 22 or later. Run this with one, or set MCP_NODE to its path.");
+
+const args = process.argv.slice(2);
+const chosen = (all: string[]) =>
+  all.some((each) => args.includes(each)) ? all.filter((each) => args.includes(each)) : all;
+const picked = args.filter((arg) => !SIDES.includes(arg) && !REVISIONS.includes(arg));
+
+/** The scenarios of a revision for one side, scored or not. */
+function scenariosOf(side: string, revision: string): string[] {
+  const list = execFileSync(node as string, [RUNNER, "list", "--requirements", revision], { encoding: "utf8" });
+  const scored = list.split("\n\n").find((part) => part.toLowerCase().startsWith(`${side} scenarios`));
+  if (!scored) stop(`The runner lists no ${side} scenarios for ${revision}:\n${list}`);
+  const lines = [...scored.split("\n"), ...list.split("\n").filter((line) => line.endsWith(`[${side}]`))];
+  return lines.flatMap((line) => /^ +- (\S+)/.exec(line)?.[1] ?? []);
+}
+
+/** The runner's options that name what it tests, and a way to stop that. */
+async function subject(side: string): Promise<{ options: string[]; stop?: () => void }> {
+  const command = [process.execPath, "--import", "tsx", `test/conformance/${side}.ts`];
+  if (side === "client") return { options: ["--command", `"${command[0]}" ${command.slice(1).join(" ")}`] };
+  const env = { ...process.env, PORT: "0" };
+  const server = spawn(process.execPath, command.slice(1), { env, stdio: ["ignore", "pipe", "inherit"] });
+  for await (const url of createInterface(server.stdout)) return { options: ["--url", url], stop: () => server.kill() };
+  stop("The conformance server did not start");
+}
+
+/** What is wrong with a scenario, by the files that the runner has left in `results`. */
+function faultsOf(scenario: string, results: string): string[] {
+  const folder = readdirSync(results, { recursive: true, encoding: "utf8" })
+    .filter((path) => path.endsWith("checks.json"))
+    .map((path) => dirname(path))
+    .find((path) => path.replaceAll("\\", "/").replace(/^server-(?=.)|-\d{4}-\d\d-\d\dT.*$/g, "") === scenario);
+  if (!folder) return ["was not run"];
+  const checks: Check[] = JSON.parse(readFileSync(join(results, folder, "checks.json"), "utf8"));
+  const faults = checks
+    .filter(({ status }) => status === "FAILURE" || status === "WARNING")
+    .map(({ status, id, errorMessage, description }) => `${status} ${id}: ${errorMessage ?? description}`);
+  const stderr = join(results, folder, "stderr.txt");
+  if (faults.length > 0 && existsSync(stderr)) faults.push(readFileSync(stderr, "utf8").slice(0, 500));
+  return checks.length > 0 ? faults : ["made no checks"];
+}
+
+const seen = new Set<string>();
+let passed = 0;
+let failed = 0;
+
+for (const side of chosen(SIDES)) {
+  for (const revision of chosen(REVISIONS)) {
+    const scenarios = scenariosOf(side, revision).filter((name) => picked.length === 0 || picked.includes(name));
+    if (scenarios.length === 0) continue;
+    const runs =
+      picked.length === 0
+        ? [["--requirements", revision]]
+        : scenarios.map((name) => ["--scenario", name, "--spec-version", revision, "--force"]);
+    const results = mkdtempSync(join(tmpdir(), "conformance-"));
+    const tested = await subject(side);
+    try {
+      for (const run of runs) {
+        // The runner starts all of a client's scenarios at once, so each needs time to wait for a core.
+        const options = [side, ...tested.options, ...run, "--timeout", "120000", "--output-dir", results];
+        await once(spawn(node, [RUNNER, ...options], { stdio: "ignore" }), "exit");
+      }
+      for (const scenario of scenarios) {
+        const faults = faultsOf(scenario, results);
+        console.log(
+          [`${faults.length > 0 ? "FAIL" : "ok  "} ${side} ${revision} ${scenario}`, ...faults].join("\n     "),
+        );
+        seen.add(scenario);
+        if (faults.length > 0) failed++;
+        else passed++;
+      }
+    } finally {
+      tested.stop?.();
+      rmSync(results, { recursive: true });
+    }
+  }
+}
+
+for (const name of picked.filter((each) => !seen.has(each))) {
+  console.log(`FAIL ${name}: there is no such scenario`);
+  failed++;
+}
+console.log(`${passed} passed, ${failed} failed`);
+process.exitCode = failed > 0 ? 1 : 0;

@@ -1,0 +1,13 @@
+/** The server that the official conformance runner tests. It listens on `PORT`, and prints its URL. */
+import { serveHttp } from "mcpwright/node";
+import { Server } from "mcpwright/server";
+import { addAsking } from "./fixtures/asking.js";
+import { addContent } from "./fixtures/content.js";
+import { addTasks } from "./fixtures/tasks.js";
+import { addTransport } from "./fixtures/transport.js";
+
+const server = new Server({ name: "mcpwright-conformance", version: "1.0.0" });
+for (const add of [addContent, addAsking, addTransport, addTasks]) add(server);
+
+const { url } = await serveHttp(server, { port: Number(process.env.PORT ?? 3000) });
+console.log(url);
