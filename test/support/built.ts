@@ -1,0 +1,39 @@
+import { execFile } from "node:child_process";
+import { copyFileSync, mkdtempSync, rmSync, symlinkSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
+import { build } from "esbuild";
+
+const inRepo = (path: string) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
+
+/**
+ * Builds the package into a temporary folder, which is removed at exit. Code there that imports "mcpwright/..." goes
+ * through the real `exports` and `imports`, whose conditions tsconfig's `paths` override in the checkout.
+ */
+export async function builtPackage(): Promise<string> {
+  const folder = mkdtempSync(join(tmpdir(), "mcpwright-built-"));
+  process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
+  copyFileSync(inRepo("package.json"), join(folder, "package.json"));
+  symlinkSync(inRepo("node_modules"), join(folder, "node_modules"), "junction");
+  // Checking types is the job of `npm run lint`, and would take most of the time.
+  const options = ["-p", inRepo("tsconfig.build.json"), "--outDir", join(folder, "dist"), "--noCheck"];
+  await promisify(execFile)(process.execPath, [inRepo("node_modules/typescript/bin/tsc"), ...options]);
+  return folder;
+}
+
+/** Bundles a module that imports the package in `folder`. For a browser, unless esbuild's `options` say otherwise. */
+export async function bundle(folder: string, contents: string, options = {}): Promise<string> {
+  const { outputFiles } = await build({
+    stdin: { contents, resolveDir: folder },
+    bundle: true,
+    format: "esm",
+    platform: "browser",
+    tsconfigRaw: {},
+    logLevel: "silent",
+    ...options,
+    write: false,
+  });
+  return outputFiles[0].text;
+}
