@@ -1,0 +1,25 @@
+import { ERAS, serverRow } from "../harness/rows.js";
+import { callTool } from "../load/operations.js";
+
+const row = (name, config, target) =>
+  serverRow({ name: `server ${name}, ${config.era}`, config, load: callTool, target });
+
+const STDIO = { modern: { peer: 3 }, legacy: { peer: 3, floor: 1.5 } };
+const HTTP = { modern: { peer: 5 }, legacy: { peer: 2, floor: 1.3 } };
+const large = { inFlight: 1, bytes: 3e6 };
+
+export default [
+  ...ERAS.flatMap((era) => [
+    row("stdio call", { era, transport: "stdio" }, STDIO[era]),
+    row("stdio call, async handler", { era, transport: "stdio", handler: "async" }, STDIO[era]),
+    row("stdio call, structured output", { era, transport: "stdio", handler: "structured" }),
+    row("stdio call, one at a time", { era, transport: "stdio", inFlight: 1 }, { floor: 1.25 }),
+    row("stdio call, 3 MB argument", { era, transport: "stdio", ...large }, { floor: 1.25 }),
+    row("HTTP call", { era, transport: "http" }, HTTP[era]),
+    row("fetch call", { era, transport: "fetch" }),
+    row("WebSocket call", { era, transport: "ws" }),
+  ]),
+  row("HTTP call, async handler", { era: "modern", transport: "http", handler: "async" }, HTTP.modern),
+  row("HTTP call, 3 MB argument", { era: "modern", transport: "http", ...large }),
+  row("HTTP+SSE call", { era: "legacy", transport: "sse" }),
+];
