@@ -5,8 +5,10 @@ import type { Check } from "../../generated/check-support.js";
 import { abortable } from "../protocol/async.js";
 import { ErrorCode, ProtocolError, quote } from "../protocol/errors.js";
 import { capabilityName, missingCapabilities } from "../protocol/input.js";
+import { overLimit } from "../protocol/limits.js";
 import { accept } from "../protocol/tolerance.js";
 import { CURRENT } from "../protocol/versions.js";
+import { InvalidResponseError } from "./errors.js";
 import type { Settings } from "./settings.js";
 
 /** A form that is accepted has the defaults of the fields that were left out. */
@@ -51,6 +53,14 @@ export async function answer(
   const refuse = (fault: string) => new TypeError(`This client's answer to ${method} is invalid: ${fault}`);
   const result = (await run(settings, request, signal)) as mcp.InputResponse;
   return accept(result, resultsFromClient[method] as Check, methods[method].result, CURRENT, refuse);
+}
+
+export function checkRound({ limits: { inputRounds } }: Settings, round: number, response: unknown): void {
+  if (round <= inputRounds) return;
+  throw new InvalidResponseError(
+    overLimit("The server asked for input too often", "inputRounds", inputRounds),
+    response,
+  );
 }
 
 /** Answers one round. If one handler fails, or the caller gives up, the others are told to stop. */

@@ -64,7 +64,7 @@ export class Cache {
 
   set(key: string, topic: string, result: Json, credential: string): void {
     const ttlMs = result.resultType === "complete" ? (result.ttlMs as number) : 0;
-    if (ttlMs <= 0) {
+    if (!(ttlMs > 0)) {
       this.delete(key);
       return;
     }

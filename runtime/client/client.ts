@@ -156,19 +156,19 @@ export class Client<S = unknown> {
   }
 
   getTask(task: TaskRef, options: CallOptions = {}): Promise<Task> {
-    return this.#link.use(options.signal, (wire) => wire.getTask(idOf(task), options));
+    return this.#link.use(options, (wire) => wire.getTask(idOf(task), options));
   }
 
   /** Does nothing to a task that has ended. */
   cancelTask(task: TaskRef, options: CallOptions = {}): Promise<void> {
-    return this.#link.use(options.signal, (wire) => wire.cancelTask(idOf(task), options));
+    return this.#link.use(options, (wire) => wire.cancelTask(idOf(task), options));
   }
 
   /** Only 2025-11-25 has this. */
   listTasks(options: CallOptions = {}): Promise<Task[]> {
     const link = this.#link;
     return whole(
-      pages(link, "tasks", "taskId", (cursor) => link.use(options.signal, (wire) => wire.listTasks(cursor, options))),
+      pages(link, "tasks", "taskId", (cursor) => link.use(options, (wire) => wire.listTasks(cursor, options))),
     );
   }
 
@@ -182,18 +182,18 @@ export class Client<S = unknown> {
   }
 
   async ping(options: CallOptions = {}): Promise<void> {
-    await this.#link.use(options.signal, (wire) => wire.ping(options));
+    await this.#link.use(options, (wire) => wire.ping(options));
   }
 
   /** Sets the lowest level that `onLog` gets. */
   setLogLevel(level: mcp.LoggingLevel, options: CallOptions = {}): Promise<void> {
     this.#link.settings.logLevel = level;
-    return this.#link.use(options.signal, (wire) => wire.logLevelChanged(options));
+    return this.#link.use(options, (wire) => wire.logLevelChanged(options));
   }
 
   /** Tells the server that the `roots` function would now give something else. */
   rootsChanged(): Promise<void> {
-    return this.#link.use(undefined, (wire) => wire.rootsChanged());
+    return this.#link.use({}, (wire) => wire.rootsChanged());
   }
 
   /** Fails all calls that are under way, and ends the session or the child process. Closing twice is fine. */

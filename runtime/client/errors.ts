@@ -1,3 +1,8 @@
+import { ConnectionError } from "../protocol/errors.js";
+
+/** The session had ended before the request could be sent. */
+export class ExpiredError extends ConnectionError {}
+
 /** The server did not answer in time. The request was cancelled, but may have run. */
 export class TimeoutError extends Error {
   override name = "TimeoutError";

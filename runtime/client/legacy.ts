@@ -8,7 +8,7 @@ import {
 import type * as old from "../../generated/2025-11-25/types.js";
 import type * as mcp from "../../generated/2026-07-28/types.js";
 import type { Task } from "../../generated/ext-tasks/types.js";
-import { noop, within } from "../protocol/async.js";
+import { abortable, noop, within } from "../protocol/async.js";
 import { ErrorCode, hasCode, invalidParams, ProtocolError } from "../protocol/errors.js";
 import { isObject, type Json, metaOf, type Notification, type Request } from "../protocol/jsonrpc.js";
 import { Meta, reaches, TASKS_EXTENSION } from "../protocol/names.js";
@@ -17,13 +17,14 @@ import { accept } from "../protocol/tolerance.js";
 import { omit } from "../protocol/translation/copy.js";
 import { convert } from "../protocol/translation/index.js";
 import { CURRENT, hasMethod, LAST_LEGACY, type Revision } from "../protocol/versions.js";
-import { answerAll } from "./answers.js";
+import type { ByHand } from "./by-hand.js";
 import { TaskCancelledError, VersionError } from "./errors.js";
 import { LegacyStreams } from "./legacy-streams.js";
 import type { Pending } from "./pending.js";
+import { supportedBy } from "./probe.js";
 import { invalid, readResult, withoutMeta } from "./results.js";
 import type { Rpc } from "./rpc.js";
-import { ServerRequests, toInputRequest } from "./server-requests.js";
+import { ServerRequests } from "./server-requests.js";
 import type { CallOptions, ListenEvent, ListenFilter } from "./types.js";
 import {
   type Description,
@@ -53,20 +54,30 @@ export class LegacyWire extends Wire {
     super(rpc, host, server);
     this.needsTools = hasTasks && host.settings.options.tasks !== false;
     this.requests = new ServerRequests(rpc, host.settings, server);
+    rpc.serve = this.requests.serve;
   }
 
-  /** The first half of the handshake. It changes nothing here, so a modern answer to the probe can still win. */
-  static async initialize(rpc: Rpc, { settings }: Host): Promise<old.InitializeResult> {
-    const { versions, capabilities, info } = settings;
-    const [revision] = versions.inEra("legacy") as [Revision];
+  /** The first half of the handshake. It commits to nothing, so a modern answer to the probe can still win. */
+  static async initialize(rpc: Rpc, host: Host, retryWith?: Revision): Promise<old.InitializeResult> {
+    const { versions, capabilities, info } = host.settings;
+    const revision = retryWith ?? (versions.inEra("legacy")[0] as Revision);
+    // The server may ping before the handshake is over.
+    rpc.serve = new ServerRequests(rpc, host.settings, { revision }).serve;
     const declared = convert("ClientCapabilities", capabilities, CURRENT, revision) as old.ClientCapabilities;
     const params = {
       protocolVersion: revision,
       capabilities: declared.roots ? { ...declared, roots: { listChanged: true } } : declared,
       clientInfo: convert("Implementation", info, CURRENT, revision),
     };
-    const raw = (await rpc.request("initialize", params, {}, { revision: undefined })) as old.InitializeResult;
-    return accept(raw, checkInitializeResult, "InitializeResult", LAST_LEGACY, invalid("initialize", raw));
+    try {
+      const raw = (await rpc.request("initialize", params, {}, { revision: undefined })) as old.InitializeResult;
+      return accept(raw, checkInitializeResult, "InitializeResult", LAST_LEGACY, invalid("initialize", raw));
+    } catch (error) {
+      // Some servers refuse a revision that they do not know, instead of answering with their own.
+      const common = versions.inEra("legacy").find((each) => supportedBy(error)?.includes(each));
+      if (!common || retryWith) throw error;
+      return LegacyWire.initialize(rpc, host, common);
+    }
   }
 
   static async start(rpc: Rpc, host: Host, result: old.InitializeResult): Promise<LegacyWire> {
@@ -90,7 +101,7 @@ export class LegacyWire extends Wire {
     };
     const wire = new LegacyWire(rpc, host, server, hasTasks);
     const initialized = rpc.notify("notifications/initialized", undefined, server);
-    await within(host.settings.options.timeoutMs ?? 60_000, initialized);
+    await within(host.settings.timeoutMs, initialized);
     wire.streams = new LegacyStreams(wire, rpc.channel.listen?.(revision) ?? Promise.resolve(true), hasTasks);
     await wire.logLevelChanged({}).catch(host.settings.report);
     return wire;
@@ -104,10 +115,17 @@ export class LegacyWire extends Wire {
 
   call(method: string, params: Json, options: RequestOptions): Promise<Json> {
     if (!options.byHand) return this.callOnce(method, params, options);
-    return this.requests.step(params, () => this.callOnce(method, params, options));
+    const start = (manual: ByHand) => this.callOnce(method, params, options, manual);
+    return abortable(this.requests.step(params, start), options.signal);
   }
 
-  private async callOnce(method: string, params: Json, options: RequestOptions, rounds = 0): Promise<Json> {
+  private async callOnce(
+    method: string,
+    params: Json,
+    options: RequestOptions,
+    manual?: ByHand,
+    round = 1,
+  ): Promise<Json> {
     const { revision } = this.server;
     if (options.logLevel && !reaches(options.logLevel, this.sessionLevel)) await this.logLevelChanged(options);
     const asTask = method === "tools/call" && !options.byHand && this.taskTools.has(params.name);
@@ -122,8 +140,8 @@ export class LegacyWire extends Wire {
     } catch (error) {
       if (hasCode(error, ErrorCode.ResourceNotFound) && method === "resources/read")
         throw invalidParams(error.message, error.data);
-      if (!(await this.visited(error, options, rounds))) throw error;
-      return this.callOnce(method, params, options, rounds + 1);
+      if (!(await this.requests.visited(error, round, manual, options.signal))) throw error;
+      return this.callOnce(method, params, options, manual, round + 1);
     }
     if (asTask && (raw as Json | null)?.task) {
       const { task } = accept(
@@ -143,24 +161,6 @@ export class LegacyWire extends Wire {
     // Only an object is structured content here, so `null` stands for none.
     const result = isObject(raw) && raw.structuredContent === null ? omit(raw, "structuredContent") : raw;
     return readResult(method, result, this.server.revision, this.settings.report);
-  }
-
-  /** A 2025-11-25 server may refuse a call until the user has been to some pages. Tells whether they agreed to go. */
-  private async visited(error: unknown, { signal }: CallOptions, rounds: number): Promise<boolean> {
-    const { settings } = this;
-    const pages = hasCode(error, ErrorCode.UrlElicitationRequired) && (error.data as Json | undefined)?.elicitations;
-    if (
-      !Array.isArray(pages) ||
-      pages.length === 0 ||
-      !settings.options.onElicit ||
-      rounds >= settings.limits.inputRounds
-    )
-      return false;
-    const requests = pages.map((params, id) =>
-      toInputRequest({ jsonrpc: "2.0", id, method: "elicitation/create", params } as Request),
-    );
-    const answers = await answerAll(settings, Object.fromEntries(requests.entries()), signal, this.host.signal);
-    return Object.values(answers).every((answer) => (answer as mcp.ElicitResult).action === "accept");
   }
 
   private noteTaskTools(page: unknown): void {
@@ -223,13 +223,8 @@ export class LegacyWire extends Wire {
     return withoutMeta(this.read("tools/call", raw), Meta.relatedTask);
   }
 
-  request(message: Request): void {
-    this.requests.serve(message);
-  }
-
-  cancelled({ id, method }: Pending): void {
-    if (method !== "server/discover")
-      this.rpc.notify("notifications/cancelled", { requestId: id }, this.server).catch(noop);
+  cancelled({ id }: Pending): void {
+    this.rpc.notify("notifications/cancelled", { requestId: id }, this.server).catch(noop);
   }
 
   override gap(): void {

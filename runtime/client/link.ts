@@ -1,8 +1,9 @@
-import { abortable, noop, offAbort, onAbort } from "../protocol/async.js";
+import { abortable } from "../protocol/async.js";
 import type { Transport } from "../protocol/channel.js";
 import { ConnectionError, ErrorCode, hasCode, SessionEndedError } from "../protocol/errors.js";
 import { type Json, metaOf } from "../protocol/jsonrpc.js";
 import { Cache, topicOf } from "./cache.js";
+import { ExpiredError, TimeoutError } from "./errors.js";
 import { negotiate } from "./negotiate.js";
 import type { Rpc } from "./rpc.js";
 import type { Settings } from "./settings.js";
@@ -12,6 +13,7 @@ import type { Host, RequestOptions, Wire } from "./wire.js";
 /** A client's lasting tie to its server: it reconnects when needed, and sends requests through cache and middleware. */
 export class Link implements Host {
   readonly following = new Map<unknown, CallOptions>();
+  readonly connections = new Set<Rpc>();
   readonly cache: Cache;
   /** Run on each new connection before any call uses it. */
   readonly restorers = new Set<(wire: Wire) => Promise<void>>();
@@ -19,10 +21,7 @@ export class Link implements Host {
   toolsVersion = 0;
   wire!: Wire;
   private readonly closing = new AbortController();
-  /** Connections whose session has ended may still have calls under way. */
-  private readonly earlier = new Set<Rpc>();
   private connecting: Promise<Wire> | undefined;
-  private closed: Promise<void> | undefined;
 
   constructor(
     private readonly transport: Transport,
@@ -37,13 +36,12 @@ export class Link implements Host {
 
   async open(): Promise<void> {
     const { signal, era } = this.settings.options;
-    const abort = () => this.closing.abort(signal?.reason);
     signal?.throwIfAborted();
-    if (signal) onAbort(signal, abort);
     try {
-      this.wire = await negotiate(this, this.transport, era, this.signal);
-    } finally {
-      if (signal) offAbort(signal, abort);
+      this.wire = await abortable(negotiate(this, this.transport, era), signal);
+    } catch (error) {
+      await this.close();
+      throw error;
     }
   }
 
@@ -52,19 +50,29 @@ export class Link implements Host {
     if (event.method === "gap" || event.method === "notifications/tools/list_changed") this.toolsVersion++;
   }
 
+  /** Waits for work that several calls share, for no longer than this call allows. */
+  async share<T extends object>(what: string, work: Promise<T>, { signal, timeoutMs }: CallOptions): Promise<T> {
+    const waiting = abortable(work, signal);
+    const newest = [...this.connections].at(-1);
+    const outcome = await (timeoutMs && newest ? newest.patiently(timeoutMs, waiting) : waiting);
+    if (!outcome) throw new TimeoutError(`${what} timed out after ${timeoutMs} ms (timeoutMs)`);
+    return outcome;
+  }
+
   /** A working connection. All callers share one attempt to make a new one. */
-  async connected(signal?: AbortSignal): Promise<Wire> {
+  private async connected(options: CallOptions): Promise<Wire> {
     this.signal.throwIfAborted();
     if (!this.connecting && !this.wire.rpc.reason) return this.wire;
     this.connecting ??= this.reconnect().finally(() => {
       this.connecting = undefined;
     });
-    return abortable(this.connecting, signal);
+    return this.share("Reconnecting", this.connecting, options);
   }
 
   private async reconnect(): Promise<Wire> {
-    for (const rpc of this.earlier.add(this.wire.rpc)) if (rpc.pending.size === 0) this.earlier.delete(rpc);
-    const wire = await negotiate(this, this.transport, this.wire.era, this.signal);
+    const wire = await negotiate(this, this.transport, this.wire.era).catch((error) => {
+      throw this.signal.reason ?? error;
+    });
     this.wire = wire;
     this.changed({ method: "gap" });
     await Promise.allSettled(Array.from(this.restorers, (restore) => restore(wire)));
@@ -72,15 +80,15 @@ export class Link implements Host {
   }
 
   /** Runs `use` on the connection, and once more on a new one if the server refused the old one unread. */
-  async use<T>(signal: AbortSignal | undefined, use: (wire: Wire) => Promise<T>): Promise<T> {
-    const wire = this.connecting || this.wire.rpc.reason ? await this.connected(signal) : this.wire;
+  async use<T>(options: CallOptions, use: (wire: Wire) => Promise<T>): Promise<T> {
+    const wire = this.connecting || this.wire.rpc.reason ? await this.connected(options) : this.wire;
     try {
       return await use(wire);
     } catch (error) {
       const outdated = wire.era === "modern" && hasCode(error, ErrorCode.UnsupportedVersion);
-      if (!outdated && !(error instanceof SessionEndedError)) throw error;
+      if (!outdated && !(error instanceof SessionEndedError || error instanceof ExpiredError)) throw error;
       wire.rpc.expired();
-      return use(await this.connected(signal));
+      return use(await this.connected(options));
     }
   }
 
@@ -88,7 +96,7 @@ export class Link implements Host {
   request(method: string, given: Json, options: RequestOptions): Promise<Json> {
     const params = options.meta ? { ...given, _meta: { ...metaOf(given), ...options.meta } } : given;
     const topic = topicOf(method, params);
-    return this.use(options.signal, (wire) =>
+    return this.use(options, (wire) =>
       topic && wire.era === "modern"
         ? this.cached(wire, topic, method, params, options)
         : this.send(wire, method, params, options),
@@ -131,14 +139,9 @@ export class Link implements Host {
     return result;
   }
 
-  close(): Promise<void> {
+  async close(): Promise<void> {
     const reason = new ConnectionError("The client is closed");
     this.closing.abort(reason);
-    this.closed ??= (async () => {
-      const closeAll = () => Promise.all([...this.earlier, this.wire.rpc].map((rpc) => rpc.close(reason)));
-      await Promise.all([closeAll(), this.connecting?.catch(noop)]);
-      await closeAll();
-    })();
-    return this.closed;
+    await Promise.all(Array.from(this.connections, (rpc) => rpc.close(reason)));
   }
 }

@@ -14,7 +14,7 @@ export async function listen(
   const stopping = new AbortController();
   const { signal } = stopping;
   const deliver = (event: ListenEvent) => signal.aborted || settings.tell(handler, event);
-  let stream: Stream = await link.use(options.signal, (wire) => wire.subscribe(filter, deliver, options));
+  let stream: Stream = await link.use(options, (wire) => wire.subscribe(filter, deliver, options));
   /** The attempt to replace the stream that has ended. Reconnecting and the loop below share it. */
   let restoring: Promise<void> | undefined;
 
@@ -42,7 +42,7 @@ export async function listen(
       if (Date.now() - since > 1000) failures = 0;
       await sleep(backoff(failures), signal, link.signal);
       await link
-        .use(signal, async (wire) => stream === watched && restore(wire))
+        .use({ signal }, async (wire) => stream === watched && restore(wire))
         .catch((error) => failures === 3 && !signal.aborted && !link.signal.aborted && settings.report(error));
     }
   }
@@ -57,6 +57,10 @@ export async function listen(
   link.restorers.add(restore);
   keepUp().catch(noop);
   if (options.signal) onAbort(options.signal, close);
+  if (options.signal?.aborted) {
+    await close();
+    throw options.signal.reason;
+  }
   return {
     get granted() {
       return stream.granted;

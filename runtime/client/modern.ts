@@ -3,7 +3,7 @@ import type * as mcp from "../../generated/2026-07-28/types.js";
 import type { Check } from "../../generated/check-support.js";
 import { checkCreateTaskResult, checkDetailedTask } from "../../generated/ext-tasks/checks.js";
 import type { DetailedTask, Task } from "../../generated/ext-tasks/types.js";
-import { abortable, noop, within } from "../protocol/async.js";
+import { abortable, noop } from "../protocol/async.js";
 import { ConnectionError, ErrorCode, hasCode, ProtocolError } from "../protocol/errors.js";
 import { isObject, type Json, metaOf, type Notification } from "../protocol/jsonrpc.js";
 import { mirrorHeaders } from "../protocol/mirrored-headers.js";
@@ -108,9 +108,12 @@ export class ModernWire extends Wire {
       this.streams.delete(id),
     );
     const refused = request.then(() => Promise.reject(new ConnectionError("The subscription ended before it began")));
-    const timeoutMs = options.timeoutMs ?? this.settings.options.timeoutMs ?? 60_000;
+    const timeoutMs = options.timeoutMs ?? this.settings.timeoutMs;
     try {
-      const granted = await abortable(within(timeoutMs, Promise.race([acknowledged, refused])), options.signal);
+      const granted = await abortable(
+        this.rpc.patiently(timeoutMs, Promise.race([acknowledged, refused])),
+        options.signal,
+      );
       if (!granted) throw new TimeoutError(`subscriptions/listen was not acknowledged in ${timeoutMs} ms (timeoutMs)`);
       return { granted, ended: request.catch(noop), close: async () => controller.abort() };
     } catch (error) {
@@ -165,12 +168,9 @@ export class ModernWire extends Wire {
     return fresh.length > 0 ? 0 : (task.pollIntervalMs ?? 1000);
   }
 
-  // A modern server sends no requests, and a modern client no responses.
-  request(): void {}
-
-  cancelled({ id, method }: Pending): void {
-    // Over HTTP the broken connection says it. A probe may have gone to a legacy server, which expects `initialize`.
-    if (this.rpc.channel.perRequest || method === "server/discover") return;
+  cancelled({ id }: Pending): void {
+    // Over HTTP the broken connection says it.
+    if (this.rpc.channel.perRequest) return;
     this.rpc.notify("notifications/cancelled", { requestId: id }, this.server).catch(noop);
   }
 

@@ -1,5 +1,6 @@
 /** Finding a server's era and a common revision. */
-import { abortable, noop, offAbort, onAbort, within } from "../protocol/async.js";
+import type { InitializeResult } from "../../generated/2025-11-25/types.js";
+import { noop, within } from "../protocol/async.js";
 import type { Transport } from "../protocol/channel.js";
 import { ConnectionError, HttpError, ProtocolError } from "../protocol/errors.js";
 import type { Era } from "../protocol/versions.js";
@@ -12,134 +13,152 @@ import type { Host, Wire } from "./wire.js";
 
 /** How long an unanswered probe has the connection to itself. */
 const PROBE_MS = 2500;
+/** How long a server that has ignored the probe may ignore the handshake too, before a second connection is tried. */
+const SILENCE_MS = 1000;
 
 type Probing = Promise<ModernWire | NotModern>;
 
 /** The statuses with which an address says that it does not take this kind of request. */
 const isWrongKind = (error: unknown) => [400, 404, 405].includes(httpErrorOf(error)?.status as number);
 
+function drop(rpc: Rpc, method: string): void {
+  for (const pending of rpc.pending.values()) {
+    if (pending.method === method) rpc.fail(pending, new ConnectionError("The other era has answered"));
+  }
+}
+
 class Negotiation {
-  private rpc!: Rpc;
+  private readonly opened: Rpc[] = [];
+  private over = false;
 
   constructor(
     private readonly host: Host,
     private readonly transport: Transport,
-    private readonly signal: AbortSignal,
   ) {}
 
-  private async reopen(transport = this.transport): Promise<void> {
-    await this.rpc?.close(new ConnectionError("The connection was replaced"));
-    this.signal.throwIfAborted();
-    const opening = Rpc.open(transport, this.host.settings);
-    this.rpc = await abortable(opening, this.signal).catch((error) => {
-      opening.then((late) => late.close(), noop);
-      throw error;
-    });
+  private async open(replaced?: Rpc, transport = this.transport): Promise<Rpc> {
+    await replaced?.close(new ConnectionError("The connection was replaced"));
+    this.host.signal.throwIfAborted();
+    if (this.over) throw new ConnectionError("Another connection has answered");
+    const rpc = new Rpc(this.host.settings, this.host.connections);
+    this.opened.push(rpc);
+    await rpc.open(transport);
+    return rpc;
   }
 
-  private drop(method: string): void {
-    const { rpc } = this;
-    for (const pending of rpc.pending.values()) {
-      if (pending.method === method) rpc.fail(pending, new ConnectionError("The other era has answered"));
-    }
+  /** The probe has won, but the server has seen `initialize` too, and may keep the connection to the legacy era now. */
+  private async stillModern(rpc: Rpc, wire: Wire, initializing: Promise<InitializeResult>): Promise<Wire> {
+    const accepted = !rpc.channel.perRequest && (await within(SILENCE_MS, initializing).catch(noop));
+    drop(rpc, "initialize");
+    if (!accepted) return wire;
+    const again = await within(PROBE_MS, probe(rpc, this.host)).catch(noop);
+    return again instanceof ModernWire ? again : this.modernOnly(await this.open(rpc));
   }
 
   /** `probing` is a probe that is still unanswered. A server that was only slow to start answers it first. */
-  private async handshake(probing?: Probing): Promise<Wire> {
-    const { rpc, host } = this;
-    const initializing = LegacyWire.initialize(rpc, host);
+  private async handshake(rpc: Rpc, probing?: Probing, onAnswer = noop): Promise<Wire> {
+    const initializing = LegacyWire.initialize(rpc, this.host);
     const refusal = initializing.then(noop, (error) =>
       error instanceof ProtocolError && probing ? within(PROBE_MS, probing) : undefined,
     );
     const first = await Promise.race([refusal, probing ?? refusal]).catch(noop);
-    if (first instanceof ModernWire) {
-      this.drop("initialize");
-      return first;
-    }
-    const result = await initializing;
-    this.drop("server/discover");
-    return LegacyWire.start(rpc, host, result);
+    if (!(first instanceof ModernWire)) await initializing;
+    onAnswer();
+    if (first instanceof ModernWire) return this.stillModern(rpc, first, initializing);
+    drop(rpc, "server/discover");
+    return LegacyWire.start(rpc, this.host, await initializing);
+  }
+
+  /**
+   * A silent server may be starting, or the probe may have wedged it. Nothing tells the two apart, so the first
+   * connection is kept while a second one, without the probe, races it.
+   */
+  private async hedged(rpc: Rpc, probing?: Probing): Promise<Wire> {
+    let answered = false;
+    let spare: Rpc | undefined;
+    const first = this.handshake(rpc, probing, () => {
+      answered = true;
+      spare?.close();
+    });
+    await within(probing ? SILENCE_MS : PROBE_MS, first);
+    if (answered) return first;
+    const second = this.open().then((fresh) => {
+      spare = fresh;
+      return answered ? first : this.handshake(fresh, undefined, () => void rpc.close());
+    });
+    return Promise.any([first, second]).catch(() => first);
   }
 
   /** Tries the handshake where the probe was, then on a fresh connection or the fallback transport. */
-  private async legacy(probed: boolean, probing?: Probing): Promise<Wire> {
+  private async legacy(rpc: Rpc, probed: boolean, probing?: Probing): Promise<Wire> {
+    const tainted = probed && !rpc.channel.perRequest;
     try {
-      return await this.handshake(probing);
+      return await (tainted ? this.hedged(rpc, probing) : this.handshake(rpc, probing));
     } catch (error) {
       const { fallback } = this.transport;
       const supported = supportedBy(error);
       if (supported) throw new VersionError(this.host.settings.versions.revisions, supported, { cause: error });
       if (fallback && isWrongKind(error)) {
-        await this.reopen(fallback).catch((second) => {
+        const other = await this.open(rpc, fallback).catch((second) => {
           // Unless the address is an SSE endpoint after all, the first refusal says more.
           const status = httpErrorOf(second)?.status;
           throw status && status !== 401 && status !== 403 ? httpErrorOf(error) : second;
         });
-        return this.handshake();
+        return this.handshake(other);
       }
       // The probe may have killed the server, or left it in a state in which it refuses the handshake.
       const broken =
         error instanceof ProtocolError || (error instanceof ConnectionError && !(error instanceof HttpError));
-      if (!probed || !broken || this.rpc.channel.perRequest) throw httpErrorOf(error) ?? error;
-      await this.reopen();
-      return this.legacy(false);
+      if (!tainted || !broken) throw httpErrorOf(error) ?? error;
+      return this.legacy(await this.open(rpc), false);
     }
   }
 
-  /** The probe's outcome, unless the server stays silent. A sign-in that is under way is no silence. */
-  private async patiently(probing: Probing): Promise<ModernWire | NotModern | undefined> {
-    const { holds } = this.rpc;
-    const outcome = await within(PROBE_MS, probing);
-    return outcome ?? (holds > 0 || this.rpc.holds > 0 ? this.patiently(probing) : undefined);
-  }
-
-  private async modernFirst(): Promise<Wire> {
-    const { versions } = this.host.settings;
-    const probing = probe(this.rpc, this.host);
-    if (versions.inEra("legacy").length > 0) {
-      const outcome = await this.patiently(probing);
-      return outcome instanceof ModernWire ? outcome : this.legacy(true, outcome ? undefined : probing);
-    }
-    const outcome = await probing;
+  private async modernOnly(rpc: Rpc): Promise<Wire> {
+    const outcome = await probe(rpc, this.host);
     if (outcome instanceof ModernWire) return outcome;
     const { cause } = outcome;
     if (cause && !(cause instanceof ProtocolError) && httpErrorOf(cause)?.status !== 400) throw cause;
-    throw new VersionError(versions.revisions, ["only legacy revisions"], { cause });
+    throw new VersionError(this.host.settings.versions.revisions, ["only legacy revisions"], { cause });
+  }
+
+  private async modernFirst(rpc: Rpc): Promise<Wire> {
+    const probing = probe(rpc, this.host);
+    const outcome = await rpc.patiently(PROBE_MS, probing);
+    if (outcome instanceof ModernWire) return outcome;
+    return this.legacy(rpc, true, outcome ? undefined : probing).catch((error) => {
+      // A server that names a modern revision of ours has no quarrel over versions: the probe's failure is the cause.
+      const modern = this.host.settings.versions.inEra("modern");
+      const shared = error instanceof VersionError && modern.some((each) => error.server.includes(each));
+      throw (shared && outcome?.cause) || error;
+    });
   }
 
   private async negotiate(hint: Era | undefined): Promise<Wire> {
     const { versions } = this.host.settings;
     const [modern] = versions.inEra("modern");
-    const [legacy] = versions.inEra("legacy");
-    await this.reopen();
-    if (!modern) return this.legacy(false);
-    if (!legacy || (hint ? hint === "modern" : versions.preferred === modern)) return this.modernFirst();
-    try {
-      return await this.legacy(false);
-    } catch (error) {
+    const rpc = await this.open(this.opened.at(-1));
+    if (!modern) return this.legacy(rpc, false);
+    if (versions.inEra("legacy").length === 0) return this.modernOnly(rpc);
+    if (hint ? hint === "modern" : versions.preferred === modern) return this.modernFirst(rpc);
+    return this.legacy(rpc, false).catch((error) => {
       if (!(error instanceof VersionError || error instanceof ProtocolError || isWrongKind(error))) throw error;
       return this.negotiate("modern");
-    }
+    });
   }
 
   async run(hint: Era | undefined): Promise<Wire> {
-    const { signal } = this;
-    const abort = () => void this.rpc?.close(signal.reason);
-    onAbort(signal, abort);
+    let wire: Wire | undefined;
     try {
-      return await this.negotiate(hint);
-    } catch (error) {
-      await this.rpc?.close(new ConnectionError("Connecting failed"));
-      throw signal.aborted ? signal.reason : error;
+      wire = await this.negotiate(hint);
+      return wire;
     } finally {
-      offAbort(signal, abort);
+      this.over = true;
+      // The caller need not wait for these to end: closing the client does.
+      for (const rpc of this.opened) if (rpc !== wire?.rpc) rpc.close(new ConnectionError("Connecting has ended"));
     }
   }
 }
 
-export const negotiate = (
-  host: Host,
-  transport: Transport,
-  hint: Era | undefined,
-  signal: AbortSignal,
-): Promise<Wire> => new Negotiation(host, transport, signal).run(hint);
+export const negotiate = (host: Host, transport: Transport, hint: Era | undefined): Promise<Wire> =>
+  new Negotiation(host, transport).run(hint);

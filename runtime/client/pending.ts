@@ -2,7 +2,8 @@ import { after, type Timer } from "../protocol/async.js";
 import type { Outgoing } from "../protocol/channel.js";
 import type { Revision } from "../protocol/versions.js";
 import { TimeoutError } from "./errors.js";
-import type { CallOptions, ClientOptions } from "./types.js";
+import type { Settings } from "./settings.js";
+import type { CallOptions } from "./types.js";
 
 /** A request that waits for its response, and the clock that limits the wait. */
 export class Pending implements Outgoing {
@@ -26,11 +27,11 @@ export class Pending implements Outgoing {
     readonly revision: Revision | undefined,
     readonly headers: Record<string, string> | undefined,
     readonly options: CallOptions,
-    defaults: ClientOptions,
+    defaults: Settings,
     private readonly giveUp: (pending: Pending, error: Error) => void,
   ) {
-    this.quietMs = options.timeoutMs ?? defaults.timeoutMs ?? 60_000;
-    this.totalMs = options.totalTimeoutMs ?? defaults.totalTimeoutMs ?? Math.max(600_000, this.quietMs);
+    this.quietMs = options.timeoutMs ?? defaults.timeoutMs;
+    this.totalMs = options.totalTimeoutMs ?? defaults.options.totalTimeoutMs ?? Math.max(600_000, this.quietMs);
   }
 
   start(): void {

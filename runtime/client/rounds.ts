@@ -1,9 +1,7 @@
 import type { InputRequiredResult } from "../../generated/2026-07-28/types.js";
 import { sleep } from "../protocol/async.js";
 import type { Json } from "../protocol/jsonrpc.js";
-import { overLimit } from "../protocol/limits.js";
-import { answerAll } from "./answers.js";
-import { InvalidResponseError } from "./errors.js";
+import { answerAll, checkRound } from "./answers.js";
 import type { Link } from "./link.js";
 import type { RequestOptions } from "./wire.js";
 
@@ -16,15 +14,9 @@ export async function followRounds(
   first: Json,
 ): Promise<Json> {
   const { settings } = link;
-  const { inputRounds } = settings.limits;
   let result = first;
   for (let round = 1; result.resultType === "input_required"; round++) {
-    if (round > inputRounds) {
-      throw new InvalidResponseError(
-        overLimit("The server asked for input too often", "inputRounds", inputRounds),
-        result,
-      );
-    }
+    checkRound(settings, round, result);
     const { inputRequests, requestState } = result as InputRequiredResult;
     // State alone means "not yet", and the rounds would be used up in no time.
     if (!inputRequests && round > 1) await sleep(50 * round, options.signal, link.signal);

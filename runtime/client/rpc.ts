@@ -1,6 +1,6 @@
-import { noop, offAbort, onAbort } from "../protocol/async.js";
+import { abortable, noop, offAbort, onAbort, within } from "../protocol/async.js";
 import type { Channel, ClientReceiver, Transport } from "../protocol/channel.js";
-import { ConnectionError, type ProtocolError, quote } from "../protocol/errors.js";
+import { ConnectionError, ErrorCode, type ProtocolError, quote } from "../protocol/errors.js";
 import {
   encodeNotification,
   encodeRequest,
@@ -17,15 +17,14 @@ import {
 } from "../protocol/jsonrpc.js";
 import { overLimit } from "../protocol/limits.js";
 import type { Revision } from "../protocol/versions.js";
-import { InvalidResponseError } from "./errors.js";
+import { ExpiredError, InvalidResponseError, TimeoutError } from "./errors.js";
 import { Pending } from "./pending.js";
 import type { Settings } from "./settings.js";
 import type { CallOptions } from "./types.js";
 
-/** Takes what the server starts. */
+/** Takes what the server says of its own accord. */
 export interface Listener {
   notification(message: Notification): void;
-  request(message: Request): void;
   /** The client no longer wants the answer to a request that it has sent. */
   cancelled(pending: Pending): void;
   gap(): void;
@@ -42,27 +41,48 @@ export class Rpc implements ClientReceiver {
   readonly pending = new Map<unknown, Pending>();
   channel!: Channel;
   listener: Listener | undefined;
+  /** Answers the server's requests. A modern server sends none. */
+  serve: ((request: Request) => void) | undefined;
   /** Why the channel can take no more requests. */
   reason: Error | undefined;
   /** Resolves when `reason` is set. */
   readonly ended: Promise<void>;
-  /** How many waits for a person are under way. */
-  holds = 0;
+  readonly signal: AbortSignal;
+  private readonly opening = new AbortController();
+  private opened: Promise<Channel> | undefined;
+  /** How many waits for a person are under way, and how many have ended. */
+  private holds = 0;
+  private released = 0;
   private markEnded = noop;
   private readonly waiting = new Map<Pending, string>();
   private closed: Promise<void> | undefined;
 
-  private constructor(private readonly settings: Settings) {
+  /** It is a member of `all` until its channel has closed. */
+  constructor(
+    private readonly settings: Settings,
+    private readonly all: Set<Rpc>,
+  ) {
     this.messageBytes = settings.limits.messageBytes;
+    this.signal = this.opening.signal;
     this.ended = new Promise((resolve) => {
       this.markEnded = resolve;
     });
+    all.add(this);
   }
 
-  static async open(transport: Transport, settings: Settings): Promise<Rpc> {
-    const rpc = new Rpc(settings);
-    rpc.channel = await transport.open(rpc);
-    return rpc;
+  async open(transport: Transport): Promise<void> {
+    const { timeoutMs } = this.settings;
+    this.opened = (async () => transport.open(this))();
+    const channel = await this.patiently(timeoutMs, abortable(this.opened, this.signal));
+    if (!channel) throw new TimeoutError(`The connection did not open in ${timeoutMs} ms (timeoutMs)`);
+    this.channel = channel;
+  }
+
+  /** Like `within`, but the time starts again if a person was waited for. */
+  async patiently<T>(ms: number, promise: Promise<T>): Promise<T | undefined> {
+    const { released } = this;
+    const outcome = await within(ms, promise);
+    return outcome ?? (this.holds > 0 || this.released > released ? this.patiently(ms, promise) : undefined);
   }
 
   request(method: string, params: Json | undefined, options: CallOptions, envelope: Envelope): Promise<unknown> {
@@ -72,15 +92,7 @@ export class Rpc implements ClientReceiver {
       if (this.reason) throw this.reason;
       const id = this.settings.nextId++;
       const text = encodeRequest(id, method, params);
-      const pending = new Pending(
-        id,
-        method,
-        envelope.revision,
-        envelope.headers,
-        options,
-        this.settings.options,
-        this.giveUp,
-      );
+      const pending = new Pending(id, method, envelope.revision, envelope.headers, options, this.settings, this.giveUp);
       pending.resolve = resolve;
       pending.reject = reject;
       this.pending.set(id, pending);
@@ -139,7 +151,9 @@ export class Rpc implements ClientReceiver {
   }
 
   readonly giveUp = (pending: Pending, error: unknown): void => {
-    if (pending.sent && !pending.settled) this.listener?.cancelled(pending);
+    // `initialize` must not be cancelled, and a probe may have gone to a server that expects `initialize` first.
+    const opens = pending.method === "initialize" || pending.method === "server/discover";
+    if (pending.sent && !pending.settled && !opens) this.listener?.cancelled(pending);
     this.fail(pending, error);
   };
 
@@ -166,7 +180,7 @@ export class Rpc implements ClientReceiver {
   private dispatch(message: unknown, text: string): void {
     const kind = kindOf(message);
     if (kind === "response") this.respond(message as Response);
-    else if (kind === "request") this.listener?.request(message as Request);
+    else if (kind === "request") this.serve?.(message as Request);
     else if (kind === "notification") this.listener?.notification(message as Notification);
     else {
       // A log line in JSON may have an `id`, and is no response for that.
@@ -180,14 +194,17 @@ export class Rpc implements ClientReceiver {
   private respond(response: Response): void {
     const { id } = response;
     const error = errorOf(response);
-    const pending = this.pending.get(id);
+    // Some servers turn every id into a string.
+    const pending = this.pending.get(typeof id === "string" ? Number(id) : id);
     if (pending && this.settle(pending, true)) {
       if (error) pending.reject(error);
       else pending.resolve(response.result);
     } else if (error && id == null && !this.channel.perRequest) {
-      // The server could not read a request. That can be pinned on one only if there is no other.
-      const [only] = this.pending.values();
-      this.report(error, this.pending.size === 1 && only?.method !== "subscriptions/listen" ? only?.id : undefined);
+      // It can be pinned on a request only if there is no other. Some servers also send this for a notification.
+      const [only] = this.pending.size === 1 ? this.pending.values() : [];
+      const unread = error.code === ErrorCode.ParseError || error.code === ErrorCode.InvalidRequest;
+      const meant = only?.method === "server/discover" || (unread && only?.method !== "subscriptions/listen");
+      this.report(error, meant ? only?.id : undefined);
     }
   }
 
@@ -210,27 +227,32 @@ export class Rpc implements ClientReceiver {
       return await waiting;
     } finally {
       this.holds--;
+      this.released++;
       for (const pending of held) pending.resume();
     }
   }
 
   expired(): void {
-    this.reason ??= new ConnectionError("The session has ended");
+    this.reason ??= new ExpiredError("The session has ended");
     this.markEnded();
     if (this.pending.size === 0) this.shutDown();
   }
 
   close(reason: Error = new ConnectionError("The server closed the connection")): Promise<void> {
     this.reason ??= reason;
+    if (!this.channel) this.opening.abort(reason);
     this.markEnded();
     for (const pending of this.pending.values()) this.fail(pending, reason);
     return this.shutDown();
   }
 
   private shutDown(): Promise<void> {
+    // A transport that ignores `signal` may still open, even long after.
+    const closing = async () => (await this.opened?.catch(noop))?.close();
     this.closed ??= Promise.resolve()
-      .then(() => this.channel?.close())
-      .catch(this.settings.report);
+      .then(() => (this.channel ? closing() : within(3000, closing())))
+      .catch(this.settings.report)
+      .then(() => void this.all.delete(this));
     return this.closed;
   }
 }

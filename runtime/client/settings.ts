@@ -27,6 +27,7 @@ export class Settings {
   readonly versions: ProtocolSupport;
   readonly limits: ClientLimits;
   readonly capabilities: ClientCapabilities;
+  readonly timeoutMs: number;
   logLevel: LoggingLevel | undefined;
   /** The id of the next request. It runs on over reconnections, since a task keeps its progress token. */
   nextId = 1;
@@ -34,6 +35,10 @@ export class Settings {
   constructor(readonly options: ClientOptions) {
     const { onElicit, onSample, roots, extensions } = options;
     for (const id of Object.keys(extensions ?? {})) checkExtensionId(id);
+    for (const name of ["timeoutMs", "totalTimeoutMs"] as const) {
+      if (!((options[name] ?? 1) > 0)) throw new RangeError(`${name} must be a number above 0, or Infinity`);
+    }
+    this.timeoutMs = options.timeoutMs ?? 60_000;
     this.info = options.info ?? { name: "mcpwright", version: "0" };
     this.versions = ProtocolSupport.of(options.versions ?? ProtocolSupport.all());
     this.limits = withDefaults(DEFAULT_LIMITS, options.limits);

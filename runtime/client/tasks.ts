@@ -24,7 +24,7 @@ export async function followTask(
   options: CallOptions,
   started?: { progressToken: unknown },
 ): Promise<Json> {
-  const { signal, timeoutMs = link.settings.options.timeoutMs ?? 60_000 } = options;
+  const { signal, timeoutMs = link.settings.timeoutMs } = options;
   const known: TaskProgress = { answers: new Map() };
   const keys = [taskId, started?.progressToken];
   let failures = 0;
@@ -34,7 +34,7 @@ export async function followTask(
     for (;;) {
       const askedAt = Date.now();
       const step = await link
-        .use(signal, (wire) => wire.advanceTask(taskId, options, known))
+        .use(options, (wire) => wire.advanceTask(taskId, options, known))
         .then(
           (outcome) => {
             failures = 0;

@@ -1,6 +1,5 @@
 import type { Tool } from "../../generated/2026-07-28/types.js";
 import type { Task } from "../../generated/ext-tasks/types.js";
-import { abortable } from "../protocol/async.js";
 import { messageOf, ProtocolError, quote } from "../protocol/errors.js";
 import type { Json } from "../protocol/jsonrpc.js";
 import { type HeaderBinding, headerBindings } from "../protocol/mirrored-headers.js";
@@ -26,7 +25,7 @@ interface Known {
 export class Tools {
   private known = new Map<string, Known>();
   private version = -1;
-  private refreshing: Promise<unknown> | undefined;
+  private refreshing: Promise<Tool[]> | undefined;
 
   constructor(private readonly link: Link) {}
 
@@ -58,17 +57,18 @@ export class Tools {
   }
 
   /** Lists the tools for the client's own use. A server that cannot list them may still run them. */
-  private refresh({ signal }: CallOptions): Promise<unknown> {
+  private refresh(options: CallOptions): Promise<unknown> {
     const version = this.link.toolsVersion;
     this.refreshing ??= whole(this.pages({ cache: false }))
       .catch((error) => {
         if (!(error instanceof ProtocolError || error instanceof InvalidResponseError)) throw error;
         this.version = version;
+        return [];
       })
       .finally(() => {
         this.refreshing = undefined;
       });
-    return abortable(this.refreshing, signal);
+    return this.link.share("tools/list", this.refreshing, options);
   }
 
   private get stale(): boolean {

@@ -86,7 +86,7 @@ export interface Subscription {
 
 /** The tools of `typeof server`. Without a server type, any name and any arguments. */
 export type ToolsOf<S> = S extends { "~tools": infer Tools } ? (unknown extends Tools ? AnyTools : Tools) : AnyTools;
-type AnyTools = Record<string, { input: Record<string, unknown>; output: unknown }>;
+type AnyTools = Record<string, { input: object; output: unknown }>;
 
 type Part<Tool, Key extends string> = Tool extends Record<Key, infer Value> ? Value : never;
 

@@ -2,7 +2,7 @@ import { fromServer } from "../../generated/2026-07-28/inbound.js";
 import { methods } from "../../generated/2026-07-28/methods.js";
 import type * as mcp from "../../generated/2026-07-28/types.js";
 import type { Task } from "../../generated/ext-tasks/types.js";
-import type { Json, Notification, Request } from "../protocol/jsonrpc.js";
+import type { Json, Notification } from "../protocol/jsonrpc.js";
 import type { HeaderBinding } from "../protocol/mirrored-headers.js";
 import { reaches } from "../protocol/names.js";
 import { accept } from "../protocol/tolerance.js";
@@ -18,6 +18,8 @@ export interface Host {
   readonly settings: Settings;
   /** Aborted when the client is closed. */
   readonly signal: AbortSignal;
+  /** Every connection that has yet to close. */
+  readonly connections: Set<Rpc>;
   /** Hears of every change, whoever listens for it. */
   changed(event: ListenEvent): void;
   /** Calls that run as legacy tasks, by progress token and by task id. */
@@ -95,7 +97,6 @@ export abstract class Wire implements Listener {
   /** Takes a task one step on. Gives its result, or how many milliseconds to wait before the next step. */
   abstract advanceTask(taskId: string, options: CallOptions, known: TaskProgress): Promise<Json | number>;
 
-  abstract request(message: Request): void;
   abstract cancelled(pending: Pending): void;
   /** Takes the notifications that are not about progress or logging. */
   protected abstract hear(message: Notification): void;

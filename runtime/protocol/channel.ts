@@ -25,6 +25,8 @@ export interface Receiver {
 export interface ClientReceiver extends Receiver {
   /** Refuse longer messages. */
   readonly messageBytes: number;
+  /** Aborted if the client gives up while `open` is under way. */
+  readonly signal: AbortSignal;
   /** Reports a problem that the connection survives. With an id, it fails that request. */
   report(problem: Error, id?: RequestId): void;
   /** Notifications may have been lost. */

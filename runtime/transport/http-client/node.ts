@@ -42,6 +42,8 @@ export async function httpClient(origin: URL): Promise<HttpClient> {
   return {
     send: ({ url, method, headers, body }, brake) =>
       new Promise((resolve, reject) => {
+        // Unlike `fetch`, node:http sends none, and some firewalls refuse a request without.
+        headers["user-agent"] ??= "mcpwright";
         const outgoing = request({ agent, host, port, path: url.pathname + url.search, method, headers });
         brake.onPull = () => outgoing.destroy();
         outgoing.on("response", (message) => resolve(toResponse(message))).on("error", reject);
@@ -53,13 +55,14 @@ export async function httpClient(origin: URL): Promise<HttpClient> {
 
 export const openSocket: OpenSocket = async (url, headers, receiver) => {
   const { WebSocket } = await import("ws");
+  receiver.signal.throwIfAborted();
   const maxPayload = Math.min(receiver.messageBytes, 2 ** 31 - 1);
   const webSocket = new WebSocket(url, "mcp", {
     headers,
     maxPayload,
     perMessageDeflate: false,
-    handshakeTimeout: 30_000,
   });
+  receiver.signal.addEventListener("abort", () => webSocket.terminate());
   const closed = new Promise((resolve) => webSocket.once("close", resolve));
   return new Promise((resolve, reject) => {
     let socket: Duplex;

@@ -3,7 +3,7 @@ import { httpClient } from "#network";
 import { noop } from "../../protocol/async.js";
 import type { ClientAuth } from "../../protocol/auth.js";
 import type { ClientReceiver } from "../../protocol/channel.js";
-import { ConnectionError, HttpError, messageOf, printable, UnreachableError } from "../../protocol/errors.js";
+import { ConnectionError, HttpError, messageOf, printable, quote, UnreachableError } from "../../protocol/errors.js";
 import { errorOf, isObject } from "../../protocol/jsonrpc.js";
 import { tooLarge } from "../../protocol/limits.js";
 import { concat, decode } from "../text.js";
@@ -66,7 +66,14 @@ export class Requester {
     this.headers = Object.fromEntries(
       Object.entries(options.headers ?? {}).map(([name, v]) => [name.toLowerCase(), v]),
     );
+    for (const [name, value] of Object.entries(this.headers)) {
+      // `fetch` would quote the value, which may be a secret.
+      if (typeof value !== "string" || /[^\t -~\x80-\xff]/.test(value)) {
+        throw new TypeError(`The header ${quote(name)} must be a string without control characters`);
+      }
+    }
     this.auth = toAuth(options.auth);
+    receiver.signal.addEventListener("abort", () => this.close());
   }
 
   get signal(): AbortSignal {

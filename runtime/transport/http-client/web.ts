@@ -2,6 +2,7 @@ import { ConnectionError, printable } from "../../protocol/errors.js";
 import { closeReason, type HttpClient, type OpenSocket, shown } from "./network.js";
 
 export function fetchClient(fetcher: typeof fetch): HttpClient {
+  const reading = new Set<() => void>();
   return {
     async send({ url, method, headers, body }, brake) {
       const controller = new AbortController();
@@ -22,16 +23,21 @@ export function fetchClient(fetcher: typeof fetch): HttpClient {
           // A `fetch` that calls a handler directly may not pass the signal on.
           const cancel = () => void reader.cancel().catch(() => {});
           controller.signal.addEventListener("abort", cancel);
+          reading.add(cancel);
           try {
             for (let next = await reader.read(); !next.done; next = await reader.read()) onChunk(next.value);
           } catch (error) {
             cancel();
             throw error;
+          } finally {
+            reading.delete(cancel);
           }
         },
       };
     },
-    close() {},
+    close() {
+      for (const cancel of reading) cancel();
+    },
   };
 }
 
@@ -42,6 +48,7 @@ export const openSocket: OpenSocket = (url, headers, receiver) =>
     if (Object.keys(headers).length > 0)
       throw new TypeError("A WebSocket cannot carry headers or a token here: use HTTP");
     const socket = new WebSocket(url, "mcp");
+    receiver.signal.addEventListener("abort", () => socket.close());
     socket.binaryType = "arraybuffer";
     socket.onopen = () => resolve({ send: (text) => socket.send(text), close: () => socket.close(1000) });
     socket.onmessage = ({ data }) => receiver.message(typeof data === "string" ? data : new TextDecoder().decode(data));

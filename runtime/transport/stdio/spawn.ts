@@ -87,8 +87,12 @@ async function open(options: StdioOptions, receiver: ClientReceiver): Promise<Ch
   let tail = "";
   child.stderr.setEncoding("utf8").on("data", (text: string) => {
     tail = (tail + text).slice(-STDERR_TAIL);
-    if (stderr === "inherit") process.stderr.write(text);
-    else if (stderr !== "ignore") stderr(text);
+    try {
+      if (stderr === "inherit") process.stderr.write(text);
+      else if (stderr !== "ignore") stderr(text);
+    } catch (error) {
+      receiver.report(error as Error);
+    }
   });
 
   const lines = new LineReader(

@@ -1,0 +1,218 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { ContentBlock } from "mcpwright";
+import { InvalidResponseError } from "mcpwright/client";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { demoServer } from "../support/demo-server.js";
+import { tap } from "../support/transports.js";
+import { rejection, until } from "../support/wait.js";
+import { cleanUp, LEGACY, MODERN, open, refusal, said, scriptedChild, scriptedHttp, textOf } from "./scripted.js";
+
+test.after.each(cleanUp);
+
+const YES = { action: "accept", content: { ok: true } };
+const deploy = (env) => ({ name: "deploy", arguments: { env } });
+const byHand = { capabilities: { elicitation: { form: {} }, sampling: {}, roots: {} } };
+
+/** The params that answer each request of a round with what `answer` gives. */
+const answering = (params, { inputRequests, requestState }, answer) => ({
+  ...params,
+  requestState,
+  inputResponses: Object.fromEntries(Object.entries(inputRequests).map(([key, request]) => [key, answer(request)])),
+});
+const messages = (round) => Object.values(round.inputRequests).map(({ params }) => params.message);
+
+for (const era of ["legacy", "modern"]) {
+  test(`${era}: the handlers decide the capabilities`, async () => {
+    const declared = async (options) => {
+      const { transport, traffic } = tap(demoServer());
+      await open(transport, { era, tasks: false, ...options });
+      const { params } = traffic[0].message;
+      return Object.keys(params.capabilities ?? params._meta["io.modelcontextprotocol/clientCapabilities"]);
+    };
+    assert.equal(await declared({}), []);
+    assert.equal(await declared({ onElicit() {} }), ["elicitation"]);
+    assert.equal(await declared({ onSample() {}, roots: [] }), ["sampling", "roots"]);
+  });
+
+  test(`${era}: time in onElicit counts towards no timeout`, async () => {
+    const client = await open(demoServer(), { era, onElicit: () => sleep(700, YES) });
+    const result = await client.callTool("deploy", { env: "a" }, { timeoutMs: 500, totalTimeoutMs: 500 });
+    assert.match(textOf(result), "accept true");
+  });
+
+  for (const how of ["aborting the call", "closing the client"]) {
+    test(`${era}: ${how} tells onElicit to stop`, async () => {
+      let asked;
+      const onElicit = (_, { signal }) => {
+        asked = signal;
+        return new Promise(() => {});
+      };
+      const client = await open(demoServer(), { era, onElicit });
+      const controller = new AbortController();
+      const failing = rejection(client.callTool("deploy", { env: "a" }, { signal: controller.signal }));
+      await until(() => asked);
+      if (how === "closing the client") await client.close();
+      else controller.abort(new Error("The call is closed"));
+      assert.match((await failing).message, "is closed");
+      await until(() => asked.aborted);
+    });
+  }
+
+  test(`${era}: a handler's failure never reaches the server`, async () => {
+    const { transport, traffic } = tap(demoServer());
+    const client = await open(transport, { era, onElicit: () => Promise.reject(new Error("hunter2")) });
+    const outcome = await client.callTool("deploy", { env: "a" }).catch((error) => error);
+    assert.ok(outcome instanceof Error || outcome.isError);
+    assert.ok([outcome.message, ...client.problems].includes("hunter2"));
+    assert.not.match(JSON.stringify(traffic), "hunter2");
+  });
+
+  test(`${era}: step gives each round to the caller`, async () => {
+    const client = await open(demoServer(), { era, ...byHand });
+    const round = await client.step("tools/call", deploy("a"));
+    assert.equal([round.resultType, messages(round)], ["input_required", ["Deploy a?"]]);
+    const result = await client.step(
+      "tools/call",
+      answering(deploy("a"), round, () => YES),
+    );
+    assert.equal([result.resultType, textOf(result)], ["complete", "plan 1 of 1: accept true"]);
+  });
+
+  test(`${era}: requests that are made together are one step`, async () => {
+    const client = await open(demoServer(), { era, ...byHand });
+    const answer = ({ method }) =>
+      method === "roots/list"
+        ? { roots: [{ uri: "file:///a" }] }
+        : { role: "assistant", model: "m", content: ContentBlock.text("") };
+    const round = await client.step("tools/call", { name: "survey" });
+    assert.is(textOf(await client.step("tools/call", answering({ name: "survey" }, round, answer))), "m in file:///a");
+  });
+
+  test(`${era}: a step that is never continued takes no other call's questions`, async () => {
+    const client = await open(demoServer(), { era, onElicit: () => YES });
+    await client.step("tools/call", deploy("abandoned"));
+    assert.match(textOf(await client.callTool("deploy", { env: "b" })), "accept true");
+    assert.equal(messages(await client.step("tools/call", deploy("c"))), ["Deploy c?"]);
+  });
+}
+
+const form = (properties) => ({
+  method: "elicitation/create",
+  params: { message: "?", requestedSchema: { type: "object", properties } },
+});
+const asks = (request) => ({ result: { resultType: "input_required", inputRequests: { key: request } } });
+
+test("a server gets 10 rounds, or limits.inputRounds", async () => {
+  for (const [limits, rounds] of [
+    [{}, 10],
+    [{ inputRounds: 2 }, 2],
+  ]) {
+    let asked = 0;
+    const { url } = await scriptedHttp({ ...MODERN, "tools/call": asks(form({})) });
+    const client = await open(url, { limits, onElicit: () => ++asked && YES });
+    const error = await rejection(client.callTool("work"));
+    assert.instance(error, InvalidResponseError);
+    assert.equal(
+      [error.message, asked],
+      [`The server asked for input too often (limits.inputRounds is ${rounds})`, rounds],
+    );
+  }
+});
+
+test("each retry has that round's answers and state only, for prompts and resources too", async () => {
+  const rounds = ({ params }) => {
+    if (params.inputResponses) return { result: { messages: [], contents: [] } };
+    if (params.requestState) return asks(form({ n: { type: "number", default: 1.5 } }));
+    return { result: { resultType: "input_required", requestState: " é\n" } };
+  };
+  const server = await scriptedHttp({ ...MODERN, "prompts/get": rounds, "resources/read": rounds });
+  const client = await open(server.url, { onElicit: () => ({ action: "accept" }) });
+  await client.getPrompt("a");
+  await client.readResource("note://1");
+  for (const method of ["prompts/get", "resources/read"]) {
+    assert.equal(
+      server.got(method).map(({ params }) => [params.requestState, params.inputResponses]),
+      [
+        [undefined, undefined],
+        [" é\n", undefined],
+        [undefined, { key: { action: "accept", content: { n: 1.5 } } }],
+      ],
+    );
+  }
+});
+
+test("a question without a handler, or an invalid answer, fails the call with no retry", async () => {
+  const server = await scriptedHttp({
+    ...MODERN,
+    "tools/call": asks(form({})),
+    "prompts/get": asks({ method: "roots/list" }),
+  });
+  assert.match(
+    (await rejection((await open(server.url)).callTool("work"))).message,
+    "elicitation.form, which this client does not offer",
+  );
+  const client = await open(server.url, { onElicit: () => ({ action: "maybe" }), roots: [{ uri: "/work" }] });
+  assert.match((await rejection(client.callTool("work"))).message, "answer to elicitation/create is invalid");
+  assert.match((await rejection(client.getPrompt("a"))).message, "must be a file:// URI");
+  assert.is(server.got("tools/call").length, 2);
+});
+
+test("each request of a legacy server is answered once, under its own id", async () => {
+  const child = scriptedChild({
+    ...LEGACY,
+    "notifications/initialized": (_, { send }) => {
+      send({ id: 0, method: "ping" });
+      send({ id: "0", method: "roots/list" });
+      send({ id: "", method: "test/unknown" });
+      send({ id: 1, method: "elicitation/create", params: {} });
+      send({ id: 2, method: "sampling/createMessage", params: { messages: [], maxTokens: 1 } });
+    },
+  });
+  const client = await open(child, { roots: () => [{ uri: "file:///a" }], onElicit: () => YES });
+  const responses = () => child.messages().filter(({ method }) => !method);
+  await until(() => responses().length === 5);
+  assert.equal(
+    Object.fromEntries(responses().map(({ id, result, error }) => [JSON.stringify(id), result ?? error.code])),
+    { 0: {}, '"0"': { roots: [{ uri: "file:///a" }] }, '""': -32601, 1: -32602, 2: -32601 },
+  );
+  await client.rootsChanged();
+  await until(() => child.messages().at(-1).method === "notifications/roots/list_changed");
+});
+
+const PAGE = { mode: "url", message: "Sign in", url: "https://example.com/in" };
+
+/** A server that refuses so many calls with -32042. */
+function wantsVisit(times) {
+  const error = refusal(-32042, "Visit", { elicitations: [{ ...PAGE, elicitationId: "e1" }] });
+  return scriptedHttp({ ...LEGACY, "tools/call": () => (times-- > 0 ? error : said("done")) });
+}
+
+test("-32042 becomes a URL elicitation, and the call is repeated if the user agrees", async () => {
+  const asked = [];
+  const onElicit = (params) => asked.push(params) && { action: "accept" };
+  assert.is(textOf(await (await open((await wantsVisit(1)).url, { onElicit })).callTool("work")), "done");
+  assert.equal(asked, [PAGE]);
+  for (const options of [{}, { onElicit: () => ({ action: "decline" }) }]) {
+    assert.is((await rejection((await open((await wantsVisit(1)).url, options)).callTool("work"))).code, -32042);
+  }
+  const endless = await open((await wantsVisit(99)).url, { onElicit, limits: { inputRounds: 2 } });
+  assert.match((await rejection(endless.callTool("work"))).message, "limits.inputRounds is 2");
+});
+
+test("-32042 is a round like any other to step", async () => {
+  const client = await open((await wantsVisit(1)).url);
+  const round = await client.step("tools/call", { name: "work" });
+  assert.equal(messages(round), ["Sign in"]);
+  assert.is(
+    textOf(
+      await client.step(
+        "tools/call",
+        answering({ name: "work" }, round, () => ({ action: "accept" })),
+      ),
+    ),
+    "done",
+  );
+});
+
+test.run();

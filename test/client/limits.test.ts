@@ -1,0 +1,98 @@
+import { execFile } from "node:child_process";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
+import { ConnectionError } from "mcpwright/client";
+import { serveHttp } from "mcpwright/node";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { demoServer } from "../support/demo-server.js";
+import { child, TRANSPORTS } from "../support/transports.js";
+import { rejection, until } from "../support/wait.js";
+import { cleanUp, LEGACY, later, MODERN, open, said, scriptedChild, scriptedHttp, textOf, tool } from "./scripted.js";
+
+test.after.each(cleanUp);
+
+const { "in process": _, ...NETWORK } = TRANSPORTS;
+const WIRES = { ...NETWORK, stdio: () => child("../support/demo-stdio.ts", import.meta.url) };
+
+for (const era of ["legacy", "modern"]) {
+  for (const [name, reach] of Object.entries(WIRES)) {
+    test(`${era}, ${name}: a message over limits.messageBytes fails its call, and the next call works`, async () => {
+      const server = demoServer();
+      later(() => server.close());
+      const client = await open(await reach(server), { era, limits: { messageBytes: 20_000 } });
+      const { message } = await rejection(client.callTool("echo", { text: "x".repeat(200_000) }));
+      assert.match(message, "limits.messageBytes is 20000");
+      assert.is(textOf(await client.callTool("echo", { text: "x".repeat(19_000) })).length, 19_000);
+    });
+  }
+
+  test(`${era}: closing fails calls under way and later ones, and may be done twice`, async () => {
+    const client = await open(demoServer(), { era });
+    let started;
+    const failing = rejection(client.callTool("wait", {}, { onProgress: () => (started = true) }));
+    await until(() => started);
+    await Promise.all([client.close(), client.close()]);
+    for (const error of [await failing, await rejection(client.ping()), await rejection(client.listTools())]) {
+      assert.instance(error, ConnectionError);
+      assert.is(error.message, "The client is closed");
+    }
+  });
+}
+
+test("500 levels of nesting work, and far more fail only their call", async () => {
+  const nest = ({ id, params: { levels } }) =>
+    console.log(`{"jsonrpc":"2.0","id":${id},"result":{"data":${"[".repeat(levels)}${"]".repeat(levels)}}}`);
+  const client = await open(scriptedChild({ ...LEGACY, "test/nest": nest }));
+  assert.match((await rejection(client.request("test/nest", { levels: 200_000 }))).message, "limits.nesting is 500");
+  assert.is(JSON.stringify((await client.request("test/nest", { levels: 500 })).data).length, 1000);
+});
+
+test("a list without end stops at limits.pages", async () => {
+  const list = ({ id }) => ({ result: { tools: [tool(`${id}`)], nextCursor: `${id}` } });
+  const server = await scriptedHttp({ ...MODERN, "tools/list": list });
+  const client = await open(server.url, { limits: { pages: 3 } });
+  assert.match((await rejection(client.listTools())).message, "limits.pages is 3");
+  assert.is(server.got("tools/list").length, 3);
+});
+
+test("requests beyond limits.inFlight wait their turn, and one that is given up is never sent", async () => {
+  const held = [];
+  const server = await scriptedHttp({ ...LEGACY, "tools/call": () => new Promise((resolve) => held.push(resolve)) });
+  const client = await open(server.url, { limits: { inFlight: 2 } });
+  const calls = ["a", "b", "c", "d"].map((name) => client.callTool(name));
+  await until(() => held.length === 2);
+  assert.is((await rejection(client.callTool("e", {}, { timeoutMs: 100 }))).name, "TimeoutError");
+  assert.is(held.length, 2);
+  for (const at of calls.keys()) (await until(() => held[at]))(said("done"));
+  await Promise.all(calls);
+  assert.equal(
+    server
+      .got("tools/call")
+      .map(({ params }) => params.name)
+      .sort(),
+    ["a", "b", "c", "d"],
+  );
+  assert.equal(server.got("notifications/cancelled"), []);
+});
+
+test("a legacy server's requests beyond limits.inFlight are refused", async () => {
+  const flood = (_, { send }) => {
+    for (const id of [1, 2, 3]) send({ id, method: "roots/list" });
+  };
+  const server = scriptedChild({ ...LEGACY, "notifications/initialized": flood });
+  await open(server, { roots: () => new Promise(() => {}), limits: { inFlight: 2 } });
+  const { id, error } = await until(() => server.messages().find((message) => message.error));
+  assert.equal([id, error.message], [3, "Too many requests are under way (limits.inFlight is 2)"]);
+});
+
+test("a closed client leaves no socket, process or timer behind", async () => {
+  const server = demoServer();
+  later(() => server.close());
+  const file = fileURLToPath(new URL("fixtures/close.ts", import.meta.url));
+  const args = ["--import", "tsx", file, (await serveHttp(server)).url];
+  const { stdout } = await promisify(execFile)(process.execPath, args, { timeout: 60_000 });
+  assert.equal(JSON.parse(stdout), { closed: 10, left: [] });
+});
+
+test.run();

@@ -1,0 +1,137 @@
+/** Finding the era of a child process. */
+import { connect, TimeoutError } from "mcpwright/client";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { rejection, until } from "../support/wait.js";
+import { cleanUp, isRunning, LEGACY, MODERN, open, refusal, scriptedChild, textOf } from "./scripted.js";
+
+test.after.each(cleanUp);
+
+const PROBE = "server/discover";
+const HANDSHAKE = ["initialize", "notifications/initialized", "tools/call"];
+
+/** Connects and calls a tool. `served` is what the process that ran the tool got. */
+async function use(script, options = {}) {
+  const child = scriptedChild(script);
+  const client = await open(child, options);
+  assert.is(textOf(await client.callTool("work")), "done");
+  await until(() => child.pids().filter(isRunning).length === 1);
+  return { client, child, served: child.methods().find((methods) => methods.includes("tools/call")) };
+}
+
+const HARMLESS = {
+  "refused as unknown": refusal(-32601),
+  "refused with another code": refusal(-32000),
+  "refused with -32022 and no list": refusal(-32022),
+  "refused without an id": { id: null, ...refusal(-32602) },
+  "answered with {}": { result: {} },
+  "answered with null": { result: null },
+  ignored: () => {},
+};
+for (const [name, line] of Object.entries(HARMLESS)) {
+  test(`a probe that is ${name} is followed by the handshake`, async () => {
+    const { client, served } = await use({ ...LEGACY, [PROBE]: line });
+    assert.equal([client.era, client.revision], ["legacy", "2025-11-25"]);
+    assert.equal(served, [PROBE, ...HANDSHAKE]);
+    assert.equal(client.problems, []);
+  });
+}
+
+const HARMFUL = {
+  kills: () => process.exit(1),
+  "leaves refusing": (_, peer) => {
+    const { send } = peer;
+    peer.send = ({ id }) => send({ id, error: { code: -32600, message: "Broken" } });
+    return {};
+  },
+  "leaves silent": (_, peer) => {
+    peer.send = () => {};
+  },
+  "leaves silent after its refusal": ({ id }, peer) => {
+    peer.send({ id, error: { code: -32601, message: "Unknown" } });
+    peer.send = () => {};
+  },
+};
+for (const [name, line] of Object.entries(HARMFUL)) {
+  test(`a server that the probe ${name} is started again, and not probed`, async () => {
+    const { served } = await use({ ...LEGACY, [PROBE]: line });
+    assert.equal(served, HANDSHAKE);
+  });
+}
+
+const start = () => new Promise((resolve) => setTimeout(resolve, 3800));
+
+test("a legacy server that is slow to start connects", async () => {
+  assert.is((await use({ ...LEGACY, start })).client.era, "legacy");
+});
+
+test("a modern server that is slow to start connects as one", async () => {
+  const { client, served } = await use({ ...MODERN, start });
+  assert.is(client.era, "modern");
+  assert.equal(served, [PROBE, "initialize", "tools/call"]);
+});
+
+test("a slow server that the late handshake has tied to the legacy era is started again", async () => {
+  const { client, served } = await use({
+    ...MODERN,
+    start: () => new Promise((resolve) => setTimeout(resolve, 2600)),
+    initialize: (_, peer) => {
+      peer.tied = true;
+      return {
+        result: { protocolVersion: "2025-11-25", capabilities: {}, serverInfo: { name: "both", version: "1" } },
+      };
+    },
+    [PROBE]: (_, { tied }) =>
+      tied
+        ? { error: { code: -32601, message: "Unknown" } }
+        : { result: { supportedVersions: ["2026-07-28"], capabilities: {} } },
+  });
+  assert.is(client.era, "modern");
+  assert.equal(served, [PROBE, "tools/call"]);
+});
+
+test("a server that never answers times out, is told of no cancellation, and is stopped", async () => {
+  const child = scriptedChild({ [PROBE]: () => {}, initialize: () => {} });
+  const error = await rejection(connect(child, { timeoutMs: 500 }));
+  assert.instance(error, TimeoutError);
+  assert.equal(child.methods(), [[PROBE, "initialize"]]);
+  assert.not.ok(child.pids().some(isRunning));
+});
+
+test("a signal gives up on connecting, and stops the child", async () => {
+  const child = scriptedChild({ [PROBE]: () => {} });
+  const controller = new AbortController();
+  const failing = rejection(connect(child, { signal: controller.signal }));
+  await until(() => child.messages().length > 0);
+  controller.abort("enough");
+  assert.is(await failing, "enough");
+  assert.equal(child.pids().map(isRunning), [false]);
+});
+
+test("a legacy-only list, a preferred legacy revision and a right era each send no probe", async () => {
+  for (const options of [{ versions: ["2025-11-25"] }, { versions: ["2025-11-25", "2026-07-28"] }, { era: "legacy" }]) {
+    assert.equal((await use(LEGACY, options)).child.methods(), [HANDSHAKE]);
+  }
+});
+
+test("a wrong era costs only time", async () => {
+  assert.is((await use(LEGACY, { era: "modern" })).client.era, "legacy");
+  const { client, served } = await use(MODERN, { era: "legacy" });
+  assert.is(client.era, "modern");
+  assert.equal(served, [PROBE, "tools/call"]);
+});
+
+test("a ping during the handshake is answered", async () => {
+  const { child } = await use({
+    ...LEGACY,
+    initialize: async (_, peer) => {
+      peer.send({ id: "early", method: "ping" });
+      await new Promise((resolve) => Object.assign(peer, { resolve }));
+      return { result: { protocolVersion: "2025-11-25", capabilities: {}, serverInfo: { name: "old", version: "1" } } };
+    },
+    response: (_, peer) => peer.resolve(),
+  });
+  assert.equal(child.messages()[2], { jsonrpc: "2.0", id: "early", result: {} });
+});
+
+test.run();
