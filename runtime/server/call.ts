@@ -129,8 +129,10 @@ export class Call extends Visitor implements Context {
 
   protected reportProgress(progress: number, total: number | undefined, message: string | undefined): void {
     const progressToken = metaOf(this.params)?.progressToken;
+    // No schema has checked the token of a custom method.
+    if (typeof progressToken !== "string" && !Number.isInteger(progressToken)) return;
     // Progress must rise, and a handler that runs again starts from the bottom.
-    if (progressToken === undefined || !Number.isFinite(progress) || progress <= this.reported) return;
+    if (!Number.isFinite(progress) || progress <= this.reported) return;
     this.reported = progress;
     const known = Number.isFinite(total) ? total : undefined;
     this.notify("notifications/progress", { progressToken, progress, total: known, message: message?.toString() });

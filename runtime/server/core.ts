@@ -1,7 +1,8 @@
-import { checkImplementation } from "../../generated/2026-07-28/checks.js";
+import { checkCacheableResult, checkImplementation } from "../../generated/2026-07-28/checks.js";
 import type { Implementation, JSONObject, ServerCapabilities } from "../../generated/2026-07-28/types.js";
+import { isObject } from "../protocol/jsonrpc.js";
 import { withDefaults } from "../protocol/limits.js";
-import { accept } from "../protocol/tolerance.js";
+import { accept, describe } from "../protocol/tolerance.js";
 import { CURRENT, ProtocolSupport } from "../protocol/versions.js";
 import type { Handler } from "./call.js";
 import type { PromptEntry } from "./features/prompts.js";
@@ -14,11 +15,20 @@ import { Hub } from "./state/hub.js";
 import { Lease } from "./state/lease.js";
 import { memoryStore } from "./state/memory-store.js";
 import { State } from "./state/state.js";
-import type { Context, Middleware, ServerOptions } from "./types.js";
+import type { CacheHint, Context, Middleware, ServerOptions } from "./types.js";
 
 /** Something that shutdown must wait for. */
 export interface Drainable {
   drain(graceMs: number): Promise<void>;
+}
+
+/** A bad hint would otherwise fail every list and read. */
+function checkCache(cache: object = {}): void {
+  for (const hint of [cache, ...Object.values(cache).filter(isObject)]) {
+    const { ttlMs = 0, cacheScope = "private" } = hint as CacheHint;
+    const issue = checkCacheableResult({ resultType: "complete", ttlMs, cacheScope });
+    if (issue) throw new TypeError(`Invalid cache option: ${describe(issue)}`);
+  }
 }
 
 /** What a server has, as the rest of the runtime sees it. */
@@ -55,6 +65,7 @@ export class Core {
     this.info = accept(info, checkImplementation, "Implementation", CURRENT, refuse);
     this.versions = ProtocolSupport.of(options.versions ?? ProtocolSupport.all());
     this.limits = withDefaults(DEFAULT_LIMITS, options.limits);
+    checkCache(options.cache);
     this.offers = new Set(options.offers);
     this.state = new State(options.store ?? memoryStore(), info.name, (error) => this.report(error));
     this.lease = new Lease(this.state, this.limits.instanceTimeoutMs);

@@ -169,7 +169,7 @@ export const legacy: Era = {
     if (revision && (method === "initialize" || method === "ping")) {
       return new Call(connection, { revision, capabilities: {} }, exchange, request, text);
     }
-    if (method === "initialize") throw unsupportedVersion(core, String(params?.protocolVersion));
+    if (method === "initialize") throw unsupportedVersion(core, params?.protocolVersion);
     throw core.versions.inEra("modern").length > 0 ? missingMeta() : invalidRequest("Send initialize first");
   },
 

@@ -22,7 +22,8 @@ import { checkSubscriptions, Watch } from "./watch.js";
 
 export const isModern = ({ params }: Request): boolean => metaOf(params)?.[Meta.protocolVersion] !== undefined;
 
-export function unsupportedVersion({ versions }: Core, requested: string): ProtocolError {
+export function unsupportedVersion({ versions }: Core, named: unknown): ProtocolError {
+  const requested = typeof named === "string" ? named : "";
   const message = `Unsupported protocol version ${quote(requested)}. This server speaks ${versions}`;
   const hint = versions.has(requested) ? `, but not ${requested} in this way` : "";
   return new ProtocolError(ErrorCode.UnsupportedVersion, message + hint, { supported: versions.revisions, requested });

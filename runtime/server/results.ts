@@ -46,7 +46,7 @@ function complete(call: Call, value: unknown): Json {
   }
   if (call.round?.waiting) throw refuse("only the handlers of tools, prompts and resources can ask for input");
   if (isTaskHandle(value)) return value;
-  let result = value.resultType === undefined ? { resultType: "complete", ...value } : value;
+  let result = value.resultType === undefined ? { ...value, resultType: "complete" } : value;
   if (isCacheable(method)) result = { ...result, ...cacheHints(call, result) };
   const check = resultsFromServer[method] ?? checkResult;
   if (!isListMethod(method)) return accept(result, check, type, CURRENT, refuse);

@@ -21,6 +21,11 @@ type Signature<I, O> = {
   output: O extends UserSchema ? InferOutput<O> : unknown;
 };
 
+/** For callers whom the compiler does not check. */
+function expectHandler(name: string, handler: unknown): void {
+  if (typeof handler !== "function") throw new TypeError(`"${name}": pass the name, a config and a handler`);
+}
+
 const cores = new WeakMap<object, Core>();
 
 /** For transports. */
@@ -72,6 +77,7 @@ export class Server<Tools = unknown> implements Transport {
     config: ToolConfig<I, O>,
     handler: ToolHandler<NoInfer<I>, NoInfer<O>>,
   ): Server<Tools & Record<Name, Signature<I, O>>> {
+    expectHandler(name, handler);
     this.#core.tools.add(name, toolEntry(name, config as never, handler as never));
     if (config.task) this.#core.offers.add("tasks");
     this.#listChanged("tools");
@@ -80,6 +86,7 @@ export class Server<Tools = unknown> implements Transport {
 
   /** Registers one resource, or all that match an RFC 6570 template. */
   resource<Uri extends string>(uri: Uri, config: ResourceConfig<Uri>, handler: ResourceHandler<Uri>): this {
+    expectHandler(uri, handler);
     const entry = resourceEntry(uri, config as never, handler as never);
     if ("template" in entry) this.#core.templates.add(uri, entry);
     else this.#core.resources.add(uri, entry);
@@ -93,6 +100,7 @@ export class Server<Tools = unknown> implements Transport {
     config: PromptConfig<A>,
     handler: PromptHandler<NoInfer<A>>,
   ): this {
+    expectHandler(name, handler);
     this.#core.prompts.add(name, promptEntry(name, config as never, handler as never));
     if (config.complete) this.#core.offers.add("completions");
     this.#listChanged("prompts");
@@ -105,6 +113,7 @@ export class Server<Tools = unknown> implements Transport {
     config: MethodConfig<P>,
     handler: (params: Arguments<P>, ctx: Context) => MaybePromise<object>,
   ): this {
+    expectHandler(name, handler);
     addMethod(this.#core, name, config as MethodConfig<UserSchema>, handler);
     return this;
   }

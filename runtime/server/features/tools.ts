@@ -38,16 +38,25 @@ export class Structured<T> {
 }
 
 /** For a tool with `output`: the value, with content blocks to go before its JSON text, or `_meta`. */
-export const structured = <T>(value: T, extras: Extras = {}): Structured<T> => new Structured(value, extras);
+export const structured = <T>(value: T | KeepLiterals<T>, extras: Extras = {}): Structured<T> =>
+  new Structured(value as T, extras);
 
 type Returned<O> = O extends UserSchema
   ? InferInput<O> | Structured<InferInput<O>>
   : string | mcp.ContentBlock | mcp.ContentBlock[] | Draft<mcp.CallToolResult>;
 
+type Literal = "" | 0 | true | [Literal] | Literal[] | { [key: string]: Literal };
+
+/**
+ * Comes to `never`. The compiler reads a handler before it knows `O`, and would widen the "text" in `{ type: "text" }`
+ * to `string` unless it saw that literals may be wanted.
+ */
+type KeepLiterals<O> = [O] extends [never] ? Literal : never;
+
 export type ToolHandler<I, O> = (
   args: Arguments<I>,
   ctx: Context,
-) => MaybePromise<Returned<O> | mcp.InputRequiredResult>;
+) => MaybePromise<Returned<O> | mcp.InputRequiredResult | KeepLiterals<O>>;
 
 type Run = (args: unknown, ctx: Context) => unknown;
 
@@ -67,7 +76,6 @@ export function toolEntry(name: string, config: ToolConfig<UserSchema, UserSchem
     if (key in listed)
       throw new TypeError(`Tool ${quote(name)}: write \`${key.replace("Schema", "")}\`, not \`${key}\``);
   }
-  if (typeof handler !== "function") throw new TypeError(`Tool ${quote(name)}: pass a name, a config and a handler`);
   const input = inputSchema && prepareSchema(inputSchema, "input");
   const output = outputSchema && prepareSchema(outputSchema, "output");
   const definition = define("tools/list", {

@@ -15,13 +15,15 @@ import {
   type UserSchema,
 } from "../../protocol/user-schema/index.js";
 import { CURRENT } from "../../protocol/versions.js";
-import type { Caller, Elicited } from "../types.js";
+import type { Call } from "../call.js";
+import type { Elicited } from "../types.js";
 import type { Round } from "./round.js";
 
-export function requireCapability(caller: Caller, request: mcp.InputRequest): void {
-  const requiredCapabilities = missingCapabilities(request, caller.clientCapabilities);
+export function requireCapability(call: Call, request: mcp.InputRequest): void {
+  const requiredCapabilities = missingCapabilities(request, call.clientCapabilities);
   if (!requiredCapabilities) return;
-  const message = `This call needs ${capabilityName(requiredCapabilities)}, which the client does not offer under ${caller.revision}`;
+  const cause = call.connection.host?.forgetful ? "a server without sessions cannot use" : "the client does not offer";
+  const message = `This call needs ${capabilityName(requiredCapabilities)}, which ${cause} under ${call.revision}`;
   throw new ProtocolError(ErrorCode.MissingClientCapability, message, { requiredCapabilities });
 }
 

@@ -34,9 +34,12 @@ export class Endpoint implements Site, Drainable {
     readonly core: Core,
     readonly options: HttpOptions,
   ) {
+    const { path = "/", heartbeatMs = 15_000 } = options;
+    if (!path.startsWith("/")) throw new TypeError('path must start with "/"');
+    if (!(heartbeatMs > 0)) throw new RangeError("heartbeatMs must be a number above 0");
     const sessions = new Sessions(core);
     // The heartbeat also keeps the session of an open stream alive.
-    this.heartbeatMs = Math.min(options.heartbeatMs ?? 15_000, core.limits.sessionIdleMs / 3);
+    this.heartbeatMs = Math.min(heartbeatMs, core.limits.sessionIdleMs / 3);
     this.messageBytes = core.limits.messageBytes ?? 16 * MiB;
     this.gate = new Gate(options);
     this.legacy = new LegacyHttp(this, sessions);
@@ -61,12 +64,14 @@ export class Endpoint implements Site, Drainable {
   /** Never rejects. */
   async handle(http: HttpExchange): Promise<void> {
     const { auth } = this.options;
-    const document = http.url.startsWith(WELL_KNOWN) && (auth?.wellKnown?.(http) ?? refusal(404, "Not found"));
-    const refused = document || this.screen(http);
-    if (refused) return http.respond(refused.status, refused.headers, refused.body);
-    const reply = new Reply(this, http, corsHeaders(http));
+    // Documents are public, and bring their own CORS headers.
+    const document = http.url.startsWith(WELL_KNOWN);
+    const refused = document ? undefined : this.screen(http);
+    const reply = new Reply(this, http, document || refused ? {} : corsHeaders(http));
     let message: unknown;
     try {
+      if (document) return reply.answer(auth?.wellKnown?.(http) ?? refusal(404, "Not found"));
+      if (refused) return reply.answer(refused);
       if (http.method === "OPTIONS") return reply.answer(preflight(http));
       if (this.closing) throw shuttingDown();
       if (auth) {
@@ -112,7 +117,7 @@ export class Endpoint implements Site, Drainable {
     if (kind instanceof ProtocolError) throw kind;
     if (!isModern(request) && !modernHeader) {
       if (this.speaksLegacy) return this.legacy.post(message, text, reply);
-      if (request.method === "initialize") throw unsupportedVersion(core, String(request.params?.protocolVersion));
+      if (request.method === "initialize") throw unsupportedVersion(core, request.params?.protocolVersion);
     }
     if (kind === "response") throw invalidRequest("A modern client sends no responses");
     const connection = new Connection(core);

@@ -22,6 +22,11 @@ function toOrigin(text: string): string {
   throw new TypeError(`allowedOrigins: write ${quote(text)} as a scheme and host, like "https://app.example.com"`);
 }
 
+function toHost(text: string): string {
+  if (text === "*" || !/[/*]/.test(text)) return text.toLowerCase();
+  throw new TypeError(`allowedHosts: write ${quote(text)} as one whole name, like "mcp.example.com"`);
+}
+
 /** Keeps out requests that a foreign web page has a browser make, directly or by DNS rebinding. */
 export class Gate {
   private readonly origins: Set<string>;
@@ -29,7 +34,7 @@ export class Gate {
 
   constructor({ allowedOrigins = [], allowedHosts }: HttpOptions) {
     this.origins = new Set(allowedOrigins.map(toOrigin));
-    this.hosts = allowedHosts && new Set(allowedHosts.map((host) => host.toLowerCase()));
+    this.hosts = allowedHosts && new Set(allowedHosts.map(toHost));
   }
 
   private takesHost(host: string, arrival: Arrival): boolean {

@@ -1,7 +1,7 @@
 /** Streamable HTTP from 2025-03-26 to 2025-11-25. */
 import { noop } from "../../protocol/async.js";
 import { internalError, invalidRequest } from "../../protocol/errors.js";
-import { idOf, kindOf, type Request } from "../../protocol/jsonrpc.js";
+import { idOf, kindOf, nestsTooDeep, type Request } from "../../protocol/jsonrpc.js";
 import { Connection } from "../../server/connection.js";
 import { missingMeta, unsupportedVersion } from "../../server/modern.js";
 import { followSession, type Session, type SessionHost, type SessionSignal } from "../../server/session.js";
@@ -81,7 +81,8 @@ export class LegacyHttp {
     if (!session) return;
     const { id } = session;
     // The call that it concerns may be on any instance, this one included.
-    if (Array.isArray(message) ? message.some(concernsCall) : concernsCall(message)) {
+    const concerns = Array.isArray(message) ? message.some(concernsCall) : concernsCall(message);
+    if (concerns && !nestsTooDeep(message, text, core.limits.nesting)) {
       const forwarded = [message].flat().filter(concernsCall);
       await Promise.all(forwarded.map((each) => this.sessions.signal(id, { forward: JSON.stringify(each) })));
     }

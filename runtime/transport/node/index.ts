@@ -1,4 +1,4 @@
-import { createServer, type Server as HttpServer, type IncomingMessage, type ServerResponse } from "node:http";
+import { createServer, type Server as HttpServer, IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { Duplex } from "node:stream";
 import { within } from "../../protocol/async.js";
@@ -56,13 +56,27 @@ export interface Serving {
   close(): Promise<void>;
 }
 
+/**
+ * With an `upgrade` listener Node takes every offer to upgrade, and Java's client offers h2c with each request.
+ * Node 20 has no `shouldUpgradeCallback`, but goes by this property.
+ */
+class WebSocketOrPlain extends IncomingMessage {
+  declare offered: boolean;
+  get upgrade(): boolean {
+    return this.offered && this.headers.upgrade?.toLowerCase() === "websocket";
+  }
+  set upgrade(offered: boolean) {
+    this.offered = offered;
+  }
+}
+
 /** Listens for Streamable HTTP, HTTP+SSE and WebSocket on one path, `/mcp` by default. */
 export async function serveHttp(server: Server, options: ServeOptions = {}): Promise<Serving> {
   const core = coreOf(server);
   const { port = 0, host = "127.0.0.1", path = "/mcp", webSocket = true } = options;
   const handler = createNodeHandler(server, { ...options, path });
   // Longer than the 60 s for which load balancers keep an idle connection, or they would send into a closed one.
-  const httpServer = createServer({ keepAliveTimeout: 65_000 }, handler);
+  const httpServer = createServer({ keepAliveTimeout: 65_000, IncomingMessage: WebSocketOrPlain }, handler);
   if (webSocket) httpServer.on("upgrade", handler.upgrade);
   await new Promise<void>((resolve, reject) => httpServer.once("error", reject).listen(port, host, resolve));
   httpServer.on("error", (error) => core.report(error));
