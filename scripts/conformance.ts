@@ -8,6 +8,7 @@ import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
+import { buildSync } from "esbuild";
 
 const RUNNER = "node_modules/@modelcontextprotocol/conformance/dist/index.js";
 const SIDES = ["server", "client"];
@@ -44,10 +45,24 @@ function scenariosOf(side: string, revision: string): string[] {
 
 /** The runner's options that name what it tests, and a way to stop that. */
 async function subject(side: string): Promise<{ options: string[]; stop?: () => void }> {
-  const command = [process.execPath, "--import", "tsx", `test/conformance/${side}.ts`];
-  if (side === "client") return { options: ["--command", `"${command[0]}" ${command.slice(1).join(" ")}`] };
+  if (side === "client") {
+    // Dozens start at once. Compiling in each would starve the scenarios that time the client.
+    const outfile = ".cache/conformance/client.js";
+    buildSync({
+      entryPoints: ["test/conformance/client.ts"],
+      outfile,
+      bundle: true,
+      packages: "external",
+      platform: "node",
+      format: "esm",
+    });
+    return { options: ["--command", `"${process.execPath}" ${outfile}`] };
+  }
   const env = { ...process.env, PORT: "0" };
-  const server = spawn(process.execPath, command.slice(1), { env, stdio: ["ignore", "pipe", "inherit"] });
+  const server = spawn(process.execPath, ["--import", "tsx", "test/conformance/server.ts"], {
+    env,
+    stdio: ["ignore", "pipe", "inherit"],
+  });
   for await (const url of createInterface(server.stdout)) return { options: ["--url", url], stop: () => server.kill() };
   stop("The conformance server did not start");
 }
