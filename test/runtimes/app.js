@@ -1,0 +1,17 @@
+import { createFetchHandler } from "mcpwright/http";
+import { Server } from "mcpwright/server";
+import { z } from "zod";
+
+const tree = { type: "object", properties: { text: { type: "string" }, child: { $ref: "#" } }, required: ["text"] };
+
+export const server = new Server({ name: "portable", version: "1.0.0" })
+  .tool("add", { input: z.object({ a: z.number(), b: z.number() }) }, ({ a, b }) => `${a + b}`)
+  .tool("echo", { input: tree }, ({ text }) => text)
+  .tool("greet", {}, async (_, ctx) => {
+    ctx.progress(1);
+    const { content } = await ctx.elicit("name", { message: "Who?", schema: z.object({ name: z.string() }) });
+    return `Hello ${content.name}`;
+  })
+  .resource("data://bytes", { name: "bytes" }, () => new Uint8Array([1, 2, 3]));
+
+export const handler = createFetchHandler(server);

@@ -1,0 +1,114 @@
+/** The packed package on Bun, Deno and workerd. `bun` and `deno` must be on PATH. */
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { copyFileSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
+import { join, resolve } from "node:path";
+import { connect } from "mcpwright/client";
+import { stdio } from "mcpwright/stdio";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { bundle } from "../support/built.js";
+import { project, sh, tarball } from "../support/packed.js";
+import { until } from "../support/wait.js";
+
+const folder = project(tarball);
+copyFileSync("test/runtimes/app.js", join(folder, "app.js"));
+process.env.DENO_NO_UPDATE_CHECK = process.env.DO_NOT_TRACK = "1";
+
+function save(name, text) {
+  writeFileSync(join(folder, name), text);
+  return name;
+}
+
+async function freePort() {
+  const listener = createServer().listen(0, "127.0.0.1");
+  await once(listener, "listening");
+  const { port } = listener.address();
+  await once(listener.close(), "close");
+  return port;
+}
+
+async function exercise(target, revision) {
+  const onElicit = () => ({ action: "accept", content: { name: "you" } });
+  const client = await until(() =>
+    connect(target, { versions: [revision], onElicit, timeoutMs: 20_000 }).catch(() => {}),
+  );
+  const call = async (name, args) => (await client.callTool(name, args)).content[0].text;
+  try {
+    assert.is(await call("add", { a: 1, b: 2 }), "3");
+    assert.match(await call("add", { a: 1 }), /Invalid arguments.*b/);
+    assert.is(await call("echo", { text: "é" }), "é");
+    assert.match(await call("echo", { text: 1 }), /Invalid arguments.*text/);
+    const deep = Array.from({ length: 499 }).reduce((child) => ({ text: "deep", child }), { text: "leaf" });
+    assert.is(await call("echo", deep), "deep");
+    assert.is(await call("greet"), "Hello you");
+    assert.is((await client.readResource("data://bytes")).contents[0].blob, "AQID");
+  } finally {
+    await client.close();
+  }
+}
+
+const IMPORT = 'import { handler, server } from "./app.js";';
+const RUN = { bun: ["bun", "run"], deno: ["deno", "run", "--allow-all"] };
+
+const LISTENERS = {
+  bun: (port) => [
+    ...RUN.bun,
+    save("bun.js", `${IMPORT} Bun.serve({ hostname: "127.0.0.1", port: ${port}, fetch: handler });`),
+  ],
+  deno: (port) => [
+    ...RUN.deno,
+    save("deno.js", `${IMPORT} Deno.serve({ hostname: "127.0.0.1", port: ${port} }, handler);`),
+  ],
+  async workerd(port) {
+    const conditions = ["workerd", "worker", "browser"];
+    save("worker.js", await bundle(folder, `${IMPORT} export default { fetch: handler };`, { conditions }));
+    const config = `using Workerd = import "/workerd/workerd.capnp";
+      const config :Workerd.Config = (
+        services = [(name = "main", worker = (modules = [(name = "worker", esModule = embed "worker.js")], compatibilityDate = "2026-01-01"))],
+        sockets = [(name = "http", address = "127.0.0.1:${port}", http = (), service = "main")]);`;
+    return [resolve("node_modules/.bin/workerd"), "serve", save("workerd.capnp", config)];
+  },
+};
+
+for (const revision of ["2026-07-28", "2025-11-25"]) {
+  for (const [name, commandFor] of Object.entries(LISTENERS)) {
+    test(`${name} serves zod and JSON Schema tools over HTTP in ${revision}`, async () => {
+      const port = await freePort();
+      const [command, ...args] = await commandFor(port);
+      const child = spawn(command, args, { cwd: folder, stdio: ["ignore", "ignore", "inherit"], detached: true });
+      await once(child, "spawn");
+      try {
+        await exercise(`http://127.0.0.1:${port}/mcp`, revision);
+      } finally {
+        process.kill(-child.pid, "SIGKILL");
+      }
+    });
+  }
+
+  for (const [name, [command, ...args]] of Object.entries(RUN)) {
+    test(`${name} serves over stdio in ${revision}`, async () => {
+      const script = save("stdio.js", `${IMPORT} import { serveStdio } from "mcpwright/stdio"; serveStdio(server);`);
+      await exercise(
+        stdio({ command, args: [...args, script], cwd: folder, env: { DENO_NO_UPDATE_CHECK: "1" } }),
+        revision,
+      );
+    });
+  }
+}
+
+for (const [name, run] of Object.entries(RUN)) {
+  test(`${name} runs the client against serveHttp`, () => {
+    const program = `${IMPORT}
+      import { connect } from "mcpwright/client";
+      import { serveHttp } from "mcpwright/node";
+      const client = await connect((await serveHttp(server)).url);
+      console.log((await client.callTool("add", { a: 1, b: 2 })).content[0].text);
+      await client.close();
+      await server.close();`;
+    assert.is(sh(folder, ...run, save("both.js", program)), "3\n");
+  });
+}
+
+test.run();
