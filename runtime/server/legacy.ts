@@ -98,11 +98,13 @@ const ROUTES: Routes = {
     remembering(({ params }) => [(session) => ({ ...session, logLevel: (params as SetLevelRequestParams).level })]),
   ],
   "resources/subscribe": [
-    remembering(({ core, params, peer }) => {
+    remembering(({ core, params }) => {
       const uri = params.uri as string;
-      const adding = (session: Session) => [...without(session, uri), uri];
-      checkSubscriptions(core, adding(peer as Session));
-      const change = (session: Session) => ({ ...session, subscriptions: adding(session) });
+      const change = (session: Session) => {
+        const subscriptions = [...without(session, uri), uri];
+        checkSubscriptions(core, subscriptions);
+        return { ...session, subscriptions };
+      };
       return [change, { subscribe: uri }];
     }),
     "resources",

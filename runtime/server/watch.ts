@@ -10,15 +10,17 @@ import type { HubEvent } from "./state/hub.js";
 
 export const resourceTopic = (uri: string): string => `resource:${uri}`;
 
-const LONGEST_NAME = 8192;
+/** The mean length of a URI that a full subscription has room for. */
+const MEAN_LENGTH = 256;
 
 /** Refuses a subscription that would hold too much memory. */
 export function checkSubscriptions({ limits }: Core, names: readonly string[]): void {
   if (names.length > limits.subscriptions) {
     throw invalidParams(overLimit("Too many subscriptions", "subscriptions", limits.subscriptions));
   }
-  if (names.some((name) => name.length > LONGEST_NAME)) {
-    throw invalidParams(`A URI to subscribe to may have ${LONGEST_NAME} characters at most`);
+  if (names.reduce((length, name) => length + name.length, 0) > limits.subscriptions * MEAN_LENGTH) {
+    const problem = `The URIs are too long: ${MEAN_LENGTH} characters for each subscription allowed, in all`;
+    throw invalidParams(overLimit(problem, "subscriptions", limits.subscriptions));
   }
 }
 

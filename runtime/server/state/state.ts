@@ -1,3 +1,5 @@
+import { after, background, backoff } from "../../protocol/async.js";
+import { ProtocolError } from "../../protocol/errors.js";
 import { UnavailableError } from "../errors.js";
 import type { Store, Subscriber } from "./store.js";
 
@@ -15,6 +17,19 @@ function unwrap<T>(record: unknown): T | undefined {
 
 const lifetime = (ms: number) => Math.ceil(Math.min(ms, Number.MAX_SAFE_INTEGER / 1000));
 
+/** Repeats a write that no request waits for, until the store takes it or it is no longer `wanted`. Never rejects. */
+export async function insist(write: () => Promise<unknown>, wanted: () => boolean): Promise<void> {
+  for (let failures = 0; ; failures++) {
+    try {
+      await write();
+      return;
+    } catch {
+      if (!wanted()) return;
+      await new Promise<void>((resolve) => background(after(Math.min(500, backoff(failures)), resolve)));
+    }
+  }
+}
+
 /** One server's view of a store: its own keys, tagged records, and failures that are fit to show a client. */
 export class State {
   private readonly prefix: string;
@@ -29,6 +44,8 @@ export class State {
   }
 
   private readonly fail = (cause: unknown): never => {
+    // The refusal of an update's own `change`.
+    if (cause instanceof ProtocolError) throw cause;
     // An outage fails many requests for one reason.
     if (Date.now() - this.reportedAt >= 1000) {
       this.reportedAt = Date.now();
