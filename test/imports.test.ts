@@ -1,0 +1,42 @@
+/** Imports point one way: generated <- protocol <- server | client <- the edges <- cli. */
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import ts from "typescript";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+
+const imports = ["schema", "codegen", "generated", "runtime"]
+  .flatMap((folder) => readdirSync(folder, { recursive: true }).map((name) => join(folder, name)))
+  .filter((file) => file.endsWith(".ts"))
+  .flatMap((file) =>
+    ts
+      .preProcessFile(readFileSync(file, "utf8"))
+      .importedFiles.map(({ fileName }) => [file, fileName.startsWith(".") ? join(dirname(file), fileName) : fileName]),
+  );
+
+function assertOnly(from, allowed) {
+  const found = imports.filter(([file]) => from.test(file));
+  assert.ok(found.length > 0);
+  assert.equal(
+    found.filter(([, target]) => !allowed.test(target)),
+    [],
+  );
+}
+
+test("generated code imports only generated code", () => assertOnly(/^generated/, /^generated/));
+
+test("the generator imports neither its output nor the runtime", () =>
+  assertOnly(/^(codegen|schema)/, /^(?!generated|runtime)/));
+
+test("the protocol layer imports nothing above it, and nothing from node:", () =>
+  assertOnly(/^runtime\/protocol/, /^(generated|runtime\/protocol|#json-schema|ajv|@cfworker|eventsource-parser)/));
+
+for (const side of ["server", "client"]) {
+  test(`the ${side} core imports only the protocol layer`, () =>
+    assertOnly(new RegExp(`^runtime/${side}/`), new RegExp(`^(generated|runtime/(protocol|${side})/)`)));
+}
+
+test("nothing in the runtime imports the generator or the command", () =>
+  assertOnly(/^runtime\/(?!cli\/)/, /^(?!codegen|schema|runtime\/cli\/)/));
+
+test.run();
