@@ -43,7 +43,11 @@ export async function connect<S = unknown>(
   }
   const misplaced = byUrl ? undefined : (["auth", "headers", "fetch"] as const).find((name) => options[name]);
   if (misplaced) throw new TypeError(`\`${misplaced}\` needs a URL as the target. Otherwise pass it to the transport.`);
-  const link = new Link(byUrl ? transportFor(target, options) : target, new Settings(options));
+  const declared = typeof options.auth === "object" && options.auth?.extensions;
+  const settings = new Settings(
+    declared ? { ...options, extensions: { ...declared, ...options.extensions } } : options,
+  );
+  const link = new Link(byUrl ? transportFor(target, options) : target, settings);
   await link.open();
   return new Client(link);
 }

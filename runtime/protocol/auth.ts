@@ -42,6 +42,8 @@ export interface AuthTarget {
   /** This request's address, on the same origin. */
   readonly url: URL;
   readonly method: string;
+  /** The caller's own `fetch`, if one was given. */
+  readonly fetch?: typeof fetch | undefined;
 }
 
 export interface AuthChallenge extends AuthTarget {
@@ -52,14 +54,14 @@ export interface AuthChallenge extends AuthTarget {
   readonly sent: Readonly<Record<string, string>>;
   /** How often this request was refused before. */
   readonly attempt: number;
-  /** The caller's own `fetch`, if one was given. */
-  readonly fetch: typeof fetch | undefined;
   /** Aborted when the connection is closed. */
   readonly signal: AbortSignal;
 }
 
 /** Supplies a client's credentials. */
 export interface ClientAuth {
+  /** What `connect` adds to `capabilities.extensions`. */
+  readonly extensions?: Record<string, Record<string, never>> | undefined;
   /** The headers for one request, with lower-case names. */
   headers(target: AuthTarget): MaybePromise<Record<string, string>>;
   /** Deals with a refusal. True sends the request again. Timeouts stand still meanwhile. */

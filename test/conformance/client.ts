@@ -1,6 +1,7 @@
 /** The client that the official conformance runner drives. It passes the server's URL as the last argument. */
 import { ContentBlock } from "mcpwright";
 import { type Client, connect } from "mcpwright/client";
+import { authFor } from "./client-auth.js";
 
 const scenario = process.env.MCP_CONFORMANCE_SCENARIO ?? "";
 const context = JSON.parse(process.env.MCP_CONFORMANCE_CONTEXT ?? "{}");
@@ -34,6 +35,7 @@ const SCENARIOS: Record<string, (client: Client) => Promise<unknown>> = {
 
 const client = await connect(process.argv.at(-1) as string, {
   info: { name: "mcpwright-conformance", version: "1.0.0" },
+  auth: scenario.startsWith("auth/") ? authFor(scenario, context) : undefined,
   onElicit: () => ({ action: "accept", content: {} }),
   onSample: () => ({ role: "assistant", model: "none", content: ContentBlock.text("Hello") }),
   roots: [{ uri: "file:///work" }],

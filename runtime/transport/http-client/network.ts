@@ -39,6 +39,8 @@ export type OpenSocket = (
   receiver: ClientReceiver,
 ) => Promise<Channel | HttpResponse>;
 
+export const isLoopback = ({ hostname }: URL): boolean => /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
+
 /** A URL for a message, without the parts that may hold a secret. */
 export const shown = (url: URL): string => `${url.protocol}//${url.host}${url.pathname}`;
 

@@ -1,4 +1,5 @@
 import * as http from "node:http";
+import { isIP, type LookupFunction } from "node:net";
 import type { Duplex } from "node:stream";
 import { noop, within } from "../../protocol/async.js";
 import { ConnectionError, printable } from "../../protocol/errors.js";
@@ -33,10 +34,21 @@ function toResponse(message: http.IncomingMessage): HttpResponse {
   };
 }
 
+const lookupBy =
+  (addresses: () => Promise<string[]>): LookupFunction =>
+  (name, { all }, done) => {
+    const answer = (list: string[]) => {
+      const found = list.map((address) => ({ address, family: isIP(address) }));
+      if (!found[0]) done(new Error(`${name} has no address`), "");
+      else done(null, all ? found : found[0].address, found[0].family);
+    };
+    addresses().then(answer, (error) => done(error, ""));
+  };
+
 /** Requests to one origin over node:http, which costs a fraction of what `fetch` does. */
-export async function httpClient(origin: URL): Promise<HttpClient> {
+export async function httpClient(origin: URL, addresses?: () => Promise<string[]>): Promise<HttpClient> {
   const { Agent, request } = origin.protocol === "https:" ? await import("node:https") : http;
-  const agent = new Agent({ keepAlive: true, timeout: IDLE_MS });
+  const agent = new Agent({ keepAlive: true, timeout: IDLE_MS, ...(addresses && { lookup: lookupBy(addresses) }) });
   const host = origin.hostname.replace(/^\[|\]$/g, "");
   const { port } = origin;
   return {

@@ -7,7 +7,7 @@ import { ConnectionError, HttpError, messageOf, printable, quote, UnreachableErr
 import { errorOf, isObject } from "../../protocol/jsonrpc.js";
 import { tooLarge } from "../../protocol/limits.js";
 import { concat, decode } from "../text.js";
-import { Brake, type HttpClient, type HttpResponse, shown } from "./network.js";
+import { Brake, type HttpClient, type HttpResponse, isLoopback, shown } from "./network.js";
 import { fetchClient } from "./web.js";
 
 export interface HttpClientOptions {
@@ -43,8 +43,6 @@ function toAuth(auth: HttpClientOptions["auth"]): ClientAuth | undefined {
     },
   };
 }
-
-const isLoopback = ({ hostname }: URL) => /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
 
 /** HTTP requests to one server, with its headers, credentials and redirects. */
 export class Requester {
@@ -82,7 +80,8 @@ export class Requester {
 
   /** Proofs of possession differ per request, so the `Authorization` header alone says who is calling. */
   readonly credential = async (): Promise<string> =>
-    (await this.auth?.headers({ server: this.url, url: this.url, method: "POST" }))?.authorization ?? "";
+    (await this.auth?.headers({ server: this.url, url: this.url, method: "POST", fetch: this.options.fetch }))
+      ?.authorization ?? "";
 
   /** Makes an attempt with credentials, and again for as long as the provider can answer a refusal. */
   async authorized<T extends object>(
@@ -92,7 +91,7 @@ export class Requester {
   ): Promise<T | HttpResponse> {
     const { auth, options, signal } = this;
     if (!auth) return attempt(this.headers);
-    const target = { server: this.url, url, method };
+    const target = { server: this.url, url, method, fetch: options.fetch };
     for (let tries = 0; ; tries++) {
       const sent = await auth.headers(target);
       const response = await attempt({ ...this.headers, ...sent });
@@ -101,7 +100,7 @@ export class Requester {
       if (!auth.challenged || tries === MOST_CHALLENGES || method === "DELETE") return response;
       const { status, header } = response as HttpResponse & { status: 401 | 403 };
       const refusal = await this.failure(response, url);
-      const challenge = { ...target, status, header, sent, attempt: tries, fetch: options.fetch, signal };
+      const challenge = { ...target, status, header, sent, attempt: tries, signal };
       if (!(await this.receiver.hold(auth.challenged(challenge)))) throw refusal;
     }
   }

@@ -51,7 +51,10 @@ export class Endpoint implements Site, Drainable {
   /** Whether a request for this path and query is the endpoint's to answer. */
   serves(url: string): boolean {
     const { path, auth } = this.options;
-    if (path === undefined || url === path || (auth && url.startsWith(WELL_KNOWN))) return true;
+    if (path === undefined || url === path) return true;
+    // An application may have documents of its own there.
+    if (url.startsWith(WELL_KNOWN))
+      return auth?.wellKnown?.({ method: "GET", url, header: () => undefined }) !== undefined;
     return url.replace(/\/?(\?.*)?$/s, "") === path.replace(/\/$/, "");
   }
 
