@@ -33,11 +33,11 @@ export function start(config, scope) {
 }
 
 /** `batch` is the number of operations in one call, for those too short to time singly. */
-function subject(measured, window, { batch = 1, inFlight = 1 } = {}) {
+function subject(measured, window, { batch = 1, inFlight = 1, small = inFlight >= 16 } = {}) {
   return {
     // The JIT goes by calls, not by time: a slow peer that had only as long as the others would look twice as slow.
-    // Rows with few in flight are cheap enough to reach the count, or spend their time in loops that warm up early.
-    warm: (limit) => window({ ...limit, atLeast: inFlight >= 16 ? limit.count / 2 : 0 }),
+    // Large operations spend their time in loops, which warm up early.
+    warm: (limit) => window({ ...limit, atLeast: small ? limit.count / 2 : 0 }),
     async sample(limit) {
       const { cpuUs, rss, wallMs, latencies } = await window(limit);
       const count = latencies.length * batch;

@@ -13,7 +13,7 @@ export default [
     row("stdio call", { era, transport: "stdio" }, STDIO[era]),
     row("stdio call, async handler", { era, transport: "stdio", handler: "async" }, STDIO[era]),
     row("stdio call, structured output", { era, transport: "stdio", handler: "structured" }),
-    row("stdio call, one at a time", { era, transport: "stdio", inFlight: 1 }, { floor: 1.25 }),
+    row("stdio call, one at a time", { era, transport: "stdio", inFlight: 1, small: true }, { floor: 1.25 }),
     row("stdio call, 3 MB argument", { era, transport: "stdio", ...large }, { floor: 1.25 }),
     row("HTTP call", { era, transport: "http" }, HTTP[era]),
     row("fetch call", { era, transport: "fetch" }),
