@@ -2,18 +2,22 @@
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
+import type { History } from "./diff/compare.js";
+import { historyOf } from "./diff/history.js";
+import { manualPage, summaries } from "./diff/index.js";
 import { generateAll, generateFolders } from "./generate.js";
 import { loadDraft, loadModels } from "./load.js";
 import { type Files, SchemaError } from "./model.js";
-import { changesIn, type Output, UsageError, write } from "./output.js";
+import { changesIn, type Output, signed, UsageError, write } from "./output.js";
 
 const GENERATED = fileURLToPath(new URL("../generated", import.meta.url));
+const DOCS = fileURLToPath(new URL("../docs", import.meta.url));
 
 const USAGE = `Usage: npm run generate -- [--from DIR] [--out DIR] [--check]
        npm run generate -- --schema FILE --revision NAME --out DIR [--check]
 
   --from DIR       read the pinned schemas from DIR/<name>/schema.json, not from the cache or their URLs
-  --out DIR        write to DIR, not to generated/
+  --out DIR        write to DIR, not to generated/ and docs/revisions.md
   --check          write nothing, and fail if the output is stale
   --schema FILE    generate types, builders and validators from this file alone, into DIR/NAME/
   --revision NAME  what to call that file's revision`;
@@ -22,9 +26,15 @@ const text = { type: "string" } as const;
 const flag = { type: "boolean" } as const;
 const OPTIONS = { from: text, out: text, schema: text, revision: text, check: flag, help: flag };
 
-async function generate(options: { from?: string; out?: string; schema?: string; revision?: string }): Promise<Files> {
+type Options = Partial<Record<"from" | "out" | "schema" | "revision", string>>;
+
+async function generate(options: Options): Promise<{ files: Files; history?: History }> {
   const { from, out, schema, revision } = options;
-  if (schema === undefined && revision === undefined) return generateAll(await loadModels({ from }));
+  if (schema === undefined && revision === undefined) {
+    const models = await loadModels({ from });
+    const history = historyOf(models);
+    return { files: await generateAll(models, history), history };
+  }
   if (!schema || !revision || !out || from !== undefined) {
     throw new UsageError(`--schema, --revision and --out go together, and without --from.\n\n${USAGE}`);
   }
@@ -37,7 +47,7 @@ async function generate(options: { from?: string; out?: string; schema?: string;
   const files = await generateFolders([draft]);
   if (draft.notes?.length) console.log("Guessed for now, and to be declared before this schema is pinned:");
   for (const note of new Set(draft.notes)) console.log(`  ${note}`);
-  return files;
+  return { files };
 }
 
 async function run(args: string[]): Promise<number> {
@@ -46,14 +56,24 @@ async function run(args: string[]): Promise<number> {
     console.log(USAGE);
     return 0;
   }
-  const files = await generate(values);
+  const { files, history } = await generate(values);
   const output: Output = { folder: values.out ?? GENERATED, exclusive: values.out === undefined };
-  const changes = values.check ? changesIn(output, files) : write(output, files);
+  const outputs: [Output, Files][] = [[output, files]];
+  if (history && output.exclusive) {
+    const page = signed({ "revisions.md": manualPage(history) }, "the MCP schemas");
+    outputs.push([{ folder: DOCS, exclusive: false }, page]);
+  }
+  const changes = outputs.flatMap(([to, texts]) =>
+    (values.check ? changesIn : write)(to, texts).map((change) => ({ ...change, folder: to.folder })),
+  );
   if (values.check && changes.length > 0) {
-    for (const { path, state } of changes) console.error(`${state}: ${join(output.folder, path)}`);
-    console.error(`${output.folder} is stale. Run the same command without --check.`);
+    for (const { folder, path, state } of changes) console.error(`${state}: ${join(folder, path)}`);
+    console.error("The output is stale. Run the same command without --check.");
     return 1;
   }
+  // The checks follow a revision's schema alone, while the comments on its types also follow the other revisions.
+  const changed = (revision: string) => changes.some(({ path }) => path === `${revision}/checks.ts`);
+  for (const summary of history ? summaries(history, changed) : []) console.log(summary);
   console.log(`${output.folder} is up to date: ${Object.keys(files).length} files, ${changes.length} changed.`);
   return 0;
 }

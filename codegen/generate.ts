@@ -1,4 +1,6 @@
 /** Runs every emitter over the models. Nothing here touches the disk, so a failure leaves the output as it was. */
+import type { History } from "./diff/compare.js";
+import { emitDiff } from "./diff/index.js";
 import { emitBuilderHelper, emitBuilders } from "./emit/builders.js";
 import { commentsFor } from "./emit/comments.js";
 import { emitIndex, emitMethods, emitRevisions } from "./emit/tables.js";
@@ -31,11 +33,12 @@ export async function generateFolders(models: Model[], revisions: Model[] = []):
 }
 
 /** All of `generated/`: the folders, and the tables that span revisions. */
-export async function generateAll({ revisions, extensions }: Models): Promise<Files> {
+export async function generateAll({ revisions, extensions }: Models, history: History): Promise<Files> {
   const folders = await generateFolders([...revisions, ...extensions], revisions);
   const tables: Files = {
     "revisions.ts": emitRevisions(revisions),
     ...emitTranslation(revisions),
+    ...emitDiff(history),
     ...emitValidatorIndex([...revisions, ...extensions]),
   };
   return { ...folders, ...signed(tables, "the MCP schemas") };

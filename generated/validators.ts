@@ -72,3 +72,100 @@ export const VALIDATORS = {
     resultTypes: { task: "CreateTaskResult" },
   },
 };
+
+/** For each request, its answers' own members: those of any revision, and those that every revision requires. */
+export const RESULT_MEMBERS: Record<string, { known: string[]; required: string[] }> = {
+  "completion/complete": { known: ["completion"], required: ["completion"] },
+  initialize: {
+    known: ["capabilities", "instructions", "protocolVersion", "serverInfo"],
+    required: ["capabilities", "protocolVersion", "serverInfo"],
+  },
+  "logging/setLevel": { known: [], required: [] },
+  ping: { known: [], required: [] },
+  "prompts/get": {
+    known: ["description", "inputRequests", "messages", "requestState"],
+    required: ["messages"],
+  },
+  "prompts/list": {
+    known: ["cacheScope", "nextCursor", "prompts", "ttlMs"],
+    required: ["prompts"],
+  },
+  "resources/list": {
+    known: ["cacheScope", "nextCursor", "resources", "ttlMs"],
+    required: ["resources"],
+  },
+  "resources/read": {
+    known: ["cacheScope", "contents", "inputRequests", "requestState", "ttlMs"],
+    required: ["contents"],
+  },
+  "resources/subscribe": { known: [], required: [] },
+  "resources/templates/list": {
+    known: ["cacheScope", "nextCursor", "resourceTemplates", "ttlMs"],
+    required: ["resourceTemplates"],
+  },
+  "resources/unsubscribe": { known: [], required: [] },
+  "roots/list": { known: ["roots"], required: ["roots"] },
+  "sampling/createMessage": {
+    known: ["content", "model", "role", "stopReason", "task"],
+    required: ["content", "model", "role"],
+  },
+  "tools/call": {
+    known: [
+      "content",
+      "inputRequests",
+      "isError",
+      "requestState",
+      "structuredContent",
+      "task",
+    ],
+    required: ["content"],
+  },
+  "tools/list": {
+    known: ["cacheScope", "nextCursor", "tools", "ttlMs"],
+    required: ["tools"],
+  },
+  "elicitation/create": { known: ["action", "content", "task"], required: ["action"] },
+  "tasks/cancel": {
+    known: [
+      "createdAt",
+      "lastUpdatedAt",
+      "pollInterval",
+      "status",
+      "statusMessage",
+      "taskId",
+      "ttl",
+    ],
+    required: [],
+  },
+  "tasks/get": {
+    known: [
+      "createdAt",
+      "error",
+      "inputRequests",
+      "lastUpdatedAt",
+      "pollInterval",
+      "pollIntervalMs",
+      "result",
+      "status",
+      "statusMessage",
+      "taskId",
+      "ttl",
+      "ttlMs",
+    ],
+    required: ["createdAt", "lastUpdatedAt", "status", "taskId"],
+  },
+  "tasks/list": { known: ["nextCursor", "tasks"], required: ["tasks"] },
+  "tasks/result": { known: [], required: [] },
+  "server/discover": {
+    known: [
+      "cacheScope",
+      "capabilities",
+      "instructions",
+      "supportedVersions",
+      "ttlMs",
+    ],
+    required: ["cacheScope", "capabilities", "supportedVersions", "ttlMs"],
+  },
+  "subscriptions/listen": { known: [], required: [] },
+  "tasks/update": { known: [], required: [] },
+};

@@ -24,3 +24,7 @@ export const DEPRECATIONS: Record<string, string[]> = {
     "ToolUseContent",
   ],
 };
+
+/** The revision that deprecated an entry, if that is `revision` or an earlier one. */
+export const deprecatedSince = (entry: string, revision: string): string | undefined =>
+  Object.keys(DEPRECATIONS).find((each) => each <= revision && DEPRECATIONS[each]?.includes(entry));

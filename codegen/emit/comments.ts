@@ -1,5 +1,5 @@
 /** The text of doc comments: our summary, what the other revisions show, and a link. */
-import { DEPRECATIONS } from "../../schema/deprecations.js";
+import { DEPRECATIONS, deprecatedSince } from "../../schema/deprecations.js";
 import { HOME_PAGES, SUMMARIES } from "../../schema/summaries.js";
 import { type Model, pointerTo, type Schema, SchemaError } from "../model.js";
 
@@ -57,7 +57,7 @@ export function commentsFor(model: Model, revisions: Model[]): Comments {
     };
   };
   const deprecation = (entry: string) => {
-    const date = Object.keys(DEPRECATIONS).find((each) => each <= model.name && DEPRECATIONS[each]?.includes(entry));
+    const date = deprecatedSince(entry, model.name);
     return date && !model.base && `@deprecated Since ${date}. It still works, but new code should not adopt it.`;
   };
   const lines = (...parts: (string | false | undefined)[]) => parts.filter(Boolean).join("\n");

@@ -2,7 +2,13 @@
 import { INTERIM_BY_PARAM, RESULTS, SENDERS } from "../../schema/methods.js";
 import { demandRow, type Method, type Model, pointerTo, refName, SchemaError, variantsOf } from "../model.js";
 
-const DIRECTIONS = ["ClientRequest", "ClientNotification", "ServerRequest", "ServerNotification", "InputRequest"];
+export const DIRECTIONS = [
+  "ClientRequest",
+  "ClientNotification",
+  "ServerRequest",
+  "ServerNotification",
+  "InputRequest",
+];
 
 /** A direction with one method is a copy of that message instead of a union, so methods are matched by name. */
 const unionsListing = (model: Model, method: string): string[] =>

@@ -1,7 +1,7 @@
 /** Emits the validators: checks compiled by ajv, type guards, and the tables that dispatch to them. */
 import { readFileSync } from "node:fs";
-import { list, object, quote } from "../emit/print.js";
-import { type Files, type Method, type Model, type Schema, typeName } from "../model.js";
+import { list, literal, object, quote } from "../emit/print.js";
+import { type Files, type Method, type Model, refTo, type Schema, typeName, variantsOf } from "../model.js";
 import * as support from "./check-support.js";
 import { createCompiler } from "./compile.js";
 import { checkName, lower } from "./lower.js";
@@ -77,6 +77,24 @@ export const emitValidators = (model: Model): Files => ({
   "inbound.ts": emitInbound(model),
 });
 
+function resultMembers(models: Model[]) {
+  const table: Record<string, { known: string[]; required: string[] }> = {};
+  for (const model of models) {
+    const shapes = (name: string) => variantsOf(model, refTo(name)).map(({ schema }) => schema);
+    const membersOf = (name: string) => shapes(name).flatMap(({ properties }) => Object.keys(properties ?? {}));
+    for (const { name, result, interim } of model.methods) {
+      if (!result) continue;
+      const own = [result, ...interim].flatMap(membersOf).filter((member) => !membersOf("Result").includes(member));
+      const { known = [], required = own } = table[name] ?? {};
+      table[name] = {
+        known: [...new Set([...known, ...own])].sort(),
+        required: required.filter((member) => shapes(result).every((shape) => shape.required?.includes(member))),
+      };
+    }
+  }
+  return table;
+}
+
 /** What `mcpwright/validate` reads, for revisions and extensions alike. */
 export function emitValidatorIndex(models: Model[]): Files {
   const suffix = (model: Model) => model.name.replace(/\W/g, "_");
@@ -107,6 +125,8 @@ export function emitValidatorIndex(models: Model[]): Files {
     `/** The type guards of each revision and extension. */\nexport interface Guards {\n${guards.join("")}}`,
     "/** `errors` names the definition of a response by error code, and `resultTypes` that of an interim result. */\n" +
       `export const VALIDATORS = ${object(models.map(row))};`,
+    "/** For each request, its answers' own members: those of any revision, and those that every revision requires. */\n" +
+      `export const RESULT_MEMBERS: Record<string, { known: string[]; required: string[] }> = ${literal(resultMembers(models))};`,
   );
   return { "validators.ts": index };
 }

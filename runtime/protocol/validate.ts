@@ -3,8 +3,9 @@ import type { Issue } from "../../generated/check-support.js";
 import type { Revision } from "../../generated/revisions.js";
 import type { Guards } from "../../generated/validators.js";
 import { catalogOf } from "./validation/catalog.js";
-import { type MessageOptions, MessageRules } from "./validation/message.js";
+import { type MessageOptions, rulesOf } from "./validation/message.js";
 
+export { type Finding, TranscriptChecker, type TranscriptOptions } from "./validation/transcript.js";
 export type { Issue, MessageOptions, Revision };
 
 export type Validation<T> = { ok: true; value: T } | { ok: false; issues: [Issue, ...Issue[]] };
@@ -38,15 +39,11 @@ export function validate<S extends SchemaName, Name extends TypeName<S>>(
   return verdict(value, catalogOf(revision).check(type)(value));
 }
 
-const rules = new Map<Revision, MessageRules>();
-
 /** Checks any JSON-RPC message: its envelope, then its params by `method`, or its result by `options.method`. */
 export function validateMessage<R extends Revision>(
   revision: R,
   message: unknown,
   options: MessageOptions = {},
 ): Validation<TypeOf<R, "JSONRPCMessage">> {
-  const known = rules.get(revision) ?? new MessageRules(revision);
-  rules.set(revision, known);
-  return verdict(message, known.check(message, options));
+  return verdict(message, rulesOf(revision).check(message, options));
 }

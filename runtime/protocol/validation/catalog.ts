@@ -1,6 +1,7 @@
 /** Finds the generated checks and method tables by name. */
 import type { Check } from "../../../generated/check-support.js";
 import { VALIDATORS } from "../../../generated/validators.js";
+import { didYouMean } from "./hints.js";
 
 export interface MethodEntry {
   kind: "request" | "notification";
@@ -42,7 +43,10 @@ export class Catalog {
     const check = this.checks.get(type) ?? (this.base && catalogOf(this.base).checks.get(type));
     if (check) return check;
     const others = namesOf((catalog) => catalog.checks.has(type));
-    throw new RangeError(`${this.name} has no type "${String(type)}"${others && `. It is defined in ${others}`}`);
+    const advice = others
+      ? ` It is defined in ${others}.`
+      : didYouMean(String(type), this.checks.keys() as Iterable<string>);
+    throw new RangeError(`${this.name} has no type "${String(type)}".${advice}`);
   }
 }
 

@@ -18,42 +18,54 @@ const EXTENDED_METHODS: Record<string, readonly string[]> = { "ext-tasks": ["too
 const inResult = (issue: Issue | undefined) => issue && within("/result", issue);
 
 /** The rules for the messages of one revision, its extensions included. */
-export class MessageRules {
+class MessageRules {
   readonly #revision: Revision;
   readonly #core: Catalog;
   readonly #catalogs: Catalog[];
+  readonly #methods = new Map<unknown, { catalog: Catalog; entry: MethodEntry }>();
 
   constructor(revision: Revision) {
     this.#revision = revision;
     this.#core = catalogOf(revision);
     if (this.#core.base) throw new RangeError(`${revision} is an extension. Its messages belong to ${this.#core.base}`);
     this.#catalogs = [this.#core, ...CATALOGS.filter(({ base }) => base === revision)];
+    for (const catalog of this.#catalogs) {
+      for (const [method, entry] of catalog.methods) this.#methods.set(method, { catalog, entry });
+    }
   }
 
   check(message: unknown, options: MessageOptions): Issue | undefined {
-    return Array.isArray(message) ? this.#batch(message, options) : this.#single(message, options);
+    if (!Array.isArray(message)) return this.single(message, options);
+    if (FACTS[this.#revision].batches) {
+      for (const [index, member] of message.entries()) {
+        const issue = this.single(member, options);
+        if (issue) return within(`/${index}`, issue);
+      }
+    }
+    return this.batch(message);
   }
 
-  #batch(messages: unknown[], options: MessageOptions): Issue | undefined {
+  /** The rules for a batch as a whole. */
+  batch(messages: unknown[]): Issue | undefined {
     if (!FACTS[this.#revision].batches) return fault("", `must be an object: ${this.#revision} has no batches`);
     if (messages.length === 0) return fault("", "must not be an empty batch");
-    const methodOf = (message: unknown) => (message as Json).method;
+    const methodOf = (message: unknown) => (message as Json | null)?.method;
     for (const [index, message] of messages.entries()) {
-      const issue = this.#single(message, options);
-      if (issue) return within(`/${index}`, issue);
       if (methodOf(message) === "initialize") return fault(`/${index}/method`, 'must not be "initialize" in a batch');
-      if ((methodOf(message) === undefined) !== (methodOf(messages[0]) === undefined)) {
+      if (isObject(message) && (methodOf(message) === undefined) !== (methodOf(messages[0]) === undefined)) {
         return fault(`/${index}`, "must not mix responses with requests and notifications in one batch");
       }
     }
     return undefined;
   }
 
-  #single(message: unknown, options: MessageOptions): Issue | undefined {
+  single(message: unknown, options: MessageOptions): Issue | undefined {
     if (!isObject(message)) return fault("", "must be an object");
-    const [first, second] = ["method", "result", "error"].filter((member) => message[member] !== undefined);
-    if (!first) return fault("", 'must have "method", "result" or "error"');
-    if (second) return fault(`/${second}`, `is not allowed beside "${first}"`);
+    const { method, result, error } = message;
+    const first = method !== undefined ? "method" : result !== undefined ? "result" : "error";
+    if (first === "error" && error === undefined) return fault("", 'must have "method", "result" or "error"');
+    if (first === "method" && result !== undefined) return fault("/result", 'is not allowed beside "method"');
+    if (first !== "error" && error !== undefined) return fault("/error", `is not allowed beside "${first}"`);
     if (first === "method") return this.#call(message, options.from);
     if (options.from === "client" && FACTS[this.#revision].era === "modern") {
       return fault("", `must not be a response: a client sends none in ${this.#revision}`);
@@ -61,12 +73,10 @@ export class MessageRules {
     return first === "error" ? this.#error(message) : this.#response(message, options);
   }
 
-  #find(method: unknown): [Catalog, MethodEntry] | [] {
-    for (const catalog of this.#catalogs) {
-      const entry = catalog.methods.get(method);
-      if (entry) return [catalog, entry];
-    }
-    return [];
+  /** The side that sends `method`, if only one does. */
+  senderOf(method: unknown): MessageOptions["from"] {
+    const from = this.#methods.get(method)?.entry.from;
+    return from === "both" ? undefined : from;
   }
 
   /** Why `method` cannot be that of a message from `sender`. A method that no revision knows is a custom one. */
@@ -83,7 +93,7 @@ export class MessageRules {
     const { id, method } = message;
     const issue = this.#core.check(id === undefined ? "JSONRPCNotification" : "JSONRPCRequest")(message);
     if (issue) return issue;
-    const [catalog, entry] = this.#find(method);
+    const { catalog, entry } = this.#methods.get(method) ?? {};
     const objection = this.#objection(method, entry, from);
     if (objection) return fault("/method", `must not be "${method}", which ${objection}`);
     if (!catalog || !entry) return undefined;
@@ -103,7 +113,7 @@ export class MessageRules {
     const issue = (this.#core.checks.get("JSONRPCResultResponse") ?? this.#core.check("JSONRPCResponse"))(message);
     if (issue) return issue;
     const result = message.result as Json;
-    const [catalog, entry] = this.#find(method);
+    const { catalog, entry } = this.#methods.get(method) ?? {};
     const asker = from && (from === "client" ? "server" : "client");
     const objection = entry?.kind === "notification" ? "is a notification" : this.#objection(method, entry, asker);
     if (objection) return fault("/result", `cannot answer "${method}", which ${objection}`);
@@ -129,4 +139,11 @@ export class MessageRules {
     }
     return mismatch(result.resultType, "/resultType", allowed.map((value) => `"${value}"`).join(" or "));
   }
+}
+
+const RULES = new Map<Revision, MessageRules>();
+
+export function rulesOf(revision: Revision): MessageRules {
+  if (!RULES.has(revision)) RULES.set(revision, new MessageRules(revision));
+  return RULES.get(revision) as MessageRules;
 }

@@ -1,0 +1,158 @@
+/** Records what each revision says of every method, type, field, union variant and enum value. */
+import { deprecatedSince } from "../../schema/deprecations.js";
+import { USER_SCHEMAS } from "../../schema/translation.js";
+import { DIRECTIONS } from "../front/methods.js";
+import type { Models } from "../load.js";
+import type { Method, Model } from "../model.js";
+import {
+  ARRAY_VARIANT,
+  elementLine,
+  kindOf,
+  type Line,
+  Lineage,
+  memberLines,
+  nameOf,
+  present,
+  requires,
+  type Site,
+  siteOf,
+  variantLines,
+} from "../translation/lineage.js";
+import type { History, Part, State } from "./compare.js";
+
+// Their variants only repeat the table of methods.
+const METHOD_UNIONS = [...DIRECTIONS, "ClientResult", "ServerResult"];
+
+const placeOf = ({ definition, steps }: Site) =>
+  definition + steps.map(([step, key]) => (step === "properties" ? `.${key}` : step === "anyOf" ? "" : "[]")).join("");
+
+const isUserSchema = (site: Site) => USER_SCHEMAS.includes(placeOf(site).replaceAll(".", "/"));
+
+/** What a schema holds, in words that do not change when a part of it merely gets a name. */
+function typeOf(site: Site): string {
+  const { model, schema } = site;
+  const { anyOf, items, type, format, minimum, maximum, maxItems } = schema;
+  if (isUserSchema(site)) return `JSON Schema${schema.properties?.type?.const ? " of an object" : ""}`;
+  if (schema.const !== undefined) return JSON.stringify(schema.const);
+  const alternatives = anyOf?.map((variant) => typeOf(siteOf(model, variant))) ?? [type ?? "any JSON"].flat();
+  const limits = Object.entries({ format, minimum, maximum, maxItems }).filter(([, value]) => value !== undefined);
+  const own = items ? `array of ${typeOf(siteOf(model, items))}` : [...new Set(alternatives)].sort().join(" or ");
+  return [own, ...limits.map((limit) => limit.join(" "))].join(", ");
+}
+
+/** A union's variants are compared one by one, and an array's items by themselves. */
+const typeIn = (line: Line, site: Site) => (kindOf(line) === "union" ? "union" : typeOf(site));
+
+const deprecation = (entry: string, model: Model): State =>
+  deprecatedSince(entry, model.name) ? { deprecated: true } : {};
+
+function travel({ kind, from, embedded }: Method): string {
+  return `${from === "both" ? "client or server" : from} ${kind}${embedded ? " inside inputRequests" : ""}`;
+}
+
+/** All params may have `_meta`. Older revisions say so on the base of all messages, and newer ones on each of the others. */
+function withImplied(params: Line, meta: Line): Line {
+  const first = meta.findIndex(Boolean);
+  return params.map(
+    (owner, at) => meta[at] ?? (owner && (at < first || !owner.schema.properties) ? meta[first] : undefined),
+  );
+}
+
+class Recorder {
+  readonly #lineage: Lineage;
+
+  constructor(revisions: Model[]) {
+    this.#lineage = new Lineage(revisions);
+  }
+
+  types(): Part[] {
+    return [...this.#lineage.lines].map(([name, line]) => {
+      // An alias or a former name leaves the contents to the definition that it stands for.
+      const owns = nameOf(present(line).at(-1) as Site) === name && !METHOD_UNIONS.includes(name);
+      const state = (site: Site): State => ({
+        ...(owns && kindOf(line) === "leaf" && { type: typeOf(site) }),
+        ...(name in site.model.definitions ? deprecation(name, site.model) : { as: placeOf(site) }),
+      });
+      const states = line.map((site) => (site ? state(site) : null));
+      return { kind: "type", name, states, parts: owns ? this.#contents(line, name) : [] };
+    });
+  }
+
+  #inline(line: Line, name: string): Part[] {
+    return this.#lineage.definitionOf(line) ? [] : this.#contents(line, name);
+  }
+
+  #contents(line: Line, name: string): Part[] {
+    const kind = kindOf(line);
+    if (present(line).length === 0 || present(line).some(isUserSchema)) return [];
+    if (kind === "array") return this.#inline(elementLine(line, "items"), `${name}[]`);
+    if (kind === "object") return [...this.#fields(line, name), ...this.#entries(line, name)];
+    if (kind === "union") {
+      return [...variantLines(line)].map(([variant, child]) => {
+        const own = `${name} > ${variant === ARRAY_VARIANT ? "array" : variant}`;
+        const states = child.map((site) => (site ? {} : null));
+        return { kind: "variant", name: own, states, parts: variant === ARRAY_VARIANT ? [] : this.#inline(child, own) };
+      });
+    }
+    return [...new Set(present(line).flatMap(({ schema }) => schema.enum ?? []))].map((value) => ({
+      kind: "value",
+      name: `${name} > ${JSON.stringify(value)}`,
+      states: line.map((site) => (site?.schema.enum?.includes(value) ? {} : null)),
+    }));
+  }
+
+  /** The values of a map. */
+  #entries(line: Line, name: string): Part[] {
+    const values = elementLine(line, "additionalProperties");
+    if (present(values).every((site) => typeOf(site) === "any JSON")) return [];
+    const states = values.map((site) => (site ? { type: typeIn(values, site) } : null));
+    return [{ kind: "field", name: `${name}.*`, states, parts: this.#inline(values, `${name}.*`) }];
+  }
+
+  #fields(line: Line, name: string): Part[] {
+    const members = memberLines(line);
+    // Older revisions declare the envelope only once, on the base that every message extends.
+    if (members.has("method") && !name.startsWith("JSONRPC")) for (const key of ["id", "jsonrpc"]) members.delete(key);
+    return [...members].map(([member, declared]) => {
+      const own = `${name}.${member}`;
+      const child = /params\._meta$/i.test(own) ? withImplied(line, declared) : declared;
+      const states = child.map((site, at): State | null => {
+        if (!site) return null;
+        const required = requires(line[at] as Site, member) ? { required: true as const } : {};
+        return { type: typeIn(child, site), ...required, ...deprecation(own, site.model) };
+      });
+      const parts = this.#lineage.definitionOf(declared) ? [] : this.#contents(child, own);
+      return { kind: "field", name: own, states, parts };
+    });
+  }
+}
+
+/** Leaves out what is the same wherever its owner exists. */
+function differing(parts: Part[], owner: Part): Part[] {
+  return parts.flatMap((part) => {
+    const inner = differing(part.parts ?? [], part);
+    const states = new Set(part.states.filter((_, at) => owner.states[at]).map((state) => JSON.stringify(state)));
+    return states.size > 1 || inner.length > 0 ? [withParts(part, inner)] : [];
+  });
+}
+
+const withParts = ({ kind, name, states }: Part, parts: Part[]): Part =>
+  parts.length > 0 ? { kind, name, states, parts } : { kind, name, states };
+
+export function historyOf({ revisions, extensions }: Models): History {
+  const names = new Set(revisions.flatMap(({ methods }) => methods.map(({ name }) => name)).sort());
+  const methods = [...names].map((name): Part => {
+    const states = revisions.map((model) => {
+      const method = model.methods.find((each) => each.name === name);
+      return method ? { type: travel(method), ...deprecation(method.message, model) } : null;
+    });
+    return { kind: "method", name, states };
+  });
+  const types = new Recorder(revisions).types().map((type) => withParts(type, differing(type.parts ?? [], type)));
+  const extended = revisions.map((model) =>
+    Object.fromEntries(
+      extensions.flatMap(({ base, name, methods }) => (base === model ? methods.map((each) => [each.name, name]) : [])),
+    ),
+  );
+  return { revisions: revisions.map(({ name }) => name), parts: [...methods, ...types], extended };
+}

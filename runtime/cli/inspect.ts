@@ -1,0 +1,95 @@
+import { parseArgs } from "node:util";
+import { type Inspection, inspect } from "../inspect.js";
+import { noop } from "../protocol/async.js";
+import { isObject } from "../protocol/jsonrpc.js";
+import { clip } from "../protocol/user-schema/issues.js";
+import { clientOptionsOf, splitAtDashes, TARGET_HELP, TARGET_OPTIONS, transportOf } from "./target.js";
+import { count, inWords, json, oneLine, paint, UsageError, write } from "./terminal.js";
+
+export const HELP = `Usage: mcpwright inspect URL [OPTIONS]
+       mcpwright inspect [OPTIONS] -- COMMAND...
+
+Connects once in each revision. Shows which ones the server accepts, what it offers, and each invalid message that it
+sent. It calls no tool.
+
+${TARGET_HELP}
+
+Examples:
+  mcpwright inspect http://127.0.0.1:3000/mcp -H "Authorization: Bearer $TOKEN"
+  mcpwright inspect --json -- node server.js
+`;
+
+/** Rows of a name and the start of its description. */
+function section(title: string, rows: [name: string, description: string | undefined][]): string[] {
+  const lines = rows.map(([name, description = ""]) => {
+    const gist = oneLine(clip(description.trim().split(/\r?\n/, 1)[0] ?? "", 100));
+    return `  ${oneLine(name)}${gist && `  ${paint("dim", gist)}`}`;
+  });
+  return rows.length > 0 ? ["", paint("bold", `${title} (${rows.length})`), ...lines] : [];
+}
+
+const signature = (name: string, args: [name: string, required: boolean | undefined][]) =>
+  `${name}(${args.map(([arg, required]) => (required ? arg : `${arg}?`)).join(", ")})`;
+
+function describe({ serverInfo, instructions, revisions, capabilities, ...lists }: Inspection): string {
+  const verdicts = revisions.flatMap(({ revision, accepted, reason = "", findings }) => {
+    const verdict = accepted ? paint("green", "accepted") : `not accepted: ${oneLine(reason)}`;
+    const tally = findings.length > 0 ? `, ${paint("red", count(findings.length, "finding"))}` : "";
+    return [`  ${revision}  ${verdict}${tally}`, ...findings.map((finding) => `    ${inWords(finding)}`)];
+  });
+  const tools = lists.tools.map(
+    ({ name, description, inputSchema: { properties, required } }): [string, string | undefined] => {
+      const args = Object.keys(isObject(properties) ? properties : {});
+      return [
+        signature(
+          name,
+          args.map((arg) => [arg, Array.isArray(required) && required.includes(arg)]),
+        ),
+        description,
+      ];
+    },
+  );
+  const lines = [
+    paint("bold", oneLine(serverInfo ? `${serverInfo.name} ${serverInfo.version}` : "Unnamed server")),
+    ...(instructions ? [oneLine(clip(instructions, 300))] : []),
+    "",
+    paint("bold", "Revisions"),
+    ...verdicts,
+    ...section(
+      "Capabilities",
+      Object.entries(capabilities).map(([name, value]) => [name, JSON.stringify(value)?.replace(/^\{\}$/, "")]),
+    ),
+    ...section("Tools", tools),
+    ...section(
+      "Resources",
+      lists.resources.map(({ uri, name, description }) => [uri, description ?? name]),
+    ),
+    ...section(
+      "Resource templates",
+      lists.resourceTemplates.map(({ uriTemplate, name, description }) => [uriTemplate, description ?? name]),
+    ),
+    ...section(
+      "Prompts",
+      lists.prompts.map(({ name, description, arguments: args = [] }) => [
+        signature(
+          name,
+          args.map((arg) => [arg.name, arg.required]),
+        ),
+        description,
+      ]),
+    ),
+  ];
+  return `${lines.join("\n")}\n`;
+}
+
+export async function run(args: string[]): Promise<number> {
+  const [own, command] = splitAtDashes(args);
+  const { values, positionals } = parseArgs({ args: own, options: TARGET_OPTIONS, allowPositionals: true });
+  if (positionals.length > (command ? 0 : 1)) throw new UsageError("inspect takes one URL, or -- COMMAND.");
+  // A command is started once for each revision. If it fails, the error has the end of its stderr.
+  const transport = await transportOf(command ?? positionals[0], values, noop);
+  const inspection = await inspect(transport, clientOptionsOf(values));
+  process.exitCode = inspection.ok ? 0 : 1;
+  await write(values.json ? `${json(inspection)}\n` : describe(inspection));
+  return process.exitCode;
+}

@@ -1,0 +1,59 @@
+import { execFile } from "node:child_process";
+import { appendFileSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
+import { expect } from "../harness/drive.js";
+
+const COMMAND = fileURLToPath(new URL("../../../dist/runtime/cli/main.js", import.meta.url));
+
+/** Only reads and parses the lines. Splitting by hand is faster than node:readline. */
+const FLOOR = `
+let [rest, count] = ["", 0];
+for await (const chunk of (await import("node:fs")).createReadStream(process.argv[1], "utf8")) {
+  const lines = (rest + chunk).split("\\n");
+  rest = lines.pop();
+  for (const line of lines) if (JSON.parse(line)) count++;
+}
+console.log("(" + count.toLocaleString("en") + " messages");`;
+
+const _meta = {
+  "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+  "io.modelcontextprotocol/clientCapabilities": {},
+};
+
+const exchange = (id) =>
+  [
+    { id, method: "tools/call", params: { name: "add", arguments: { a: id, b: 1 }, _meta } },
+    { id, result: { resultType: "complete", content: [{ type: "text", text: `The sum is ${id + 1}` }] } },
+  ]
+    .map((message) => `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`)
+    .join("");
+
+const fixture = (calls) => (scope) => {
+  const folder = mkdtempSync(join(tmpdir(), "mcpwright-bench-"));
+  scope.defer(() => rmSync(folder, { recursive: true }));
+  const file = join(folder, "transcript.jsonl");
+  for (let done = 0; done < calls; done += 100) {
+    appendFileSync(file, Array.from({ length: 100 }, (_, at) => exchange(done + at)).join(""));
+  }
+  return { file, said: `(${(2 * calls).toLocaleString("en")} messages` };
+};
+
+const subject = (args) => (scope) => ({
+  async sample() {
+    const began = performance.now();
+    const options = { env: { ...process.env, NODE_OPTIONS: "" } };
+    const { stdout } = await promisify(execFile)(process.execPath, [...args, scope.shared.file], options);
+    expect(stdout.includes(scope.shared.said), true);
+    return { value: 1000 * (performance.now() - began) };
+  },
+});
+
+const contenders = { mcpwright: subject([COMMAND, "validate"]), floor: subject(["--input-type=module", "-e", FLOOR]) };
+
+export default [
+  { name: "the validate command on 200 messages, elapsed", fixture: fixture(100), contenders, rounds: 7 },
+  { name: "the validate command on 100 MB, elapsed", fixture: fixture(300_000), contenders, target: { floor: 2 } },
+];

@@ -1,0 +1,102 @@
+import { serveHttp } from "mcpwright/node";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { argumentsOf } from "../../runtime/cli/arguments.js";
+import { demoServer } from "../support/demo-server.js";
+import { until } from "../support/wait.js";
+import { mcpwright, program, start } from "./support.js";
+
+const server = demoServer();
+const { url } = await serveHttp(server);
+test.after(() => server.close());
+
+const call = (...args) => mcpwright(["call", url, ...args]);
+
+const schema = {
+  $defs: { size: { type: "integer" }, nested: { type: "array", items: { $ref: "#/$defs/nested" } } },
+  properties: {
+    text: { type: "string" },
+    size: { $ref: "#/$defs/size" },
+    nested: { $ref: "#/$defs/nested" },
+    maybe: { anyOf: [{ type: "boolean" }, { type: "null" }] },
+    level: { enum: [1, "high"] },
+    list: { type: "array", items: { type: "number" } },
+    any: {},
+  },
+};
+const typed = (...words) => argumentsOf(words)(schema);
+
+test("each value gets the type that the schema asks for", () => {
+  assert.equal(typed("text=007", "size=7", "maybe=null", "level=1", "any={}"), {
+    text: "007",
+    size: 7,
+    maybe: null,
+    level: 1,
+    any: {},
+  });
+  assert.equal(typed("text=true", "level=high", "any=a=b", "list=1"), {
+    text: "true",
+    level: "high",
+    any: "a=b",
+    list: [1],
+  });
+  assert.equal([typed("list=1", "list=2"), typed("list=[1,2]")], [{ list: [1, 2] }, { list: [1, 2] }]);
+  assert.equal(typed('{"text":"a","size":1}', "size=2"), { text: "a", size: 2 });
+});
+
+test("a value that cannot be meant is refused", () => {
+  assert.throws(() => typed("size=1.5"), /size must be of type integer, not "1.5"/);
+  assert.throws(() => typed("size=9007199254740993"), /too large to be sent exactly/);
+  assert.throws(() => typed("text=a", "text=b"), /more than once/);
+  assert.throws(() => typed("nested=x"), /must be of type array/);
+  assert.throws(() => typed("txet=a"), /Did you mean "text"\?/);
+  assert.throws(() => typed("text"), /Expected name=value/);
+});
+
+test("a tool of a command is called, and its result printed", async () => {
+  const result = await mcpwright(["call", "add", "a=1", "b=-2.5", "--", ...program("../support/demo-stdio.ts")]);
+  assert.equal(result, { code: 0, stdout: '{"sum":-1.5}\n', stderr: "" });
+});
+
+test("--json prints the whole result, also that of a task", async () => {
+  assert.equal(JSON.parse((await call("report", "--json")).stdout).structuredContent, { pages: 3 });
+});
+
+test("media is described, and control characters are escaped", async () => {
+  assert.is((await call("media")).stdout, "hi\n[audio audio/wav, 3 bytes]\n[link note://7]\n");
+  assert.is((await call("echo", "text=a\x1b[2J\nb")).stdout, "a\\u001b[2J\nb\n");
+});
+
+test("progress and logs go to stderr", async () => {
+  assert.equal(await call("chatter"), { code: 0, stdout: "done\n", stderr: "warning: loud\n50% half\n100%\n" });
+});
+
+test("a tool's error and an unknown tool exit with 1, and a wrong argument with 2", async () => {
+  assert.equal(await call("refuse"), { code: 1, stdout: "No\n", stderr: "" });
+  const unknown = await call("ad", "--json");
+  assert.equal([unknown.code, JSON.parse(unknown.stdout).error.code], [1, -32602]);
+  assert.match(unknown.stderr, 'Did you mean "add"?');
+  assert.is((await call("add", "a=one")).code, 2);
+});
+
+for (const revision of ["2026-07-28", "2025-06-18"]) {
+  test(`${revision}: without a terminal a question is cancelled, unless --answer answers it`, async () => {
+    const deploy = (...args) => call("deploy", "env=prod", "-r", revision, ...args);
+    const cancelled = await deploy();
+    assert.match(cancelled.stdout, "cancel undefined");
+    assert.match(cancelled.stderr, /Deploy prod\?\n.*needs a terminal, or --answer ok=VALUE/);
+    assert.match((await deploy("--answer", "ok=no")).stdout, "accept false");
+    const wrong = await deploy("--answer", "ok=7");
+    assert.equal([wrong.code, wrong.stdout], [2, ""]);
+  });
+}
+
+test("an interrupt cancels the call at the server", async () => {
+  const { child, output, done } = start(["call", url, "wait"]);
+  await until(() => output.stderr.includes("Progress 0"));
+  child.kill("SIGINT");
+  assert.is((await done).code, 130);
+  await until(async () => (await call("cancelled")).stdout === "1\n");
+});
+
+test.run();
