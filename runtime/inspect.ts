@@ -3,7 +3,7 @@ import type * as mcp from "../generated/2026-07-28/types.js";
 import { FACTS } from "../generated/revisions.js";
 import { type Client, type ConnectOptions, connect, type Transport, VersionError } from "./connect.js";
 import { noop } from "./protocol/async.js";
-import { messageOf, quote } from "./protocol/errors.js";
+import { messageOf, ProtocolError, quote } from "./protocol/errors.js";
 import { LIST_METHODS } from "./protocol/names.js";
 import { type Finding, TranscriptChecker } from "./protocol/validate.js";
 import { ProtocolSupport, type Revision } from "./protocol/versions.js";
@@ -134,7 +134,8 @@ export async function inspect(target: string | URL | Transport, options: Inspect
   const began = Date.now();
   const first = await visit(transport, options, { versions: newestFirst });
   const timeoutMs = options.timeoutMs ?? Date.now() - began + PATIENCE_MS;
-  const spokeMcp = first.offer || first.error instanceof VersionError || first.findings.some(({ method }) => method);
+  const refused = first.error instanceof VersionError || first.error instanceof ProtocolError;
+  const spokeMcp = first.offer || refused || first.findings.some(({ method }) => method);
   if (!spokeMcp) throw first.error;
 
   const visits = [first];

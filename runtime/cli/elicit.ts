@@ -14,8 +14,14 @@ type Ask = (prompt: string) => Promise<string>;
 
 const yesOrNo = (text: string) => text.replace(/^y(es)?$/i, "true").replace(/^no?$/i, "false");
 
+const choicesOf = (field: Field) => branchesOf(field.type === "array" ? field.items : field);
+
 async function answerTo(name: string, texts: string[], field: Field): Promise<unknown> {
   const value = typed(name, field.type === "boolean" ? texts.map(yesOrNo) : texts, field);
+  const choices = choicesOf(field).flatMap(constantsOf);
+  if (choices.length > 0 && [value].flat().some((each) => !choices.includes(each))) {
+    throw new UsageError(`${name} must be one of ${choices.join(", ")}.`);
+  }
   const { issues } = await prepareUntrusted(field as Json)(value);
   if (issues) throw new UsageError(`${name} ${describeIssues(issues)}`);
   return value;
@@ -24,7 +30,7 @@ async function answerTo(name: string, texts: string[], field: Field): Promise<un
 /** Asks until the answer fits. An empty one leaves out a field that allows it. */
 async function askFor(name: string, field: Field, needed: boolean, ask: Ask): Promise<unknown> {
   const several = field.type === "array";
-  const choices = branchesOf(several ? field.items : field).flatMap((branch) =>
+  const choices = choicesOf(field).flatMap((branch) =>
     constantsOf(branch).map((choice) => ("const" in branch && branch.title ? `${choice} = ${branch.title}` : choice)),
   );
   const hints = [

@@ -2,12 +2,11 @@ import { createReadStream, statSync } from "node:fs";
 import { getSystemErrorMap, parseArgs } from "node:util";
 import { REVISIONS, type Revision } from "../../generated/revisions.js";
 import { RESULT_MEMBERS } from "../../generated/validators.js";
-import { pointerKeys } from "../protocol/user-schema/issues.js";
 import { type Finding, TranscriptChecker } from "../protocol/validate.js";
 import { catalogOf } from "../protocol/validation/catalog.js";
 import { didYouMean, withHint } from "../protocol/validation/hints.js";
 import { CaptureReader } from "./capture/reader.js";
-import { lineOf } from "./capture/scanner.js";
+import { locate } from "./capture/scanner.js";
 import { asUsage, count, inWords, json, oneLine, paint, status, UsageError, warn, write } from "./terminal.js";
 
 export const HELP = `Usage: mcpwright validate [FILE...] [OPTIONS]
@@ -73,15 +72,23 @@ async function checkFile(
   const checker = asUsage(() => new TranscriptChecker(checkValue ? {} : { revision: revision as Revision, method }));
   const { counts } = checker;
   const revisions = new Set<string | undefined>([revision]);
+  let latest = revision;
   const found: Located[] = [];
   let [values, findings, bytes, shownAt] = [0, 0, 0, Date.now()];
   const reader = new CaptureReader({
     value(value, lines) {
       values++;
-      for (const each of checkValue?.(value) ?? checker.check(value)) {
-        found.push({ file, line: lineOf(lines, pointerKeys(each.path)), ...each });
+      const faults = checkValue?.(value) ?? checker.check(value);
+      if (faults.length > 0) {
+        const numbers = locate(
+          lines,
+          faults.map(({ path }) => path),
+        );
+        for (const [at, each] of faults.entries()) found.push({ file, line: numbers[at] as number, ...each });
       }
-      revisions.add(checker.revision);
+      if (checker.revision === latest) return;
+      latest = checker.revision;
+      revisions.add(latest);
     },
     fault: (line, message) => found.push({ file, line, path: "", message }),
     revision: (date) => checker.assume(date),
@@ -108,7 +115,7 @@ async function checkFile(
     await flush();
     if (reader.unreadable) error = reader.unreadable;
     else if (untold()) error = `the revision cannot be told from the traffic. ${ASK}`;
-    else if (values === 0) error = "it holds no JSON";
+    else if (values === 0) error = "it holds no valid JSON";
   } catch (cause) {
     error = causeOf(cause);
   }

@@ -91,6 +91,33 @@ for (const revision of ["2026-07-28", "2025-06-18"]) {
   });
 }
 
+test("at a terminal, each field is asked for until it fits", async () => {
+  const properties = {
+    age: { type: "integer", minimum: 18 },
+    colour: { type: "string", oneOf: [{ const: "r", title: "Red" }] },
+    news: { type: "boolean", default: true },
+  };
+  server.tool("form", {}, async (_, ctx) => {
+    const form = { message: "You?", schema: { type: "object", properties, required: ["age"] } };
+    return JSON.stringify(await ctx.elicit("you", form));
+  });
+  const node = ["--import", "data:text/javascript,process.stdin.isTTY=process.stderr.isTTY=true"];
+  const { child, output, done } = start(["call", url, "form"], { node });
+  for (const [prompt, typed] of [
+    [/\[c\]ancel: /, "y"],
+    [/age \(integer\): /, "7"],
+    [/>= 18.*age \(/s, "30"],
+    [/r = Red; optional/, "blue"],
+    [/one of r.*colour \(/s, "r"],
+    [/default true/, ""],
+  ]) {
+    await until(() => prompt.test(output.stderr));
+    child.stdin.write(`${typed}\n`);
+  }
+  child.stdin.end();
+  assert.equal(JSON.parse((await done).stdout), { action: "accept", content: { age: 30, colour: "r", news: true } });
+});
+
 test("an interrupt cancels the call at the server", async () => {
   const { child, output, done } = start(["call", url, "wait"]);
   await until(() => output.stderr.includes("Progress 0"));

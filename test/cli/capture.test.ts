@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { CaptureReader } from "../../runtime/cli/capture/reader.js";
-import { lineOf } from "../../runtime/cli/capture/scanner.js";
+import { locate } from "../../runtime/cli/capture/scanner.js";
 
 /** What the reader finds, each after its line. A fault is "!". */
 function read(text, chunkBytes = 7) {
@@ -37,6 +37,7 @@ for (const [behaviour, text, expected] of [
     `: hi\n\nid: 1\ndata:\n\nevent: message\ndata: ${A}\n\ndata:${A}`,
     [`7 ${A}`, `9 ${A}`],
   ],
+  ["lone CRs and trailing spaces", `event: message \rdata: ${A} \r \r${A}\n${A}`, [`2 ${A}`, `4 ${A}`, `5 ${A}`]],
   ["the endpoint event", `event: endpoint\ndata: /messages\n\ndata: ${A}\n\n`, [`4 ${A}`]],
   ["an event of several lines", `${PRETTY.replace(/^/gm, "data: ")}\n\ndata: oops\n\n`, [`1 ${A}`, "5 !"]],
   [
@@ -80,11 +81,7 @@ test("many lines that each could go on in the next are each reported", () => {
 test("a pointer leads to its line, or to the object that lacks the member", () => {
   const text = JSON.stringify({ a: { "b/": 1 }, list: [{ x: '"[' }, { x: 2 }], x: 3 }, null, 2);
   const lines = text.split("\n").map((text, at) => ({ text, number: at + 1 }));
-  const places = [[], ["a", "b/"], ["list", "1", "x"], ["list", "1", "y"], ["x"]];
-  assert.equal(
-    places.map((keys) => lineOf(lines, keys)),
-    [1, 3, 10, 9, 13],
-  );
+  assert.equal(locate(lines, ["", "/a/b~1", "/list/1/x", "/list/1/y", "/x"]), [1, 3, 10, 9, 13]);
 });
 
 test.run();

@@ -33,6 +33,10 @@ test("generated/ is reproduced from nothing in under 20 s, and an altered schema
   const committed = snapshot("generated");
   const differing = Object.keys({ ...fresh, ...committed }).filter((path) => fresh[path] !== committed[path]);
   assert.deepEqual(differing, []);
+  const page = join(folder, "docs/revisions.md");
+  assert.equal(readFileSync(page, "utf8"), readFileSync("docs/revisions.md", "utf8"));
+  appendFileSync(page, "Edited\n");
+  assert.match(generate(["--from", "spec", "--check"], folder).stderr, /^outdated: .*revisions\.md\n/);
 
   appendFileSync(join(folder, "spec/ext-tasks/schema.json"), "\n");
   assert.match(generate(["--from", "spec"], folder).stderr, /^spec.ext-tasks.schema\.json#: checksum mismatch.*\n$/);
@@ -57,7 +61,9 @@ test("a new revision takes a pin and the rows that the generator asks for", () =
   edit("schema/facts.ts", (code) => `${code}DECLARED_FACTS["2099-01-01"] = ${facts};`);
   assert.match(run(), /Add the row "Badge" of ARGUMENT_ORDER in schema\/builders\.ts/);
   edit("schema/builders.ts", (code) => `${code}ARGUMENT_ORDER.Badge = ["label", "colour"];`);
-  assert.equal(run(), "");
+  const { stdout, stderr } = generate(["--from", "spec"], folder);
+  assert.equal(stderr, "");
+  assert.match(stdout, /From 2026-07-28 to 2099-01-01: 2 changes, 0 breaking.*added +Badge.*added +Tool\.badge/s);
 
   const read = (path) => readFileSync(join(folder, "generated", path), "utf8");
   assert.match(read("revisions.ts"), /REVISIONS = \[\s*"2099-01-01"/);

@@ -67,6 +67,24 @@ test("from the tarball, the README's example runs, and every entry point loads a
   assert.match(readFileSync(join(folder, "out/typed.d.ts"), "utf8"), /const tools: .*Tool\[\]/);
 });
 
+test("from the tarball, npx runs each command", () => {
+  const folder = install("command", tarball);
+  const npx = (...args) => sh(folder, "npx", "--no", "--", "mcpwright", ...args);
+  const server = ["--", process.execPath, "server.js"];
+  writeFileSync(join(folder, "ping.json"), '{ "jsonrpc": "2.0", "id": 1, "method": "ping" }');
+  writeFileSync(
+    join(folder, "server.js"),
+    `import { Server } from "mcpwright/server";
+    import { serveStdio } from "mcpwright/stdio";
+    serveStdio(new Server({ name: "packed", version: "1" }).tool("hello", {}, () => "Hello"));`,
+  );
+  assert.is(npx("--version"), `${manifest.version}\n`);
+  assert.is(npx("validate", "ping.json", "-r", "2025-11-25"), "ping.json: valid (1 message, 2025-11-25)\n");
+  assert.match(npx("diff", "2025-11-25", "2026-07-28"), /removed +ping\n/);
+  assert.match(npx("inspect", ...server), "2024-11-05  accepted");
+  assert.is(npx("call", "hello", ...server), "Hello\n");
+});
+
 test("from a git URL, it builds itself and the example runs", () => {
   const folder = install("git", `git+${pathToFileURL(resolve("."))}`);
   assert.match(sh(folder, process.execPath, "example.js"), "{ sum: 3 }");

@@ -1,3 +1,4 @@
+import { build } from "esbuild";
 import { REVISIONS } from "mcpwright";
 import { diff, formatDiff } from "mcpwright/diff";
 import { test } from "uvu";
@@ -79,6 +80,22 @@ test("Markdown has headings and a list", () => {
 
 test("an unknown revision is refused", () => {
   assert.throws(() => diff("2025-11-25", "2026"), /Unknown revision "2026". Known: 2024-11-05/);
+});
+
+test("neither the history nor the transcript checker is in a server's bundle", async () => {
+  const inputs = async (entry) => {
+    const options = {
+      bundle: true,
+      write: false,
+      metafile: true,
+      platform: "node",
+      format: "esm",
+      packages: "external",
+    };
+    return Object.keys((await build({ entryPoints: [entry], ...options })).metafile.inputs).join();
+  };
+  assert.match(await inputs("runtime/protocol/diff.ts"), "generated/diff/history");
+  assert.not.match(await inputs("runtime/server/index.ts"), /generated.diff|validation.transcript|runtime.cli/);
 });
 
 test.run();

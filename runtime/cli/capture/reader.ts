@@ -76,6 +76,18 @@ export class CaptureReader {
       this.skip(number, NOT_UTF8);
       return;
     }
+    const cr = text.indexOf("\r");
+    if (cr < 0 || cr === text.length - 1) this.take({ text, number });
+    else {
+      // A lone CR ends a line too, in SSE and in editors.
+      const texts = text.trimEnd().split("\r");
+      for (const [at, text] of texts.entries()) this.take({ text, number: number + at });
+      this.number += texts.length - 1;
+    }
+  }
+
+  private take(line: Line): void {
+    const { text } = line;
     if (this.dataLines && !SSE_FIELD.test(text)) this.endEvent();
     if (this.inHead) {
       const [, name, value = ""] = HEADER.exec(text) ?? [];
@@ -83,7 +95,7 @@ export class CaptureReader {
       this.inHead = name !== undefined && name !== "data";
       if (this.inHead) return;
     }
-    this.bare.push({ text, number });
+    this.bare.push(line);
   }
 
   /** A line that is no JSON may be part of what carried it. */
@@ -95,7 +107,7 @@ export class CaptureReader {
       this.dataLines ??= [];
       if (text.startsWith("data:")) this.dataLines.push(number);
       this.eventSize += text.length;
-      this.events.feed(`${text}\n`);
+      this.events.feed(`${text.trimEnd()}\n`);
     } else if (HTTP_START.test(text)) this.inHead = true;
     else this.stray(line);
   }

@@ -1,4 +1,6 @@
 /** Follows the syntax of one JSON value over several lines, which `JSON.parse` cannot. */
+import { toPointer } from "../../protocol/user-schema/issues.js";
+
 const NEXT = /[ \t\r]*([{}[\],:"]|[^ \t\r{}[\],:"]+)/y;
 
 /** The index after the closing quote. A regular expression would overflow on a long string with many escapes. */
@@ -73,18 +75,21 @@ export interface Line {
   number: number;
 }
 
-/** The line of the value at `keys`, or, if that is missing, of the nearest one around it. */
-export function lineOf(lines: Line[], keys: string[]): number {
-  let [current, best, depth] = [0, 0, -1];
+/** For each pointer, the line of its value or, if that is missing, of the nearest one around it. */
+export function locate(lines: Line[], pointers: string[]): number[] {
+  let current = (lines[0] as Line).number;
+  if (lines.length === 1) return pointers.map(() => current);
+  const trails = pointers.map((pointer) => pointer.split("/").map((_, at, keys) => keys.slice(0, at + 1).join("/")));
+  const numbers = new Map<string, number | undefined>(trails.flat().map((pointer) => [pointer, undefined]));
+  const depth = trails.reduce((most, trail) => Math.max(most, trail.length), 0);
   const scanner = new Scanner(() => {
-    const { path } = scanner;
-    if (path.length >= depth && path.every((key, at) => String(key) === keys[at]))
-      [best, depth] = [current, path.length];
+    if (scanner.path.length >= depth) return;
+    const pointer = toPointer(scanner.path);
+    if (numbers.has(pointer)) numbers.set(pointer, current);
   });
   for (const { text, number } of lines) {
     current = number;
-    if (lines.length === 1) return number;
     scanner.scan(text);
   }
-  return best;
+  return trails.map((trail) => trail.map((pointer) => numbers.get(pointer)).findLast(Boolean) as number);
 }

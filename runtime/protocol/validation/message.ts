@@ -1,5 +1,5 @@
 /** Judges a whole JSON-RPC message. The schemas' own unions of messages and results accept nearly anything. */
-import { fault, type Issue, isObject, mismatch, within } from "../../../generated/check-support.js";
+import { type Check, fault, type Issue, isObject, mismatch, within } from "../../../generated/check-support.js";
 import { FACTS, type Revision } from "../../../generated/revisions.js";
 import { CATALOGS, type Catalog, catalogOf, type MethodEntry, namesOf } from "./catalog.js";
 
@@ -22,7 +22,9 @@ class MessageRules {
   readonly #revision: Revision;
   readonly #core: Catalog;
   readonly #catalogs: Catalog[];
-  readonly #methods = new Map<unknown, { catalog: Catalog; entry: MethodEntry }>();
+  readonly #methods = new Map<unknown, { entry: MethodEntry; checkMessage: Check; checkResult: Check | undefined }>();
+  readonly #envelopes: Record<"request" | "notification" | "response", Check>;
+  readonly #modern: boolean;
 
   constructor(revision: Revision) {
     this.#revision = revision;
@@ -30,8 +32,17 @@ class MessageRules {
     if (this.#core.base) throw new RangeError(`${revision} is an extension. Its messages belong to ${this.#core.base}`);
     this.#catalogs = [this.#core, ...CATALOGS.filter(({ base }) => base === revision)];
     for (const catalog of this.#catalogs) {
-      for (const [method, entry] of catalog.methods) this.#methods.set(method, { catalog, entry });
+      for (const [method, entry] of catalog.methods) {
+        const checkResult = entry.result ? catalog.check(entry.result) : undefined;
+        this.#methods.set(method, { entry, checkMessage: catalog.check(entry.message), checkResult });
+      }
     }
+    this.#envelopes = {
+      request: this.#core.check("JSONRPCRequest"),
+      notification: this.#core.check("JSONRPCNotification"),
+      response: this.#core.checks.get("JSONRPCResultResponse") ?? this.#core.check("JSONRPCResponse"),
+    };
+    this.#modern = FACTS[revision].era === "modern";
   }
 
   check(message: unknown, options: MessageOptions): Issue | undefined {
@@ -67,7 +78,7 @@ class MessageRules {
     if (first === "method" && result !== undefined) return fault("/result", 'is not allowed beside "method"');
     if (first !== "error" && error !== undefined) return fault("/error", `is not allowed beside "${first}"`);
     if (first === "method") return this.#call(message, options.from);
-    if (options.from === "client" && FACTS[this.#revision].era === "modern") {
+    if (options.from === "client" && this.#modern) {
       return fault("", `must not be a response: a client sends none in ${this.#revision}`);
     }
     return first === "error" ? this.#error(message) : this.#response(message, options);
@@ -91,15 +102,15 @@ class MessageRules {
 
   #call(message: Json, from: MessageOptions["from"]): Issue | undefined {
     const { id, method } = message;
-    const issue = this.#core.check(id === undefined ? "JSONRPCNotification" : "JSONRPCRequest")(message);
+    const issue = (id === undefined ? this.#envelopes.notification : this.#envelopes.request)(message);
     if (issue) return issue;
-    const { catalog, entry } = this.#methods.get(method) ?? {};
+    const { entry, checkMessage } = this.#methods.get(method) ?? {};
     const objection = this.#objection(method, entry, from);
     if (objection) return fault("/method", `must not be "${method}", which ${objection}`);
-    if (!catalog || !entry) return undefined;
+    if (!checkMessage || !entry) return undefined;
     if (entry.kind === "request" && id === undefined) return fault("/id", "is required");
     if (entry.kind === "notification" && id !== undefined) return fault("/id", "is not allowed in a notification");
-    return catalog.check(entry.message)(message);
+    return checkMessage(message);
   }
 
   /** An error may answer any method, even one that the revision lacks. */
@@ -110,18 +121,18 @@ class MessageRules {
   }
 
   #response(message: Json, { method, from }: MessageOptions): Issue | undefined {
-    const issue = (this.#core.checks.get("JSONRPCResultResponse") ?? this.#core.check("JSONRPCResponse"))(message);
+    const issue = this.#envelopes.response(message);
     if (issue) return issue;
     const result = message.result as Json;
-    const { catalog, entry } = this.#methods.get(method) ?? {};
+    const { entry, checkResult } = this.#methods.get(method) ?? {};
     const asker = from && (from === "client" ? "server" : "client");
     const objection = entry?.kind === "notification" ? "is a notification" : this.#objection(method, entry, asker);
     if (objection) return fault("/result", `cannot answer "${method}", which ${objection}`);
     if (method !== undefined && !entry) return undefined;
 
-    const modern = FACTS[this.#revision].era === "modern";
+    const modern = this.#modern;
     if (modern && result.resultType !== "complete") return inResult(this.#interim(result, method, entry));
-    const final = entry?.result ? catalog?.check(entry.result)(result) : undefined;
+    const final = checkResult?.(result);
     // Before `resultType`, a task handle is known only by its member.
     const handle = final && !modern && result.task !== undefined ? entry?.interim[0] : undefined;
     return inResult(handle ? this.#core.check(handle)(result) : final);
@@ -144,6 +155,6 @@ class MessageRules {
 const RULES = new Map<Revision, MessageRules>();
 
 export function rulesOf(revision: Revision): MessageRules {
-  if (!RULES.has(revision)) RULES.set(revision, new MessageRules(revision));
-  return RULES.get(revision) as MessageRules;
+  const rules = RULES.get(revision);
+  return rules ?? (RULES.set(revision, new MessageRules(revision)).get(revision) as MessageRules);
 }

@@ -46,25 +46,30 @@ const LONGEST_NAME = 1000;
 
 /** The unanswered requests under one id, newest first. An error does not show which it ends, so `owed` may be fewer. */
 interface Open {
+  id: unknown;
   asks: Ask[];
   owed: number;
 }
 
-/** Remembers at least the last `limit` unanswered ids, and at most twice as many. */
+/** Remembers at least the last `limit` unanswered ids, and about twice as many at most. */
 export class Unanswered {
   /** Whether any request has been forgotten. */
   lossy = false;
+  /** Most requests are answered before the next, and a map that empties each time is slow. */
+  #latest: Open | undefined;
   #recent = new Map<unknown, Open>();
   #older = new Map<unknown, Open>();
 
   constructor(private readonly limit: number) {}
 
   #open(id: unknown): Open | undefined {
+    if (this.#latest?.id === id) return this.#latest;
     return this.#recent.get(id) ?? this.#older.get(id);
   }
 
   #drop(id: unknown): void {
-    if (!this.#recent.delete(id)) this.#older.delete(id);
+    if (this.#latest?.id === id) this.#latest = undefined;
+    else if (!this.#recent.delete(id)) this.#older.delete(id);
   }
 
   add(id: unknown, ask: Ask): void {
@@ -76,18 +81,20 @@ export class Unanswered {
       return;
     }
     const open = this.#open(id);
-    const added = { asks: [ask], owed: 1 };
+    const added = { id, asks: [ask], owed: 1 };
     if (open) {
       // A side that uses an id again has given up on its earlier request.
       const rivals = open.asks.filter(({ from }) => !from || from !== ask.from).slice(0, MOST_PER_ID - 1);
       added.asks.push(...rivals);
       added.owed += Math.min(open.owed, rivals.length);
       this.#drop(id);
-    } else if (this.#recent.size >= this.limit) {
+    }
+    if (this.#latest) this.#recent.set(this.#latest.id, this.#latest);
+    this.#latest = added;
+    if (this.#recent.size >= this.limit) {
       this.lossy ||= this.#older.size > 0;
       [this.#older, this.#recent] = [this.#recent, new Map()];
     }
-    this.#recent.set(id, added);
   }
 
   asks(id: unknown): Ask[] {

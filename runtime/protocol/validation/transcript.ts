@@ -41,7 +41,9 @@ export class TranscriptChecker {
   #session: Session;
   /** The latest session that began with `initialize`. The requests of earlier ones will get no answer. */
   #legacy: Session | undefined;
-  /** Whether a session was seen to open, in both directions. Until then, requests may be missing from the capture. */
+  /** Whether a result has clearly matched its request, which shows that the capture has both directions. */
+  #twoWay = false;
+  /** Whether the session was also seen to open. Until then, requests may be missing from the capture. */
   #whole = false;
 
   constructor({ revision, method, pending = 10_000 }: TranscriptOptions = {}) {
@@ -103,6 +105,7 @@ export class TranscriptChecker {
   }
 
   #message(message: unknown, revision: Revision | undefined, options: MessageOptions): Finding | undefined {
+    if (revision && !rulesOf(revision).single(message, options)) return undefined;
     return this.#judge(message, revision, options.method, (each) => rulesOf(each).single(message, options));
   }
 
@@ -110,6 +113,7 @@ export class TranscriptChecker {
     this.#legacy = { revision: this.#fixed ?? inEra("legacy", offered) ?? LAST_LEGACY };
     this.#session = this.#legacy;
     this.#whole = false;
+    this.#twoWay = false;
   }
 
   #call(message: Json, method: string, from: Side | undefined): Finding | undefined {
@@ -131,16 +135,17 @@ export class TranscriptChecker {
 
   /** The requests that a response may answer, the likeliest first. */
   #candidates(message: Json, from: Side | undefined): Ask[] {
+    const open = this.#unanswered.asks(message.id);
+    // The usual case, kept quick.
+    if (open.length === 1 && open[0]?.session === this.#session && this.#twoWay && !from) return open;
     const isCurrent = (session: Session) =>
       session === this.#legacy || session === this.#session || inEra("modern", session.revision);
-    const asks = this.#unanswered
-      .asks(message.id)
-      .filter((ask) => isCurrent(ask.session) && (!from || ask.from !== from));
+    const asks = open.filter((ask) => isCurrent(ask.session) && (!from || ask.from !== from));
     const fit = (ask: Ask) =>
       likeness(ask.method, message.result) + (this.#passes(message, ask.method, ask.session) ? 0.5 : 0);
     if (asks.length > 1) return asks.sort((a, b) => fit(b) - fit(a));
     const [ask] = asks;
-    if (!ask || from || this.#whole) return asks;
+    if (!ask || from || this.#twoWay) return asks;
     if (likeness(ask.method, message.result) >= 0 && this.#passes(message, ask.method, ask.session)) return asks;
     // In a capture of one direction, a response shares its id only with a request of its own sender.
     const rules = rulesOf(ask.session.revision ?? LAST_LEGACY);
@@ -159,6 +164,7 @@ export class TranscriptChecker {
     if (!ask) return this.#unpaired(message, from);
     this.#unanswered.answer(id, rival && result === undefined ? undefined : ask);
     const { method, session } = ask;
+    this.#twoWay ||= likeness(method, result) > 0;
     if (method === "initialize" || method === "server/discover") this.#whole = true;
     const refusal = method === "initialize" ? this.#settle(session, result) : undefined;
     return refusal ?? this.#message(message, session.revision, { method, from });
