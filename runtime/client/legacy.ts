@@ -29,6 +29,7 @@ import type { CallOptions, ListenEvent, ListenFilter } from "./types.js";
 import {
   type Description,
   type Host,
+  interrupted,
   type RequestOptions,
   type Stream,
   type TaskPage,
@@ -215,11 +216,24 @@ export class LegacyWire extends Wire {
     });
   }
 
-  async advanceTask(taskId: string, { signal, timeoutMs }: CallOptions): Promise<Json> {
-    const raw = await this.send("tasks/result", { taskId }, untimed(signal)).catch(async (error) => {
-      const task = error instanceof ProtocolError && (await this.getTask(taskId, { signal, timeoutMs }).catch(noop));
-      throw task && task.status === "cancelled" ? new TaskCancelledError(taskId) : error;
+  async advanceTask(taskId: string, { signal, timeoutMs, onStatus }: CallOptions): Promise<Json> {
+    const result = () => this.send("tasks/result", { taskId }, untimed(signal));
+    const look = async () => {
+      const task = await this.getTask(taskId, { signal, timeoutMs });
+      this.settings.tell(onStatus, task);
+      return task;
+    };
+    const raw = await result().catch(async (error) => {
+      if (!(error instanceof ProtocolError)) throw error;
+      // Only the status tells the task's own error from one of this request.
+      const { status } = await look().catch((cause) =>
+        interrupted(hasCode(cause, ErrorCode.InvalidParams) ? error : cause),
+      );
+      if (status === "cancelled") throw new TaskCancelledError(taskId);
+      return isFinal(status) ? result() : interrupted(error);
     });
+    // The last notification may come after the result, or not at all.
+    if (onStatus) await look().catch(noop);
     return withoutMeta(this.read("tools/call", raw), Meta.relatedTask);
   }
 

@@ -20,6 +20,7 @@ import type { CallOptions, ListenEvent, ListenFilter } from "./types.js";
 import {
   type Description,
   type Host,
+  interrupted,
   type RequestOptions,
   type Stream,
   type TaskPage,
@@ -151,10 +152,8 @@ export class ModernWire extends Wire {
   }
 
   async advanceTask(taskId: string, { signal, timeoutMs, onStatus }: CallOptions, known: TaskProgress) {
-    const task = await this.detailedTask(taskId, { signal, timeoutMs });
-    const status = `${task.status} ${task.statusMessage}`;
-    if (status !== known.status) this.settings.tell(onStatus, plainTask(task));
-    known.status = status;
+    const task = await this.detailedTask(taskId, { signal, timeoutMs }).catch(interrupted);
+    this.settings.tell(onStatus, plainTask(task));
     if (task.status === "completed") return readResult("tools/call", task.result, CURRENT, this.settings.report);
     if (task.status === "failed") throw ProtocolError.from(task.error);
     if (task.status === "cancelled") throw new TaskCancelledError(taskId);
@@ -164,7 +163,8 @@ export class ModernWire extends Wire {
     const answers = await answerAll(this.settings, Object.fromEntries(fresh), signal, this.host.signal);
     for (const [key, response] of Object.entries(answers)) known.answers.set(key, response);
     const inputResponses = Object.fromEntries(requests.map(([key]) => [key, known.answers.get(key)]));
-    if (requests.length > 0) await this.send("tasks/update", { taskId, inputResponses }, { signal, timeoutMs });
+    if (requests.length > 0)
+      await this.send("tasks/update", { taskId, inputResponses }, { signal, timeoutMs }).catch(interrupted);
     return fresh.length > 0 ? 0 : (task.pollIntervalMs ?? 1000);
   }
 

@@ -13,6 +13,13 @@ export interface NotModern {
 export const httpErrorOf = (error: unknown): HttpError | undefined =>
   [error, error instanceof ProtocolError && error.cause].find((each) => each instanceof HttpError);
 
+/** Whether the same message may well get through later. */
+export function isPassing(error: unknown): boolean {
+  const status = httpErrorOf(error)?.status;
+  if (status !== undefined) return status >= 500 || status === 429;
+  return error instanceof ConnectionError || error instanceof TimeoutError;
+}
+
 /** The revisions that a refusal names. */
 export function supportedBy(error: unknown): string[] | undefined {
   const supported = error instanceof ProtocolError && (error.data as { supported?: unknown } | undefined)?.supported;

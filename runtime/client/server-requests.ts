@@ -2,7 +2,7 @@ import { fromServer } from "../../generated/2025-11-25/inbound.js";
 import { methods } from "../../generated/2025-11-25/methods.js";
 import type { ElicitResult, InputRequest, InputResponse } from "../../generated/2026-07-28/types.js";
 import type { Check } from "../../generated/check-support.js";
-import { abortable, noop } from "../protocol/async.js";
+import { abortable, backoff, noop, sleep } from "../protocol/async.js";
 import { ErrorCode, hasCode, internalError, invalidParams, methodNotFound, ProtocolError } from "../protocol/errors.js";
 import { encodeError, encodeResult, type Json, type Request, stringify } from "../protocol/jsonrpc.js";
 import { overLimit } from "../protocol/limits.js";
@@ -12,6 +12,7 @@ import { CURRENT, LAST_LEGACY, type Revision } from "../protocol/versions.js";
 import { answer, answerAll, checkRound } from "./answers.js";
 import { ByHand } from "./by-hand.js";
 import { InvalidResponseError } from "./errors.js";
+import { isPassing } from "./probe.js";
 import type { Rpc } from "./rpc.js";
 import type { Settings } from "./settings.js";
 
@@ -107,8 +108,17 @@ export class ServerRequests {
     } finally {
       this.running.delete(id);
     }
-    await this.rpc.post(text, this.server).catch((error) => this.rpc.reason || this.settings.report(error));
+    await this.deliver(text).catch((error) => this.rpc.reason || this.settings.report(error));
   };
+
+  /** The server's call waits for this answer, and getting it twice does no harm. */
+  private async deliver(text: string, failures = 0): Promise<void> {
+    await this.rpc.post(text, this.server).catch(async (error) => {
+      if (failures === 3 || !isPassing(error)) throw error;
+      await sleep(backoff(failures), this.ended.signal);
+      await this.deliver(text, failures + 1);
+    });
+  }
 
   cancel(id: unknown): void {
     this.running.get(id)?.abort(new DOMException("The server withdrew its request", "AbortError"));

@@ -1,17 +1,21 @@
+import type { Task } from "../../generated/ext-tasks/types.js";
 import { backoff, noop, sleep } from "../protocol/async.js";
-import { ConnectionError, ProtocolError } from "../protocol/errors.js";
+import { ProtocolError } from "../protocol/errors.js";
 import type { Json } from "../protocol/jsonrpc.js";
 import { TaskCancelledError, TimeoutError } from "./errors.js";
 import type { Link } from "./link.js";
-import { httpErrorOf } from "./probe.js";
+import { isPassing } from "./probe.js";
 import type { CallOptions } from "./types.js";
 import type { TaskProgress } from "./wire.js";
 
-/** A task outlives connections, and asking after it changes nothing, so these are tried again. */
-function isPassing(error: unknown): boolean {
-  const status = httpErrorOf(error)?.status;
-  if (status !== undefined) return status >= 500 || status === 429;
-  return error instanceof ConnectionError || error instanceof TimeoutError;
+/** Passes on a task only when it has changed. */
+function changesOnly(onStatus: (task: Task) => void): (task: Task) => void {
+  let last: string | undefined;
+  return (task) => {
+    const before = last;
+    last = `${task.status} ${task.statusMessage}`;
+    return last === before ? undefined : onStatus(task);
+  };
 }
 
 /**
@@ -21,9 +25,10 @@ function isPassing(error: unknown): boolean {
 export async function followTask(
   link: Link,
   taskId: string,
-  options: CallOptions,
+  given: CallOptions,
   started?: { progressToken: unknown },
 ): Promise<Json> {
+  const options = given.onStatus ? { ...given, onStatus: changesOnly(given.onStatus) } : given;
   const { signal, timeoutMs = link.settings.timeoutMs } = options;
   const known: TaskProgress = { answers: new Map() };
   const keys = [taskId, started?.progressToken];
@@ -44,6 +49,7 @@ export async function followTask(
             // A long wait that was then broken off is a fresh failure.
             if (failures === 0 || (Date.now() - askedAt > 5000 && !(error instanceof TimeoutError)))
               [failures, failingSince] = [0, Date.now()];
+            // A task outlives connections, and asking after it changes nothing.
             if (!isPassing(error) || link.signal.aborted || Date.now() - failingSince > timeoutMs) throw error;
             return Math.min(2000, backoff(failures++));
           },

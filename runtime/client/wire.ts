@@ -2,6 +2,7 @@ import { fromServer } from "../../generated/2026-07-28/inbound.js";
 import { methods } from "../../generated/2026-07-28/methods.js";
 import type * as mcp from "../../generated/2026-07-28/types.js";
 import type { Task } from "../../generated/ext-tasks/types.js";
+import { ConnectionError, ErrorCode, hasCode } from "../protocol/errors.js";
 import type { Json, Notification } from "../protocol/jsonrpc.js";
 import type { HeaderBinding } from "../protocol/mirrored-headers.js";
 import { reaches } from "../protocol/names.js";
@@ -42,8 +43,12 @@ export interface Stream {
 
 /** What the follower of a task remembers, also over a reconnection. */
 export interface TaskProgress {
-  status?: string;
   answers: Map<string, mcp.InputResponse>;
+}
+
+/** An internal error in asking after a task says that an instance or its store is away, and nothing of the task. */
+export function interrupted(error: unknown): never {
+  throw hasCode(error, ErrorCode.InternalError) ? new ConnectionError(error.message, { cause: error }) : error;
 }
 
 export type TaskPage = { tasks: Task[]; nextCursor: string | undefined };

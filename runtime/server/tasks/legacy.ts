@@ -2,15 +2,18 @@
 import type { CallToolRequestParams } from "../../../generated/2025-11-25/types.js";
 import type { InputRequests, InputResponses, Tool } from "../../../generated/2026-07-28/types.js";
 import type { Task } from "../../../generated/ext-tasks/types.js";
-import { abortable } from "../../protocol/async.js";
+import { abortable, rescue } from "../../protocol/async.js";
 import {
   ErrorCode,
+  hasCode,
   internalError,
   invalidParams,
+  invalidRequest,
   methodNotFound,
   ProtocolError,
   quote,
 } from "../../protocol/errors.js";
+import { capabilityName, missingCapabilities } from "../../protocol/input.js";
 import { type Json, metaOf } from "../../protocol/jsonrpc.js";
 import { Meta } from "../../protocol/names.js";
 import { toLegacyTask } from "../../protocol/tasks.js";
@@ -19,7 +22,9 @@ import { CURRENT, hasMethod } from "../../protocol/versions.js";
 import type { Call, Handler } from "../call.js";
 import type { Routes } from "../features/index.js";
 import { encodeItem, fromCursor, toCursor } from "../features/registry.js";
-import { errorResult, runTool } from "../features/tools.js";
+import { errorResult, type ToolEntry } from "../features/tools.js";
+import { isInputRequired } from "../input/round.js";
+import { settle } from "../results.js";
 import type { Session } from "../session.js";
 import {
   answerTask,
@@ -29,11 +34,12 @@ import {
   findTask,
   followTask,
   indexKey,
+  isTaskHandle,
   legacyView,
   requireTask,
   type TaskRecord,
 } from "./record.js";
-import { startTask } from "./runner.js";
+import { launch, runWithoutTask, startTask } from "./runner.js";
 
 type Ask = (call: Call, requests: InputRequests, meta: Json) => Promise<InputResponses>;
 
@@ -61,6 +67,16 @@ export function itemEncoder(call: Call): typeof encodeItem | undefined {
   };
 }
 
+/** A client that asks for a task can read only a handle, so a call that fails early gives a task that fails. */
+async function callAsTask(tool: ToolEntry, call: Call, ttlMs: number | undefined): Promise<Json> {
+  const options = { ttlMs, session: (call.peer as Session).id, related };
+  const result = await rescue(
+    () => settle(call, () => startTask(tool, call, options)),
+    (error) => (hasCode(error, ErrorCode.MissingClientCapability) ? errorResult(error.message) : Promise.reject(error)),
+  );
+  return isTaskHandle(result) || isInputRequired(result) ? result : launch(call, options, async () => result);
+}
+
 const callTool: Handler = (call) => {
   const { name, task } = call.params as CallToolRequestParams;
   const tool = call.core.tools.use(name, call);
@@ -70,8 +86,7 @@ const callTool: Handler = (call) => {
     const way = asked ? "" : hasTasks(call) ? ": send params.task" : `, and ${call.revision} has no tasks`;
     throw new ProtocolError(ErrorCode.MethodNotFound, `The tool ${quote(name)} ${rule}${way}`);
   }
-  if (!asked) return runTool(tool, call);
-  return startTask(tool, call, { ttlMs: task.ttl, session: (call.peer as Session).id, related });
+  return asked ? callAsTask(tool, call, task.ttl) : runWithoutTask(tool, call);
 };
 
 async function list(call: Call): Promise<Json> {
@@ -99,7 +114,7 @@ async function cancel(call: Call): Promise<Json> {
     return ending("cancelled");
   });
   if (!cancelled || record?.status !== "cancelled")
-    throw invalidParams(`The task has already ended as ${record?.status}`);
+    throw invalidParams(`The task has already ended as ${record?.status ?? "expired"}`);
   return legacyView(record);
 }
 
@@ -119,6 +134,11 @@ function notWorking(call: Call, id: string): Promise<TaskRecord | undefined> {
 /** Puts the task's requests to the client. If the task ends meanwhile, they are withdrawn. */
 async function relay(call: Call, { id, requests = {} }: TaskRecord, ask: Ask): Promise<void> {
   const { core, connection } = call;
+  // This may not be the client that started the task.
+  const missing = Object.values(requests)
+    .map((request) => missingCapabilities(request, call.clientCapabilities))
+    .find(Boolean);
+  if (missing) throw invalidRequest(`The task waits for ${capabilityName(missing)}, which this client does not offer`);
   let overtaken = false;
   const stop = followTask(call, id, (record) => {
     overtaken = !Object.keys(requests).some((key) => Object.hasOwn(record?.requests ?? {}, key));

@@ -8,7 +8,6 @@ import type { Call, Handler } from "../call.js";
 import type { Core } from "../core.js";
 import { requireExtension } from "../features/custom.js";
 import type { Routes } from "../features/index.js";
-import { runTool } from "../features/tools.js";
 import { acceptAnswer } from "../input/asks.js";
 import { checkSubscriptions, type Watch } from "../watch.js";
 import {
@@ -21,7 +20,7 @@ import {
   type TaskRecord,
   toTask,
 } from "./record.js";
-import { startTask } from "./runner.js";
+import { runWithoutTask, startTask } from "./runner.js";
 
 export const declare = (core: Core, capabilities: ServerCapabilities): ServerCapabilities =>
   core.offers.has("tasks")
@@ -36,7 +35,7 @@ function detailed(record: TaskRecord): Json {
 const callTool: Handler = (call) => {
   const tool = call.core.tools.use(call.params.name as string, call);
   if (tool.task === "required") requireExtension(call, TASKS_EXTENSION);
-  return tool.task && call.extension(TASKS_EXTENSION) ? startTask(tool, call) : runTool(tool, call);
+  return tool.task && call.extension(TASKS_EXTENSION) ? startTask(tool, call) : runWithoutTask(tool, call);
 };
 
 const onTask = (handle: (record: TaskRecord, call: Call) => Promise<Json> | Json): Routes[string] => [

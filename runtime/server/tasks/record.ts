@@ -1,5 +1,5 @@
 /** Tasks as the store keeps them. Any instance reads and changes them; one runs each. */
-import type { InputRequests, InputResponses } from "../../../generated/2026-07-28/types.js";
+import type { CallToolResult, InputRequests, InputResponses } from "../../../generated/2026-07-28/types.js";
 import type { Task } from "../../../generated/ext-tasks/types.js";
 import { background, noop } from "../../protocol/async.js";
 import { type ErrorBody, ErrorCode, invalidParams, quote } from "../../protocol/errors.js";
@@ -83,8 +83,12 @@ export function tellSession(core: Core, { session }: TaskRecord, tell: string): 
 }
 
 /** In 2025-11-25 a tool's own error fails the task. */
-export const legacyView = (record: TaskRecord): Json =>
-  toLegacyTask(record.result?.isError ? { ...toTask(record), status: "failed" } : toTask(record));
+export function legacyView(record: TaskRecord): Json {
+  const { isError, content } = (record.result ?? {}) as Partial<CallToolResult>;
+  if (!isError) return toLegacyTask(toTask(record));
+  const statusMessage = content?.find((block) => block.type === "text")?.text.slice(0, 1000);
+  return toLegacyTask({ ...toTask(record), status: "failed", statusMessage });
+}
 
 export const ending = (status: "cancelled" | "completed"): Partial<TaskRecord> => ({
   status,

@@ -1,5 +1,14 @@
 import type { InputRequests, InputResponses } from "../../../generated/2026-07-28/types.js";
-import { abortable, after, background, backoff, nextTurn, noop, sleep, within } from "../../protocol/async.js";
+import {
+  abortable,
+  after,
+  background,
+  type MaybePromise,
+  nextTurn,
+  noop,
+  type Timer,
+  within,
+} from "../../protocol/async.js";
 import { type Json, stringify } from "../../protocol/jsonrpc.js";
 import { overLimit } from "../../protocol/limits.js";
 import { isFinal } from "../../protocol/tasks.js";
@@ -7,9 +16,10 @@ import { Call, type Exchange } from "../call.js";
 import type { Drainable } from "../core.js";
 import { shuttingDown, UnavailableError } from "../errors.js";
 import { runTool, type ToolEntry, withArguments } from "../features/tools.js";
-import { attempt, Round } from "../input/round.js";
+import { attempt, isInputRequired, Round } from "../input/round.js";
 import { sentParams, untilComplete } from "../input/rounds.js";
 import { disclose, settle } from "../results.js";
+import { insist } from "../state/state.js";
 import { changeTask, ending, failure, indexKey, type TaskRecord, taskKey, tellSession, toHandle } from "./record.js";
 
 const STATUS_INTERVAL_MS = 200;
@@ -20,6 +30,8 @@ class TaskCall extends Call implements Drainable {
   private readonly finished: Promise<void>;
   private onAnswered: ((answers: InputResponses) => void) | undefined;
   private status: string | undefined;
+  private nextLook: Timer | undefined;
+  private outOfTime = false;
 
   constructor(
     origin: Call,
@@ -62,17 +74,12 @@ class TaskCall extends Call implements Drainable {
   }
 
   /** Writes a change, however long the store is away: the work is done, and nobody else has its outcome. */
-  private async write(change: Partial<TaskRecord>): Promise<void> {
+  private write(change: (record: TaskRecord) => Partial<TaskRecord> | undefined): Promise<void> {
     const { id, createdAt, ttlMs } = this.record;
-    for (let failures = 0; Date.now() < createdAt + ttlMs; failures++) {
-      try {
-        await changeTask(this.core, id, () => change);
-        return;
-      } catch {
-        if (this.core.closing) return;
-        await sleep(Math.min(1000, backoff(failures)));
-      }
-    }
+    return insist(
+      () => changeTask(this.core, id, change),
+      () => !this.outOfTime && Date.now() < createdAt + ttlMs,
+    );
   }
 
   /** A key may not recur in a task's life, so one that might is numbered by its round. */
@@ -81,7 +88,10 @@ class TaskCall extends Call implements Drainable {
     const keys = Object.keys(requests);
     if (keys.length === 0) return {};
     const open = Object.fromEntries(keys.map((key) => [outer(key), requests[key]])) as InputRequests;
-    await this.write({ status: "input_required", requests: JSON.parse(stringify(open)), answers: {} });
+    const asking = { status: "input_required", requests: JSON.parse(stringify(open)), answers: {} } as const;
+    // A write that seemed to fail may have got through, and have been answered since.
+    const [first] = Object.keys(open) as [string];
+    await this.write(({ answers = {} }) => (Object.hasOwn(answers, first) ? undefined : asking));
     const answered = new Promise<InputResponses>((resolve) => {
       this.onAnswered = resolve;
     });
@@ -98,9 +108,16 @@ class TaskCall extends Call implements Drainable {
       (record) => {
         if (!record || isFinal(record.status)) this.abort(record ? "The task was cancelled" : "The task has expired");
         else if (record.status === "working" && record.answers) onAnswered?.(record.answers);
+        this.lookLater();
       },
-      () => background(after(1000, () => this.ended || this.look())),
+      () => this.lookLater(1000),
     );
+  }
+
+  /** The instance that changes the task may die before it can say so. */
+  private lookLater(ms = this.core.limits.instanceTimeoutMs): void {
+    clearTimeout(this.nextLook);
+    if (!this.ended) this.nextLook = background(after(ms, () => this.look()));
   }
 
   private async work(run: (call: TaskCall) => Promise<Json>): Promise<void> {
@@ -108,6 +125,7 @@ class TaskCall extends Call implements Drainable {
     const release = core.lease.hold();
     const stopListening = core.hub.on(taskKey(record.id), () => this.look());
     const expiry = background(after(record.ttlMs, () => this.abort("The task has expired")));
+    this.lookLater();
     let outcome: Partial<TaskRecord>;
     try {
       // The handle goes out first.
@@ -120,15 +138,18 @@ class TaskCall extends Call implements Drainable {
     this.ended = true;
     stopListening();
     clearTimeout(expiry);
-    await this.write(outcome);
+    clearTimeout(this.nextLook);
+    await this.write(() => outcome);
     release();
     this.detach();
   }
 
   async drain(graceMs: number): Promise<void> {
     await within(graceMs, this.finished);
+    this.outOfTime = true;
     if (!this.ended) this.abort(shuttingDown().message);
-    await this.finished;
+    // The timers of `insist` do not hold the process open, and this one does.
+    await within(this.core.limits.instanceTimeoutMs, this.finished);
   }
 }
 
@@ -139,9 +160,11 @@ export interface TaskOptions {
   related?: (taskId: string) => Json;
 }
 
-async function createRecord({ core, auth }: Call, options: TaskOptions): Promise<TaskRecord> {
+async function createRecord(call: Call, options: TaskOptions): Promise<TaskRecord> {
+  const { core, auth } = call;
   const { state, limits } = core;
   const now = Date.now();
+  const wantedMs = options.ttlMs && options.ttlMs > 0 ? options.ttlMs : limits.taskTtlMs;
   const record: TaskRecord = {
     id: crypto.randomUUID(),
     principal: auth?.principal,
@@ -149,7 +172,7 @@ async function createRecord({ core, auth }: Call, options: TaskOptions): Promise
     owner: core.lease.owner,
     createdAt: now,
     updatedAt: now,
-    ttlMs: Math.min(options.ttlMs && options.ttlMs > 0 ? options.ttlMs : limits.taskTtlMs, limits.taskTtlMs, 2 ** 48),
+    ttlMs: Math.ceil(Math.min(wantedMs, limits.taskTtlMs, 2 ** 42)),
     status: "working",
   };
   const [index, member] = [indexKey(record.principal), `${record.id} ${now} ${record.session ?? ""}`];
@@ -159,25 +182,52 @@ async function createRecord({ core, auth }: Call, options: TaskOptions): Promise
     throw new UnavailableError(overLimit("Too many tasks are kept. Wait for some to expire", "tasks", limits.tasks));
   }
   await state.set(taskKey(record.id), record, record.ttlMs);
-  return record;
+  if (!call.ended && !core.closing) return record;
+  // Nobody would get the handle, or shutdown would not wait for the task.
+  await Promise.all([state.delete(taskKey(record.id)), state.remove(index, member)]);
+  call.signal.throwIfAborted();
+  throw shuttingDown();
 }
 
-/** Checks the arguments and runs `beforeTask` within the request. Then starts the task, and gives its handle. */
-export async function startTask(tool: ToolEntry, call: Call, options: TaskOptions = {}): Promise<Json> {
+/** Has `run` work as a task, and gives the handle. `text` is the request that the task sees. */
+export async function launch(
+  call: Call,
+  options: TaskOptions,
+  run: (task: TaskCall) => Promise<Json>,
+  text = call.text,
+) {
+  const record = await createRecord(call, options);
+  new TaskCall(call, text, record, run, options.related?.(record.id));
+  return toHandle(record);
+}
+
+/** Checks the arguments and runs `beforeTask`, both within the request. */
+const prepare = (tool: ToolEntry, call: Call, next: () => MaybePromise<Json>): MaybePromise<Json> =>
+  withArguments(tool, call, (args) =>
+    attempt(
+      call,
+      () => tool.beforeTask?.(args, call),
+      (value) => (isInputRequired(value) ? value : next()),
+    ),
+  );
+
+/** Runs a tool to its end. A client cannot get around what `beforeTask` checks by not asking for a task. */
+export const runWithoutTask = (tool: ToolEntry, call: Call): MaybePromise<Json> =>
+  tool.beforeTask ? prepare(tool, call, () => runTool(tool, call)) : runTool(tool, call);
+
+/** Gives the handle of a new task, unless the arguments are bad or `beforeTask` needs input. */
+export function startTask(tool: ToolEntry, call: Call, options: TaskOptions = {}): MaybePromise<Json> {
   // As middleware left them, and before any handler sees them.
   const { inputResponses, requestState, ...params } = call.params;
   const text = stringify({ id: call.id, method: call.method, params });
-  const start = async () => {
+  return prepare(tool, call, async () => {
     const carried = { ...(await call.asking.carry(call.requestState)), rounds: 0 };
-    const record = await createRecord(call, options);
     const run = async (task: TaskCall) => {
       const once = () => settle(task, () => runTool(tool, task));
       task.params = sentParams(task);
       task.round = new Round(task, carried, call.inputResponses);
       return untilComplete(task, await once(), once, (requests, round) => task.gather(requests, round));
     };
-    new TaskCall(call, text, record, run, options.related?.(record.id));
-    return toHandle(record);
-  };
-  return withArguments(tool, call, (args) => attempt(call, () => tool.beforeTask?.(args, call), start));
+    return launch(call, options, run, text);
+  });
 }
