@@ -42,7 +42,7 @@ const REMOVE = `${SWEEP}
 return redis.call('ZREM', KEYS[1], ARGV[1])`;
 
 const MEMBERS = `${SWEEP}
-return redis.call('ZRANGE', KEYS[1], 0, ARGV[1])`;
+return redis.call('ZRANGEBYSCORE', KEYS[1], '-inf', '+inf', 'LIMIT', 0, ARGV[1])`;
 
 const KEEP_AND_PUBLISH = `
 local count = redis.call('RPUSH', KEYS[1], ARGV[2])
@@ -181,7 +181,7 @@ export function redisStore(client: RedisClient, options: RedisStoreOptions = {})
 
     add: (key, member, ttlMs) => script(ADD, key, member, `${ttlMs}`),
     remove: (key, member) => script(REMOVE, key, member).then(Boolean),
-    members: (key, limit = 0) => script(MEMBERS, key, `${limit - 1}`),
+    members: (key, limit = -1) => script(MEMBERS, key, `${limit}`),
 
     async publish(channel, message, keep) {
       const name = channelName(channel);

@@ -23,6 +23,7 @@ export class Hub {
   private origin: string | undefined;
   private changes = 0;
   private gapNotice: Timer | undefined;
+  private closed = false;
   /** True once events from other instances arrive. */
   connected = false;
 
@@ -89,6 +90,7 @@ export class Hub {
 
   private publish(event: HubEvent, keep?: typeof KEEP): Promise<void> {
     return this.state.publish(CHANNEL, { from: this.from, ...event }, keep).catch((error) => {
+      if (this.closed) throw error;
       // The other instances may never have lost the store, and then only this one knows that they missed something.
       this.gapNotice ??= background(
         after(1000, () => {
@@ -109,8 +111,11 @@ export class Hub {
   }
 
   async close(): Promise<void> {
+    this.closed = true;
     clearTimeout(this.gapNotice);
     const unsubscribe = await this.subscription?.catch(noop);
     unsubscribe?.();
+    // Operations keep their order, so after this read the caller may close the store without losing a last write.
+    if (unsubscribe) await this.state.get("closing").catch(noop);
   }
 }

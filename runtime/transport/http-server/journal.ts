@@ -6,6 +6,7 @@ import { encodeError, idOf, kindOf, type RequestId } from "../../protocol/jsonrp
 import { overLimit } from "../../protocol/limits.js";
 import type { Core } from "../../server/core.js";
 import type { Session } from "../../server/session.js";
+import { insist } from "../../server/state/state.js";
 import type { Reply } from "./reply.js";
 
 const KEEP_MS = 10 * 60_000;
@@ -48,11 +49,14 @@ export class Journal {
   record(text: string, last = false): string {
     const { state, lease, limits } = this.core;
     this.stream ??= crypto.randomUUID().slice(-12);
-    if (last) this.release?.();
-    else this.release ??= lease.hold();
+    if (!last) this.release ??= lease.hold();
     const requests = [this.message].flat().flatMap((each) => (kindOf(each) === "request" ? (idOf(each) ?? []) : []));
     const entry: Entry = { stream: this.stream, place: this.places++, text, last, owner: lease.owner, requests };
-    state.publish(journalKey(this.session.id), entry, { ms: KEEP_MS, length: limits.queuedBytes }).catch(noop);
+    const write = () => state.publish(journalKey(this.session.id), entry, { ms: KEEP_MS, length: limits.queuedBytes });
+    const deadline = Date.now() + KEEP_MS;
+    // Without the last entry, a client that resumes would wait for as long as this instance is busy.
+    if (last) insist(write, () => !this.core.closing && Date.now() < deadline).then(this.release);
+    else write().catch(noop);
     return `${entry.stream}-${entry.place}`;
   }
 }

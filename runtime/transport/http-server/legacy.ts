@@ -5,9 +5,10 @@ import { idOf, kindOf, nestsTooDeep, type Request } from "../../protocol/jsonrpc
 import { Connection } from "../../server/connection.js";
 import { missingMeta, unsupportedVersion } from "../../server/modern.js";
 import { followSession, type Session, type SessionHost, type SessionSignal } from "../../server/session.js";
+import { Forwarding } from "./forwarding.js";
 import { Journal, resume } from "./journal.js";
 import type { Reply, Site } from "./reply.js";
-import type { Sessions } from "./sessions.js";
+import type { HttpSignal, Sessions } from "./sessions.js";
 
 const SESSION_HEADER = "mcp-session-id";
 /** Starts the event ids of a GET stream, which go on to name a change in the hub's history. */
@@ -43,11 +44,14 @@ const concernsCall = (message: unknown): boolean =>
 export class LegacyHttp {
   /** The sessions that have requests under way on this instance. */
   private readonly busy = new Map<string, Connection>();
+  private readonly forwarding: Forwarding;
 
   constructor(
     private readonly site: Site,
     private readonly sessions: Sessions,
-  ) {}
+  ) {
+    this.forwarding = new Forwarding(site.core, sessions);
+  }
 
   /** The request's session. If there is none, the request has been answered. */
   private async sessionOf(reply: Reply, message?: unknown): Promise<Session | undefined> {
@@ -77,15 +81,11 @@ export class LegacyHttp {
     if ((message as Request).method === "initialize") {
       return serve(new Connection(core, new StoredHost(this.sessions, undefined, reply)), message, text, reply);
     }
-    const session = await this.sessionOf(reply, message);
+    const concerns = Array.isArray(message) ? message.some(concernsCall) : concernsCall(message);
+    const forwards = concerns && !nestsTooDeep(message, text, core.limits.nesting);
+    const session = await (forwards ? this.forward(message, reply) : this.sessionOf(reply, message));
     if (!session) return;
     const { id } = session;
-    // The call that it concerns may be on any instance, this one included.
-    const concerns = Array.isArray(message) ? message.some(concernsCall) : concernsCall(message);
-    if (concerns && !nestsTooDeep(message, text, core.limits.nesting)) {
-      const forwarded = [message].flat().filter(concernsCall);
-      await Promise.all(forwarded.map((each) => this.sessions.signal(id, { forward: JSON.stringify(each) })));
-    }
     const known = this.busy.get(id);
     const connection = known ?? new Connection(core, new StoredHost(this.sessions, session));
     (connection.host as StoredHost).session = session;
@@ -94,11 +94,26 @@ export class LegacyHttp {
     if (!known && connection.busy) this.track(id, connection);
   }
 
+  /** `sessionOf` for a message about a call, which may be on any instance, this one included. */
+  private async forward(message: unknown, reply: Reply): Promise<Session | undefined> {
+    const texts = [message].flat().flatMap((each) => (concernsCall(each) ? JSON.stringify(each) : []));
+    try {
+      const session = await this.sessionOf(reply, message);
+      if (session) await this.forwarding.send(session.id, texts);
+      return session;
+    } catch (error) {
+      this.forwarding.sendLater(reply.header(SESSION_HEADER) as string, reply.auth, texts);
+      throw error;
+    }
+  }
+
   private track(id: string, connection: Connection): void {
-    const stop = this.sessions.on(id, ({ forward, end }) => {
-      if (forward !== undefined) connection.hear(JSON.parse(forward));
+    const hear = (text: string) => connection.hear(JSON.parse(text));
+    const receive = ({ forward, end }: HttpSignal) => {
+      if (forward !== undefined) hear(forward);
       if (end) connection.close(internalError("The session has ended"));
-    });
+    };
+    const stop = this.sessions.on(id, receive, () => this.forwarding.replay(id, hear, () => connection.busy));
     this.busy.set(id, connection);
     connection.onIdle = () => {
       stop();
