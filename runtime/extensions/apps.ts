@@ -29,6 +29,7 @@ export interface View {
 export function addView(server: Server, uri: string, config: ViewConfig): View {
   if (!/^ui:\/\/[^{}]+$/.test(uri)) throw new TypeError(`A view needs one ui:// URI, unlike ${quote(uri)}`);
   const { html, csp, permissions, domain, prefersBorder, ...listed } = config;
+  if (typeof html !== "string" && typeof html !== "function") throw new TypeError(`The view ${uri} needs \`html\``);
   const _meta = { ui: { csp, permissions, domain, prefersBorder } };
   server
     .resource(uri, { ...listed, mimeType: APP_MIME_TYPE, _meta }, async (_, ctx) => [
