@@ -29,7 +29,7 @@ test("the generator imports neither its output nor the runtime", () =>
   assertOnly(/^(codegen|schema)/, /^(?!generated|runtime)/));
 
 test("the protocol layer imports nothing above it, and nothing from node:", () =>
-  assertOnly(/^runtime\/protocol/, /^(generated|runtime\/protocol|#json-schema|ajv|@cfworker|eventsource-parser)/));
+  assertOnly(/^runtime\/protocol/, /^(generated|runtime\/protocol|#json-schema|ajv|eventsource-parser)/));
 
 for (const side of ["server", "client"]) {
   test(`the ${side} core imports only the protocol layer`, () =>

@@ -18,7 +18,7 @@ interface Known {
   bindings: HeaderBinding[] | undefined;
   /** As JSON, since the caller may change the listed tool. */
   output: string | undefined;
-  check?: (value: unknown) => Checked | Promise<Checked>;
+  check?: (value: unknown) => Checked;
 }
 
 /** Calls tools, with what their last listing said of them. That is kept apart from the cache, whatever its `ttlMs`. */
@@ -116,13 +116,13 @@ export class Tools {
     return expected ? this.checked(name, result, options) : result;
   }
 
-  private async faultOf(name: string, { structuredContent }: Json): Promise<string | undefined> {
+  private faultOf(name: string, { structuredContent }: Json): string | undefined {
     const known = this.known.get(name);
     if (!known?.output) return undefined;
     if (structuredContent === undefined) return "has no structuredContent, although the tool has an output schema";
     try {
       known.check ??= prepareUntrusted(JSON.parse(known.output) as JsonSchema);
-      const { issues } = await known.check(structuredContent);
+      const { issues } = known.check(structuredContent);
       return issues && `does not match the tool's output schema: ${describeIssues(issues)}`;
     } catch (error) {
       return `cannot be checked: ${messageOf(error)}`;
@@ -134,10 +134,10 @@ export class Tools {
     if (result.isError) return result;
     const listed = this.stale || !this.known.has(name);
     if (listed) await this.refresh(options).catch(this.link.settings.report);
-    let fault = await this.faultOf(name, result);
+    let fault = this.faultOf(name, result);
     if (fault && !listed) {
       await this.refresh(options).catch(this.link.settings.report);
-      fault = await this.faultOf(name, result);
+      fault = this.faultOf(name, result);
     }
     if (fault) throw new InvalidResponseError(`The result of ${quote(name)} ${fault}`, result);
     // A tool that the server runs but does not list is not looked for at every call.

@@ -29,19 +29,18 @@ function firstMessage(...flags) {
   return execFileSync(process.execPath, [...flags, "--input-type=module", "-e", script], {
     cwd: root,
     encoding: "utf8",
+    stdio: "pipe",
   });
 }
 
 test("the built package uses ajv by default", () => {
+  assert.throws(() => firstMessage("--disallow-code-generation-from-strings"), /Code generation from strings/);
   assert.is(firstMessage(), "must be string\n");
 });
 
 test("the built package needs no eval under the workerd and browser conditions", () => {
   for (const condition of ["workerd", "browser"]) {
-    assert.match(
-      firstMessage(`--conditions=${condition}`, "--disallow-code-generation-from-strings"),
-      'Expected "string"',
-    );
+    assert.is(firstMessage(`--conditions=${condition}`, "--disallow-code-generation-from-strings"), "must be string\n");
   }
 });
 

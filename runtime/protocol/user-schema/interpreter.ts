@@ -5,8 +5,8 @@
 import type { Issue } from "../../../generated/check-support.js";
 import { isObject } from "../jsonrpc.js";
 import { clip, toPointer } from "./issues.js";
-import { dialectOf, malformation, TYPES } from "./keywords.js";
-import { compilePattern, type Spend } from "./linear-pattern.js";
+import { type Dialect, malformation, TYPES } from "./keywords.js";
+import type { Spend } from "./linear-pattern.js";
 import { indexReferences } from "./references.js";
 import type { JsonSchema } from "./types.js";
 
@@ -39,8 +39,13 @@ function codePoints(text: string, spend: Spend): number {
 }
 
 /** Gives a function that finds the first fault of a value. */
-export function interpret(root: JsonSchema, spend: Spend): (value: unknown) => Issue | undefined {
-  const isDraft07 = dialectOf(root) === "7";
+export function interpret(
+  root: JsonSchema,
+  dialect: Dialect,
+  spend: Spend,
+  compilePattern: (source: string, spend: Spend) => (text: string) => boolean,
+): (value: unknown) => Issue | undefined {
+  const isDraft07 = dialect === "7";
   const resolve = indexReferences(root, spend);
   const nodes = new Map<unknown, Node>();
   const patterns = new Map<string, (text: string) => boolean>();

@@ -1,6 +1,8 @@
 import { messageOf } from "../errors.js";
 import { interpret } from "./interpreter.js";
 import { clip } from "./issues.js";
+import { dialectOf } from "./keywords.js";
+import { compilePattern } from "./linear-pattern.js";
 import type { Checked, JsonSchema } from "./types.js";
 
 /** A peer's schema cannot be used, or not within the bounds. It says nothing about the value. */
@@ -21,7 +23,7 @@ function unusable(cause: unknown): UnusableSchemaError {
 }
 
 /** Checks values against a schema from a peer, in bounded time and memory. Compiles on first use. */
-export function prepareUntrusted(schema: JsonSchema): (value: unknown) => Checked | Promise<Checked> {
+export function prepareUntrusted(schema: JsonSchema): (value: unknown) => Checked {
   let left = 0;
   /** The value being checked, until its size has been added to the allowance. Small checks never measure it. */
   let unmeasured: unknown;
@@ -40,7 +42,7 @@ export function prepareUntrusted(schema: JsonSchema): (value: unknown) => Checke
       const text = JSON.stringify(schema);
       if (text.length > MAX_SCHEMA_LENGTH) throw new Error(`it is longer than ${MAX_SCHEMA_LENGTH} characters`);
       left = COMPILE_STEPS;
-      return interpret(JSON.parse(text), spend);
+      return interpret(JSON.parse(text), dialectOf(schema), spend, compilePattern);
     } catch (cause) {
       return () => {
         throw cause;
