@@ -18,8 +18,8 @@ export async function builtPackage(): Promise<string> {
   copyFileSync(inRepo("package.json"), join(folder, "package.json"));
   symlinkSync(inRepo("node_modules"), join(folder, "node_modules"), "junction");
   // Checking types is the job of `npm run lint`, and would take most of the time.
-  const options = ["-p", inRepo("tsconfig.build.json"), "--outDir", join(folder, "dist"), "--noCheck"];
-  await promisify(execFile)(process.execPath, [inRepo("node_modules/typescript/bin/tsc"), ...options]);
+  const script = ["--import", "tsx", "scripts/build.ts", join(folder, "dist"), "--noCheck"];
+  await promisify(execFile)(process.execPath, script, { cwd: inRepo("") });
   return folder;
 }
 

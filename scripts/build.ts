@@ -1,0 +1,53 @@
+/**
+ * Compiles the package: `tsx scripts/build.ts [DIR [TSC FLAG...]]`, into dist/ by default. After `tsc`, the runtime's
+ * modules are joined into a few files, because Node takes longer to find and link sixty small ones than to run them.
+ */
+import { execFileSync } from "node:child_process";
+import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join, relative, resolve } from "node:path";
+import { rollup } from "rollup";
+
+const [folder = "dist", ...flags] = process.argv.slice(2);
+const dist = resolve(folder);
+const inDist = (file: string) => relative(dist, file).replaceAll("\\", "/");
+
+rmSync(dist, { recursive: true, force: true });
+const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
+execFileSync(process.execPath, [tsc, "-p", "tsconfig.build.json", "--outDir", dist, ...flags], { stdio: "inherit" });
+
+const { exports, imports, bin } = JSON.parse(readFileSync("package.json", "utf8"));
+const entries = JSON.stringify([exports, imports, bin]).match(/(?<=dist\/runtime\/)[\w/-]+(?=\.js")/g) ?? [];
+
+/** What both cores load, and what each loads whole. Rollup groups the rest by the entry points that need it. */
+const CHUNKS: [name: string, modules: RegExp][] = [
+  [
+    "protocol",
+    /^runtime\/protocol\/(?!validat|translate|diff)([\w-]+\.js|translation\/|user-schema\/(issues|subschemas)\.js)/,
+  ],
+  ["server", /^runtime\/server\/(?!index)/],
+  ["streams", /^runtime\/transport\/(outbox|text|stdio\/lines)\.js/],
+  ["client", /^runtime\/client\//],
+];
+
+const bundle = await rollup({
+  input: Object.fromEntries(entries.map((entry) => [entry, join(dist, "runtime", `${entry}.js`)])),
+  // generated/ stays as it is, so that a bundler can take one builder or one guard from it.
+  external: (id, _, resolved) => (resolved ? inDist(id).startsWith("generated/") : !/^[./]|^[a-z]:/i.test(id)),
+  makeAbsoluteExternalsRelative: true,
+  treeshake: { moduleSideEffects: false },
+  onwarn(warning) {
+    // The server's modules refer to each other, but only from within functions.
+    if (warning.code !== "CIRCULAR_DEPENDENCY") throw new Error(warning.message);
+  },
+});
+for (const name of readdirSync(join(dist, "runtime"), { recursive: true, encoding: "utf8" })) {
+  if (name.endsWith(".js")) rmSync(join(dist, "runtime", name));
+}
+await bundle.write({
+  dir: join(dist, "runtime"),
+  chunkFileNames: "shared/[name].js",
+  hoistTransitiveImports: false,
+  minifyInternalExports: false,
+  manualChunks: (id) => CHUNKS.find(([, modules]) => modules.test(inDist(id)))?.[0],
+});
