@@ -33,7 +33,7 @@ test("the protocol layer imports nothing above it, and nothing from node:", () =
 
 for (const side of ["server", "client"]) {
   test(`the ${side} core imports only the protocol layer`, () =>
-    assertOnly(new RegExp(`^runtime/${side}/`), new RegExp(`^(generated|runtime/(protocol|${side})/)`)));
+    assertOnly(new RegExp(`^runtime/${side}/`), new RegExp(`^(#aead|generated|runtime/(protocol|${side})/)`)));
 }
 
 test("nothing in the runtime imports the generator or the command", () =>

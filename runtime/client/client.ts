@@ -129,7 +129,7 @@ export class Client<S = unknown> {
   ): Promise<Steps[Method][1] | mcp.InputRequiredResult> {
     const byHand = { ...options, byHand: true };
     if (method !== "tools/call") return (await this.#link.request(method, params, byHand)) as never;
-    const [result] = await this.#tools.request(params, byHand);
+    const result = await this.#tools.request(params, byHand);
     return (
       result.resultType === "input_required"
         ? result
@@ -143,7 +143,7 @@ export class Client<S = unknown> {
     ...rest: ToolArguments<ToolsOf<S>[Name]>
   ): Promise<{ task: TaskHandle; result?: undefined } | { task?: undefined; result: ToolResult<ToolsOf<S>[Name]> }>;
   async startTool(tool: string, args?: unknown, options: CallOptions = {}): Promise<unknown> {
-    const result = await this.#tools.start(tool, args, options);
+    const result = await this.#tools.start(tool, args, options, (first) => first);
     if (result.resultType === "task") return { task: { ...(result.task as Task), tool } };
     return { result: await this.#tools.finish(tool, result, options) };
   }

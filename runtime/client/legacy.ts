@@ -14,7 +14,7 @@ import { isObject, type Json, metaOf, type Notification, type Request } from "..
 import { Meta, reaches, TASKS_EXTENSION } from "../protocol/names.js";
 import { isFinal, plainTask } from "../protocol/tasks.js";
 import { accept } from "../protocol/tolerance.js";
-import { omit } from "../protocol/translation/copy.js";
+import { omit, set } from "../protocol/translation/copy.js";
 import { convert } from "../protocol/translation/index.js";
 import { CURRENT, hasMethod, LAST_LEGACY, type Revision } from "../protocol/versions.js";
 import type { ByHand } from "./by-hand.js";
@@ -110,7 +110,7 @@ export class LegacyWire extends Wire {
 
   private send(method: string, params: Json, options: CallOptions): Promise<unknown> {
     const progress = this.progressMeta(method, options);
-    const sent = progress ? { ...params, _meta: { ...metaOf(params), ...progress } } : params;
+    const sent = progress ? set(params, "_meta", params._meta ? { ...metaOf(params), ...progress } : progress) : params;
     return this.rpc.request(method, sent, options, this.server);
   }
 

@@ -10,6 +10,7 @@ import { mirrorHeaders } from "../protocol/mirrored-headers.js";
 import { Meta, TASKS_EXTENSION } from "../protocol/names.js";
 import { plainTask } from "../protocol/tasks.js";
 import { describe } from "../protocol/tolerance.js";
+import { omit, set } from "../protocol/translation/copy.js";
 import { CURRENT, type Revision } from "../protocol/versions.js";
 import { answerAll } from "./answers.js";
 import { TaskCancelledError, TimeoutError } from "./errors.js";
@@ -72,11 +73,11 @@ export class ModernWire extends Wire {
 
   private send(method: string, params: Json, options: RequestOptions): Promise<unknown> {
     const { rpc } = this;
-    const _meta: Json = { ...metaOf(params), ...this.meta, ...this.progressMeta(method, options) };
+    const _meta: Json = Object.assign(omit(metaOf(params) ?? {}), this.meta, this.progressMeta(method, options));
     const logLevel = this.lowestLevel(options);
     if (logLevel) _meta[Meta.logLevel] = logLevel;
     const headers = this.mirrorsHeaders ? mirrorHeaders(method, params, options.bindings) : undefined;
-    return rpc.request(method, { ...params, _meta }, options, { revision: this.server.revision, headers });
+    return rpc.request(method, set(params, "_meta", _meta), options, { revision: this.server.revision, headers });
   }
 
   async call(method: string, params: Json, options: RequestOptions): Promise<Json> {

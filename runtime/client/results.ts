@@ -30,6 +30,9 @@ const ITEM_CHECKS = {
 export const invalid = (method: string, value: unknown) => (fault: string) =>
   new InvalidResponseError(`The server's answer to ${method} is invalid: ${fault}`, value);
 
+/** `String` would throw for an object such as `{ "toString": 1 }`. */
+const shown = (value: unknown) => quote(typeof value === "object" ? JSON.stringify(value) : String(value));
+
 /** One bad item does not cost the caller the others. */
 function readItems(
   method: ListMethod,
@@ -41,7 +44,7 @@ function readItems(
   const good: unknown[] = [];
   for (const item of items) {
     const refuse = (fault: string) =>
-      new InvalidResponseError(`Skipped the ${type} ${quote(String((item as Json)?.[key]))}: ${fault}`, item);
+      new InvalidResponseError(`Skipped the ${type} ${shown((item as Json)?.[key])}: ${fault}`, item);
     try {
       good.push(accept(convert(type, item, revision, CURRENT), ITEM_CHECKS[type], type, CURRENT, refuse));
     } catch (error) {
@@ -77,7 +80,7 @@ export function readResult(method: string, raw: unknown, revision: Revision, rep
     return accept(raw, checkInputRequiredResult, "InputRequiredResult", CURRENT, refuse);
   }
   if (raw.resultType != null && raw.resultType !== "complete" && interim) {
-    throw refuse(`its resultType is ${quote(String(raw.resultType))}`);
+    throw refuse(`its resultType is ${shown(raw.resultType)}`);
   }
   fillIn(method, raw);
   const result = method === "server/discover" ? raw : withoutMeta(raw, Meta.serverInfo);

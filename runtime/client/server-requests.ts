@@ -4,7 +4,7 @@ import type { ElicitResult, InputRequest, InputResponse } from "../../generated/
 import type { Check } from "../../generated/check-support.js";
 import { abortable, backoff, noop, sleep } from "../protocol/async.js";
 import { ErrorCode, hasCode, internalError, invalidParams, methodNotFound, ProtocolError } from "../protocol/errors.js";
-import { encodeError, encodeResult, type Json, type Request, stringify } from "../protocol/jsonrpc.js";
+import { encodeError, encodeResult, type Json, type Request } from "../protocol/jsonrpc.js";
 import { overLimit } from "../protocol/limits.js";
 import { accept } from "../protocol/tolerance.js";
 import { convert } from "../protocol/translation/index.js";
@@ -100,7 +100,7 @@ export class ServerRequests {
     let text: string;
     this.running.set(id, controller);
     try {
-      text = encodeResult(id, stringify(await this.result(request, controller.signal)));
+      text = encodeResult(id, JSON.stringify(await this.result(request, controller.signal)));
     } catch (error) {
       if (controller.signal.aborted) return;
       if (!(error instanceof ProtocolError)) this.settings.report(error);

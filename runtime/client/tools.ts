@@ -76,32 +76,33 @@ export class Tools {
   }
 
   /** One request. A refusal that shows the listing to be out of date is mended, since the tool did not run. */
-  async request(params: Json, options: RequestOptions): Promise<[result: Json, options: RequestOptions]> {
+  request(params: Json, options: RequestOptions): Promise<Json> {
     const { link } = this;
-    const attempt = async (): Promise<[Json, RequestOptions]> => {
-      const bindings = this.known.get(params.name as string)?.bindings;
-      const sent = bindings?.length ? { ...options, bindings } : options;
-      return [await link.request("tools/call", params, sent), sent];
-    };
-    if (this.stale && link.wire.needsTools) await this.refresh(options);
-    try {
-      return await attempt();
-    } catch (error) {
+    const attempt = () => link.request("tools/call", params, this.withBindings(params.name as string, options));
+    if (!link.wire.needsTools) return attempt();
+    return (this.stale ? this.refresh(options).then(attempt) : attempt()).catch((error) => {
       if (!link.wire.isOutdated(error)) throw error;
-      await this.refresh(options);
-      return attempt();
-    }
+      return this.refresh(options).then(attempt);
+    });
   }
 
-  /** Calls up to the final result, or to the handle of a task. */
-  async start(name: string, args: unknown, options: CallOptions): Promise<Json> {
+  private withBindings(name: string, options: RequestOptions): RequestOptions {
+    const bindings = this.known.get(name)?.bindings;
+    return bindings?.length ? { bindings, ...options } : options;
+  }
+
+  /** Calls up to the final result, or to the handle of a task, and goes on with `next`. */
+  start<T>(name: string, args: unknown, options: CallOptions, next: (result: Json) => T | Promise<T>): Promise<T> {
     const params = { name, arguments: args ?? {} };
-    const [first, sent] = await this.request(params, options);
-    return first.resultType === "input_required" ? followRounds(this.link, "tools/call", params, sent, first) : first;
+    return this.request(params, options).then((first) =>
+      first.resultType === "input_required"
+        ? followRounds(this.link, "tools/call", params, this.withBindings(name, options), first).then(next)
+        : next(first),
+    );
   }
 
-  async call(name: string, args: unknown, options: CallOptions): Promise<Json> {
-    return this.finish(name, await this.start(name, args, options), options);
+  call(name: string, args: unknown, options: CallOptions): Promise<Json> {
+    return this.start(name, args, options, (result) => this.finish(name, result, options));
   }
 
   /** From a result or a task's handle to the checked result. */

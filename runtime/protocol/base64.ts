@@ -9,9 +9,7 @@ export function toBase64(bytes: Uint8Array): string {
 /** Strict: only the one spelling that `toBase64` gives is read. */
 export function fromBase64(text: string): Uint8Array<ArrayBuffer> | undefined {
   try {
-    const binary = atob(text);
-    const bytes = new Uint8Array(binary.length);
-    for (let at = 0; at < bytes.length; at++) bytes[at] = binary.charCodeAt(at);
+    const bytes = globalThis.Buffer?.from(text, "base64") ?? Uint8Array.from(atob(text), (char) => char.charCodeAt(0));
     return toBase64(bytes) === text ? bytes : undefined;
   } catch {
     return undefined;

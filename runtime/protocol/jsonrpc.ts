@@ -73,24 +73,14 @@ function deeperThan(value: unknown, levels: number): boolean {
   return false;
 }
 
-const SEPARATORS = /[\u2028\u2029]/g;
-
-/** JSON that stays on one line for every reader: some split lines at U+2028 and U+2029 too. */
-export function stringify(value: unknown): string {
-  const text = JSON.stringify(value);
-  return text.includes("\u2028") || text.includes("\u2029")
-    ? text.replace(SEPARATORS, (char) => (char === "\u2028" ? "\\u2028" : "\\u2029"))
-    : text;
-}
-
 export const encodeNotification = (method: string, params?: object): string =>
-  stringify({ jsonrpc: "2.0", method, params });
+  JSON.stringify({ jsonrpc: "2.0", method, params });
 
 export const encodeRequest = (id: RequestId, method: string, params?: object): string =>
-  stringify({ jsonrpc: "2.0", id, method, params });
+  JSON.stringify({ jsonrpc: "2.0", id, method, params });
 
 export const encodeResult = (id: RequestId, resultJson: string): string =>
-  `{"jsonrpc":"2.0","id":${typeof id === "number" ? id : stringify(id)},"result":${resultJson}}`;
+  `{"jsonrpc":"2.0","id":${typeof id === "number" ? id : JSON.stringify(id)},"result":${resultJson}}`;
 
 export const encodeError = (id: RequestId | null | undefined, error: ErrorBody): string =>
-  stringify({ jsonrpc: "2.0", id, error });
+  JSON.stringify({ jsonrpc: "2.0", id, error });

@@ -4,18 +4,17 @@ import type { Task } from "../../generated/ext-tasks/types.js";
 
 export const isFinal = (status: Task["status"]): boolean => status !== "working" && status !== "input_required";
 
-function common({ taskId, status, statusMessage, createdAt, lastUpdatedAt }: Task | LegacyTask) {
-  return { taskId, status, createdAt, lastUpdatedAt, ...(statusMessage !== undefined && { statusMessage }) };
+export function toLegacyTask(task: Task): LegacyTask {
+  const { taskId, status, statusMessage, createdAt, lastUpdatedAt, ttlMs: ttl, pollIntervalMs: pollInterval } = task;
+  return { taskId, status, statusMessage, createdAt, lastUpdatedAt, ttl, pollInterval };
 }
-
-export const toLegacyTask = (task: Task): LegacyTask => ({
-  ...common(task),
-  ttl: task.ttlMs,
-  pollInterval: task.pollIntervalMs,
-});
 
 /** The members that every task has, from a task of either design. */
 export function plainTask(task: Task | LegacyTask): Task {
+  const { taskId, status, statusMessage, createdAt, lastUpdatedAt } = task;
   const [ttlMs, pollIntervalMs] = "ttl" in task ? [task.ttl, task.pollInterval] : [task.ttlMs, task.pollIntervalMs];
-  return { ...common(task), ttlMs, ...(pollIntervalMs !== undefined && { pollIntervalMs }) };
+  const plain: Task = { taskId, status, createdAt, lastUpdatedAt, ttlMs };
+  if (statusMessage !== undefined) plain.statusMessage = statusMessage;
+  if (pollIntervalMs !== undefined) plain.pollIntervalMs = pollIntervalMs;
+  return plain;
 }

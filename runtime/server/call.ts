@@ -81,6 +81,7 @@ export class Call extends Visitor implements Context {
   onEnd: ((answered: boolean) => void) | undefined;
   private controller: AbortController | undefined;
   private abortedWith: Error | undefined;
+  private onAbort: ((reason: Error) => void) | undefined;
   private reported = Number.NEGATIVE_INFINITY;
   private values: Record<string, unknown> | undefined;
 
@@ -118,6 +119,20 @@ export class Call extends Visitor implements Context {
   abort(reason: string): void {
     this.abortedWith ??= new DOMException(reason, "AbortError");
     this.controller?.abort(this.abortedWith);
+    this.onAbort?.(this.abortedWith);
+  }
+
+  /** Settles as `promise` does, unless the call is aborted first. Cheaper than `signal`, which is for handlers. */
+  unlessAborted<T>(promise: Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      const { onAbort } = this;
+      this.onAbort = (reason) => {
+        reject(reason);
+        onAbort?.(reason);
+      };
+      if (this.abortedWith) reject(this.abortedWith);
+      promise.then(resolve, reject);
+    });
   }
 
   /** Sends a notification in the client's revision, unless the request is over. */

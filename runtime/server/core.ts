@@ -2,6 +2,7 @@ import { checkCacheableResult, checkImplementation } from "../../generated/2026-
 import type { Implementation, JSONObject, ServerCapabilities } from "../../generated/2026-07-28/types.js";
 import { isObject } from "../protocol/jsonrpc.js";
 import { withDefaults } from "../protocol/limits.js";
+import { Meta } from "../protocol/names.js";
 import { accept, describe } from "../protocol/tolerance.js";
 import { CURRENT, ProtocolSupport } from "../protocol/versions.js";
 import type { Handler } from "./call.js";
@@ -34,6 +35,8 @@ function checkCache(cache: object = {}): void {
 /** What a server has, as the rest of the runtime sees it. */
 export class Core {
   readonly info: Implementation;
+  /** The `_meta` of a modern result. Icons and descriptions are left to `server/discover`. */
+  readonly signature: object;
   readonly versions: ProtocolSupport;
   readonly limits: Limits;
 
@@ -63,6 +66,7 @@ export class Core {
   ) {
     const refuse = (fault: string) => new TypeError(`Invalid server info: ${fault}`);
     this.info = accept(info, checkImplementation, "Implementation", CURRENT, refuse);
+    this.signature = { [Meta.serverInfo]: { name: info.name, version: info.version } };
     this.versions = ProtocolSupport.of(options.versions ?? ProtocolSupport.all());
     this.limits = withDefaults(DEFAULT_LIMITS, options.limits);
     checkCache(options.cache);

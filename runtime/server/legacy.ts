@@ -14,7 +14,7 @@ import {
   invalidRequest,
   methodNotFound,
 } from "../protocol/errors.js";
-import { type Json, metaOf, type Request, stringify } from "../protocol/jsonrpc.js";
+import { type Json, metaOf, type Request } from "../protocol/jsonrpc.js";
 import { accept } from "../protocol/tolerance.js";
 import { convert, TranslationError } from "../protocol/translation/index.js";
 import { CURRENT, hasMethod, LAST_LEGACY, type Revision } from "../protocol/versions.js";
@@ -28,7 +28,7 @@ import { untilComplete } from "./input/rounds.js";
 import { missingMeta, unsupportedVersion } from "./modern.js";
 import { checkParams } from "./params.js";
 import { produce, serialise } from "./results.js";
-import type { Session, SessionHost } from "./session.js";
+import type { NewSession, Session, SessionHost } from "./session.js";
 import * as tasks from "./tasks/legacy.js";
 import { isTaskHandle } from "./tasks/record.js";
 import { checkSubscriptions } from "./watch.js";
@@ -59,8 +59,7 @@ function initialize(call: Call): MaybePromise<Json> {
   const { capabilities, clientInfo } = call.params as InitializeRequestParams;
   // Down and up again, which leaves only what the client can be asked for in its revision.
   const usable = convert("ClientCapabilities", capabilities, LAST_LEGACY, revision);
-  const session: Session = {
-    id: crypto.randomUUID(),
+  const session: NewSession = {
     principal: call.auth?.principal,
     revision,
     capabilities: convert("ClientCapabilities", usable, LAST_LEGACY, CURRENT) as mcp.ClientCapabilities,
@@ -68,7 +67,7 @@ function initialize(call: Call): MaybePromise<Json> {
     logLevel: "info",
     subscriptions: [],
   };
-  if (stringify(session).length > LONGEST_HANDSHAKE) {
+  if (JSON.stringify(session).length > LONGEST_HANDSHAKE) {
     throw invalidParams(`The client's capabilities and name may take ${LONGEST_HANDSHAKE} characters at most`);
   }
   return chain(hostOf(call).start(session), () => ({
@@ -182,7 +181,7 @@ export const legacy: Era = {
     if (!handler) throw methodNotFound(method);
     checkParams(call, check, methods, LAST_LEGACY);
     return chain(run(call, handler), (result) =>
-      isTaskHandle(result) ? stringify(tasks.toHandle(result)) : serialise(call, result, tasks.itemEncoder(call)),
+      isTaskHandle(result) ? JSON.stringify(tasks.toHandle(result)) : serialise(call, result, tasks.itemEncoder(call)),
     );
   },
 

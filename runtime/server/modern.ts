@@ -5,9 +5,10 @@ import type * as mcp from "../../generated/2026-07-28/types.js";
 import { FACTS } from "../../generated/revisions.js";
 import { chain, type MaybePromise } from "../protocol/async.js";
 import { ErrorCode, internalError, invalidParams, methodNotFound, ProtocolError, quote } from "../protocol/errors.js";
-import { encodeNotification, isObject, type Json, metaOf, type Request, stringify } from "../protocol/jsonrpc.js";
+import { encodeNotification, isObject, type Json, metaOf, type Request } from "../protocol/jsonrpc.js";
 import { headerMismatch } from "../protocol/mirrored-headers.js";
 import { LISTS, Meta } from "../protocol/names.js";
+import { set } from "../protocol/translation/copy.js";
 import { CURRENT } from "../protocol/versions.js";
 import { Call, type Handler } from "./call.js";
 import type { Era } from "./connection.js";
@@ -109,22 +110,12 @@ function resume(call: Call): MaybePromise<void> {
 }
 
 async function sealRound(call: Call, result: mcp.InputRequiredResult): Promise<Json> {
-  return { ...result, requestState: await call.core.sealer.seal(await endRound(call, result), binding(call)) };
+  return set(result, "requestState", await call.core.sealer.seal(await endRound(call, result), binding(call)));
 }
 
-/** Each server's `_meta` member. Icons and descriptions are left to `server/discover`. */
-const signatures = new WeakMap<Core, { meta: Json; json: string }>();
-
 function signed(call: Call, result: Json): string {
-  const { core } = call;
-  let signature = signatures.get(core);
-  if (!signature) {
-    const meta = { [Meta.serverInfo]: { name: core.info.name, version: core.info.version } };
-    signature = { meta, json: `{"_meta":${stringify(meta)},` };
-    signatures.set(core, signature);
-  }
-  if (result._meta === undefined) return signature.json + serialise(call, result).slice(1);
-  return serialise(call, { ...result, _meta: { ...signature.meta, ...result._meta } });
+  const { signature } = call.core;
+  return serialise(call, set(result, "_meta", result._meta ? { ...signature, ...result._meta } : signature));
 }
 
 const finish = (call: Call, result: Json): MaybePromise<string> =>

@@ -5,7 +5,14 @@ import type { ProtocolError } from "../protocol/errors.js";
 import type { Exchange } from "./call.js";
 import { Connection } from "./connection.js";
 import type { Core, Drainable } from "./core.js";
-import { followSession, type Session, type SessionHost, type SessionSignal, sessionTopic } from "./session.js";
+import {
+  followSession,
+  type NewSession,
+  type Session,
+  type SessionHost,
+  type SessionSignal,
+  sessionTopic,
+} from "./session.js";
 import type { Watch } from "./watch.js";
 
 export interface PipeOptions {
@@ -58,10 +65,11 @@ export class Pipe implements Receiver, Exchange, SessionHost, Drainable {
     if (text !== undefined) this.send(text);
   }
 
-  start(session: Session): void {
+  start(session: NewSession): void {
     this.watch?.close();
     this.watch = undefined;
-    this.session = session;
+    // No client sees or sends this id, so it need only be unique. Loading `crypto` would slow every start.
+    this.session = { id: `${Math.random()}${Math.random()}`.replaceAll("0.", ""), ...session };
   }
 
   initialized(): void {

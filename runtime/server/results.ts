@@ -4,9 +4,10 @@ import { resultsFromServer } from "../../generated/2026-07-28/inbound.js";
 import { methods } from "../../generated/2026-07-28/methods.js";
 import { chain, type MaybePromise, rescue } from "../protocol/async.js";
 import { internalError, ProtocolError } from "../protocol/errors.js";
-import { isObject, type Json, stringify } from "../protocol/jsonrpc.js";
+import { isObject, type Json } from "../protocol/jsonrpc.js";
 import { isListMethod, LIST_METHODS } from "../protocol/names.js";
 import { accept } from "../protocol/tolerance.js";
+import { omit, set } from "../protocol/translation/copy.js";
 import { convert } from "../protocol/translation/index.js";
 import { CURRENT } from "../protocol/versions.js";
 import type { Call, Handler } from "./call.js";
@@ -15,23 +16,22 @@ import { encodeItem } from "./features/registry.js";
 import { errorResult } from "./features/tools.js";
 import { isInputRequired } from "./input/round.js";
 import { isTaskHandle } from "./tasks/record.js";
-import type { CacheHint } from "./types.js";
 
 const described = new Map<string, { result?: string | undefined; interim: readonly string[] }>(Object.entries(methods));
 
 const isCacheable = (method: string) =>
   isListMethod(method) || method === "resources/read" || method === "server/discover";
 
-function cacheHints({ core, method, round }: Call, result: Json): CacheHint {
+/** A copy of the result, with cache hints. */
+function withHints({ core, method, round }: Call, result: Json): Json {
   // What depends on a person's answers is theirs, and of that moment.
-  if (round?.responses || round?.carried.rounds) return { ttlMs: 0, cacheScope: "private" };
+  const personal = round?.responses || round?.carried.rounds;
   const all = core.options.cache;
   const own = all?.[method as "resources/read"];
-  const { ttlMs, cacheScope } = result as CacheHint;
-  return {
-    ttlMs: ttlMs ?? own?.ttlMs ?? all?.ttlMs ?? 0,
-    cacheScope: cacheScope ?? own?.cacheScope ?? all?.cacheScope ?? "private",
-  };
+  const hinted = omit(result);
+  hinted.ttlMs = personal ? 0 : (result.ttlMs ?? own?.ttlMs ?? all?.ttlMs ?? 0);
+  hinted.cacheScope = personal ? "private" : (result.cacheScope ?? own?.cacheScope ?? all?.cacheScope ?? "private");
+  return hinted;
 }
 
 /** Fills in the defaults, and refuses anything that is not a result of the call's method. */
@@ -46,15 +46,15 @@ function complete(call: Call, value: unknown): Json {
   }
   if (call.round?.waiting) throw refuse("only the handlers of tools, prompts and resources can ask for input");
   if (isTaskHandle(value)) return value;
-  let result = value.resultType === undefined ? { ...value, resultType: "complete" } : value;
-  if (isCacheable(method)) result = { ...result, ...cacheHints(call, result) };
+  let result = value.resultType === undefined ? set(value, "resultType", "complete") : value;
+  if (isCacheable(method)) result = withHints(call, result);
   const check = resultsFromServer[method] ?? checkResult;
   if (!isListMethod(method)) return accept(result, check, type, CURRENT, refuse);
   // The items are checked as they are encoded, and those that were registered only once.
   const { member } = LIST_METHODS[method];
   const items = result[member];
-  const rest = accept({ ...result, [member]: Array.isArray(items) ? [] : items }, check, type, CURRENT, refuse);
-  return { ...rest, [member]: items };
+  const rest = accept(set(result, member, Array.isArray(items) ? [] : items), check, type, CURRENT, refuse);
+  return set(rest, member, items);
 }
 
 /** Runs a handler to a checked result in the current shapes. */
@@ -81,11 +81,12 @@ export function produce(call: Call, handler: Handler): MaybePromise<Json> {
 /** The JSON of a final result, in the caller's revision. `encode` may replace that of each list item. */
 export function serialise({ method, revision }: Call, result: Json, encode = encodeItem): string {
   const type = described.get(method)?.result ?? "Result";
-  if (!isListMethod(method)) return stringify(convert(type, result, CURRENT, revision));
+  if (!isListMethod(method)) return JSON.stringify(convert(type, result, CURRENT, revision));
   const { member } = LIST_METHODS[method];
-  const { [member]: items, ...rest } = result;
-  const others = stringify(convert(type, rest, CURRENT, revision));
-  const list = (items as object[]).map((item) => encode(method, item, revision)).join();
+  const others = JSON.stringify(convert(type, omit(result, member), CURRENT, revision));
+  // Unlike `join`, adding copies nothing until the whole message is written.
+  let list = "";
+  for (const item of result[member] as object[]) list += (list && ",") + encode(method, item, revision);
   return `{"${member}":[${list}]${others === "{}" ? "}" : `,${others.slice(1)}`}`;
 }
 
@@ -94,7 +95,7 @@ export function disclose(call: Call, error: unknown): ProtocolError {
   if (error instanceof ToolError) return internalError(error.message);
   try {
     if (!(error instanceof ProtocolError) || !Number.isInteger(error.code)) throw error;
-    stringify(error);
+    JSON.stringify(error);
     return error;
   } catch (fault) {
     if (!call.aborted || (fault as Error | undefined)?.name !== "AbortError") call.core.report(fault, call);

@@ -12,6 +12,8 @@ export interface Session extends Peer {
   readonly subscriptions: readonly string[];
 }
 
+export type NewSession = Omit<Session, "id">;
+
 /** What one instance tells the others about a session. */
 export interface SessionSignal {
   subscribe?: string;
@@ -27,7 +29,7 @@ export interface SessionHost {
   readonly session: Session | undefined;
   /** True if nothing is remembered between requests. */
   readonly forgetful?: boolean;
-  start(session: Session): MaybePromise<void>;
+  start(session: NewSession): MaybePromise<void>;
   /** Changes the session, and then passes the signal to the stream that follows it. */
   update(change: (session: Session) => Session, signal?: SessionSignal): MaybePromise<void>;
   initialized?(): void;

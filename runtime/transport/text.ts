@@ -16,6 +16,12 @@ const lenient = /* @__PURE__ */ new TextDecoder();
 
 export const decode = (bytes: Uint8Array): string => lenient.decode(bytes);
 
+/** JSON as it goes on a wire. Some readers split lines at U+2028 and U+2029, which JSON leaves as they are. */
+export const forWire = (json: string): string =>
+  json.includes("\u2028") || json.includes("\u2029")
+    ? json.replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029")
+    : json;
+
 export function concat(chunks: Uint8Array[]): Uint8Array {
   if (chunks.length === 1) return chunks[0] as Uint8Array;
   if (globalThis.Buffer) return globalThis.Buffer.concat(chunks);
@@ -25,6 +31,17 @@ export function concat(chunks: Uint8Array[]): Uint8Array {
     return at + chunk.length;
   }, 0);
   return bytes;
+}
+
+const CRUMB_BYTES = 4096;
+
+/** Adds a chunk to a message, and joins crumbs: each holds some hundred bytes of memory, however little it carries. */
+export function gather(chunks: Uint8Array[], chunk: Uint8Array): void {
+  let joined = chunk;
+  while (joined.length < CRUMB_BYTES && (chunks.at(-1)?.length ?? CRUMB_BYTES) <= joined.length) {
+    joined = concat([chunks.pop() as Uint8Array, joined]);
+  }
+  chunks.push(joined);
 }
 
 /** How much of each end of an unreadable message `idAtEdges` needs. */

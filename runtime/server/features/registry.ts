@@ -1,7 +1,7 @@
 import { resultsFromServer } from "../../../generated/2026-07-28/inbound.js";
 import type { Check } from "../../../generated/check-support.js";
 import { invalidParams, quote } from "../../protocol/errors.js";
-import { type Json, stringify } from "../../protocol/jsonrpc.js";
+import type { Json } from "../../protocol/jsonrpc.js";
 import { LIST_METHODS, type ListMethod } from "../../protocol/names.js";
 import { accept } from "../../protocol/tolerance.js";
 import { convert } from "../../protocol/translation/index.js";
@@ -44,7 +44,7 @@ export function encodeItem(method: ListMethod, item: object, revision: Revision)
   const known = texts.get(item);
   const text =
     known?.[revision] ??
-    stringify(convert(LIST_METHODS[method].item, known ? item : acceptItem(method, item), CURRENT, revision));
+    JSON.stringify(convert(LIST_METHODS[method].item, known ? item : acceptItem(method, item), CURRENT, revision));
   if (known) known[revision] = text;
   return text;
 }

@@ -77,14 +77,15 @@ export function readResource(call: Call): MaybePromise<Json> {
   }
   const { mimeType, cache } = entry;
   const hints = entry.visible || entry.scopes ? { ...cache, cacheScope: "private" } : cache;
+  const hinted = (contents: unknown[]) => ({ resultType: "complete", contents, ...hints });
   return attempt(
     call,
     () => entry.handler(variables, call),
     (value): Json => {
       if (value === null) throw notFound();
-      if (typeof value === "string") return { ...hints, contents: [{ uri, mimeType, text: value }] };
-      if (value instanceof Uint8Array) return { ...hints, contents: [{ uri, mimeType, blob: toBase64(value) }] };
-      if (Array.isArray(value)) return { ...hints, contents: value };
+      if (typeof value === "string") return hinted([{ uri, mimeType, text: value }]);
+      if (value instanceof Uint8Array) return hinted([{ uri, mimeType, blob: toBase64(value) }]);
+      if (Array.isArray(value)) return hinted(value);
       return isObject(value) && !isInputRequired(value) ? { ...hints, ...value } : (value as Json);
     },
   );

@@ -12,6 +12,11 @@ export interface Carried {
   state?: string | undefined;
 }
 
+/** What an open ask rejects with. It is made once, since a stack trace is costly. */
+const PENDING = /* @__PURE__ */ new Error(
+  "The handler runs again once the client has answered. Await asks at once, or with Promise.all.",
+);
+
 /** One run of a handler that asks the client: the answers it has, and the requests it makes. */
 export class Round {
   private readonly answers: Map<string, unknown>;
@@ -48,9 +53,7 @@ export class Round {
     if (!this.closing) {
       this.closing = nextTurn().then(() => {
         this.closed = true;
-        throw new Error(
-          "The handler runs again once the client has answered. Await asks at once, or with Promise.all.",
-        );
+        throw PENDING;
       });
       this.closing.catch(noop);
     }
@@ -92,7 +95,7 @@ export class Round {
   /** Waits for `once` work that is under way, so that it is not done again. */
   async carry(state: string | undefined): Promise<Carried> {
     this.closed = true;
-    await Promise.allSettled(this.working.values());
+    if (this.working.size > 0) await Promise.allSettled(this.working.values());
     return { rounds: this.carried.rounds + 1, answers: [...this.answers], once: [...this.values], state };
   }
 }

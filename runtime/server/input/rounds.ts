@@ -37,7 +37,7 @@ export async function untilComplete(
   while (isInputRequired(result)) {
     const carried = await endRound(call, result);
     const responses = await gather(result.inputRequests ?? {}, carried.rounds);
-    call.signal.throwIfAborted();
+    if (call.aborted) throw call.signal.reason;
     call.params = sentParams(call);
     call.round = new Round(call, carried, responses);
     result = await run();

@@ -1,15 +1,18 @@
-import { fromBase64, toBase64 } from "../../protocol/base64.js";
+import { aead } from "#aead";
+import { rescue } from "../../protocol/async.js";
+import { toBase64 } from "../../protocol/base64.js";
 import { invalidParams } from "../../protocol/errors.js";
 import { isObject } from "../../protocol/jsonrpc.js";
 import { overLimit } from "../../protocol/limits.js";
+import { put } from "../../protocol/translation/copy.js";
 import type { State } from "../state/state.js";
+import type { Aead } from "./aead.js";
 
 const VERSION = "v1";
-const IV_BYTES = 12;
 
 interface Key {
   id: string;
-  key: CryptoKey;
+  cipher: Aead;
 }
 
 const utf8 = (text: string) => new TextEncoder().encode(text);
@@ -19,15 +22,18 @@ async function derive(secret: string): Promise<Key> {
   const material = await crypto.subtle.importKey("raw", utf8(secret), "HKDF", false, ["deriveBits"]);
   const hkdf = { name: "HKDF", hash: "SHA-256", salt: new Uint8Array(), info: utf8("mcpwright requestState") };
   const bits = new Uint8Array(await crypto.subtle.deriveBits(hkdf, material, (32 + 9) * 8));
-  const key = await crypto.subtle.importKey("raw", bits.slice(0, 32), "AES-GCM", false, ["encrypt", "decrypt"]);
-  return { id: toBase64(bits.subarray(32)), key };
+  return { id: toBase64(bits.subarray(32)), cipher: await aead(bits.slice(0, 32)) };
 }
 
 /** A client may write the members of an object in another order when it retries. */
-const canonical = (value: unknown): string =>
-  JSON.stringify(value, (_, member) =>
-    isObject(member) ? Object.fromEntries(Object.entries(member).sort(([a], [b]) => (a < b ? -1 : 1))) : member,
-  );
+const canonical = (value: unknown): string => JSON.stringify(sorted(value));
+
+function sorted(value: unknown): unknown {
+  if (!isObject(value)) return Array.isArray(value) ? value.map(sorted) : value;
+  const copy = {};
+  for (const key of Object.keys(value).sort()) put(copy, key, sorted(value[key]));
+  return copy;
+}
 
 const refuse = (cause: string) =>
   invalidParams(`requestState is not valid: ${cause}. Start the call again without it.`);
@@ -70,39 +76,30 @@ export class Sealer {
     return key;
   }
 
-  private cipher(iv: Uint8Array<ArrayBuffer>, binding: unknown): AesGcmParams {
-    return { name: "AES-GCM", iv, additionalData: utf8(canonical([VERSION, binding])) };
-  }
-
   /** The text opens only with an equal `binding`. */
   async seal(value: unknown, binding: unknown): Promise<string> {
-    const [{ id, key }] = (await this.ownKeys()) as [Key];
-    const iv = crypto.getRandomValues(new Uint8Array(IV_BYTES));
-    const plain = utf8(JSON.stringify([Date.now() + this.lifeMs, value]));
-    const [encrypted] = await Promise.all([
-      crypto.subtle.encrypt(this.cipher(iv, binding), key, plain),
-      this.own && this.state.set(`key:${id}`, this.own, 2 * this.lifeMs),
-    ]);
-    const bytes = new Uint8Array(IV_BYTES + encrypted.byteLength);
-    bytes.set(iv);
-    bytes.set(new Uint8Array(encrypted), IV_BYTES);
-    return `${VERSION}.${id}.${toBase64(bytes)}`;
+    const [{ id, cipher }] = (await this.ownKeys()) as [Key];
+    if (this.own) await this.state.set(`key:${id}`, this.own, 2 * this.lifeMs);
+    const plain = JSON.stringify([Date.now() + this.lifeMs, value]);
+    return `${VERSION}.${id}.${await cipher.seal(plain, canonical([VERSION, binding]))}`;
   }
 
   async open<T>(sealed: string, binding: unknown): Promise<T> {
-    const [version, id = "", body = "", extra] = sealed.split(".", 4);
-    const bytes = version === VERSION && id.length === 12 && extra === undefined ? fromBase64(body) : undefined;
-    if (!bytes) throw refuse("it was altered, or this server did not issue it");
-    const found = await this.find(id);
-    if (!found) {
+    const [version, id = "", body, extra] = sealed.split(".", 4);
+    if (version !== VERSION || id.length !== 12 || !body || extra !== undefined) {
+      throw refuse("it was altered, or this server did not issue it");
+    }
+    const key = await this.find(id);
+    if (!key) {
       throw refuse("its key is unknown here. It is old, or comes from an instance with another `secret` or `store`");
     }
-    const plain = await crypto.subtle
-      .decrypt(this.cipher(bytes.subarray(0, IV_BYTES), binding), found.key, bytes.subarray(IV_BYTES))
-      .catch(() => {
+    const plain = await rescue(
+      () => key.cipher.open(body, canonical([VERSION, binding])),
+      () => {
         throw refuse("it was altered, or belongs to a call with another name, other arguments or another user");
-      });
-    const [expiresAt, value] = JSON.parse(new TextDecoder().decode(plain));
+      },
+    );
+    const [expiresAt, value] = JSON.parse(plain);
     if (Date.now() > expiresAt) throw refuse(overLimit("it has expired", "inputTimeoutMs", this.lifeMs));
     return value;
   }

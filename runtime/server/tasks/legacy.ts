@@ -2,7 +2,7 @@
 import type { CallToolRequestParams } from "../../../generated/2025-11-25/types.js";
 import type { InputRequests, InputResponses, Tool } from "../../../generated/2026-07-28/types.js";
 import type { Task } from "../../../generated/ext-tasks/types.js";
-import { abortable, rescue } from "../../protocol/async.js";
+import { rescue } from "../../protocol/async.js";
 import {
   ErrorCode,
   hasCode,
@@ -17,6 +17,7 @@ import { capabilityName, missingCapabilities } from "../../protocol/input.js";
 import { type Json, metaOf } from "../../protocol/jsonrpc.js";
 import { Meta } from "../../protocol/names.js";
 import { toLegacyTask } from "../../protocol/tasks.js";
+import { set } from "../../protocol/translation/copy.js";
 import { convert } from "../../protocol/translation/index.js";
 import { CURRENT, hasMethod } from "../../protocol/versions.js";
 import type { Call, Handler } from "../call.js";
@@ -118,17 +119,17 @@ async function cancel(call: Call): Promise<Json> {
   return legacyView(record);
 }
 
-/** The task, once it has ended or needs input. */
-function notWorking(call: Call, id: string): Promise<TaskRecord | undefined> {
+/** Resolves once the task has ended, expired or needs input. */
+function notWorking(call: Call, id: string): Promise<void> {
   let stop: () => void;
-  const reached = new Promise<TaskRecord | undefined>((resolve, reject) => {
+  const reached = new Promise<void>((resolve, reject) => {
     const enough = (record: TaskRecord | undefined) => {
-      if (record?.status !== "working") resolve(record);
+      if (record?.status !== "working") resolve();
       return record?.status !== "working";
     };
     stop = followTask(call, id, enough, reject);
   });
-  return abortable(reached, call.signal).finally(() => stop());
+  return call.unlessAborted(reached).finally(() => stop());
 }
 
 /** Puts the task's requests to the client. If the task ends meanwhile, they are withdrawn. */
@@ -156,19 +157,19 @@ async function relay(call: Call, { id, requests = {} }: TaskRecord, ask: Ask): P
 }
 
 async function result(call: Call, ask: Ask): Promise<Json> {
-  const { id } = await requireTask(call, call.params.taskId as string);
-  await call.core.hub.connect();
+  const id = call.params.taskId as string;
   for (;;) {
-    const record = (await notWorking(call, id)) ?? (await requireTask(call, id));
+    const record = await requireTask(call, id);
     const { error } = record;
     const outcome = error?.code === ErrorCode.MissingClientCapability ? errorResult(error.message) : record.result;
     if (outcome) {
       const converted = convert("CallToolResult", outcome, CURRENT, call.revision) as Json;
-      return { ...converted, _meta: { ...metaOf(converted), ...related(id) } };
+      return set(converted, "_meta", { ...metaOf(converted), ...related(id) });
     }
     if (error) throw ProtocolError.from(error);
     if (record.status === "cancelled") throw internalError("The task was cancelled");
-    await relay(call, record, ask);
+    await call.core.hub.connect();
+    await (record.status === "working" ? notWorking(call, id) : relay(call, record, ask));
   }
 }
 

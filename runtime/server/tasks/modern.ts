@@ -29,7 +29,7 @@ export const declare = (core: Core, capabilities: ServerCapabilities): ServerCap
 
 function detailed(record: TaskRecord): Json {
   const { status, requests, result, error } = record;
-  return { ...toTask(record), inputRequests: status === "input_required" ? requests : undefined, result, error };
+  return { inputRequests: status === "input_required" ? requests : undefined, result, error, ...toTask(record) };
 }
 
 const callTool: Handler = (call) => {

@@ -69,11 +69,12 @@ export async function changeTask(
   let changed: Partial<TaskRecord> | undefined;
   const record = await core.state.update<TaskRecord>(taskKey(id), (current) => {
     changed = isFinal(current.status) ? undefined : change(current);
-    return changed && { ...current, ...changed, updatedAt: Date.now() };
+    return changed && Object.assign({}, current, changed, { updatedAt: Date.now() });
   });
   if (record && changed) {
     core.hub.signal(taskKey(id)).catch(noop);
-    if (changed.status) tellSession(core, record, encodeNotification("notifications/tasks/status", legacyView(record)));
+    if (changed.status && record.session)
+      tellSession(core, record, encodeNotification("notifications/tasks/status", legacyView(record)));
   }
   return record;
 }

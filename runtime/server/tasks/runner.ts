@@ -1,15 +1,6 @@
 import type { InputRequests, InputResponses } from "../../../generated/2026-07-28/types.js";
-import {
-  abortable,
-  after,
-  background,
-  type MaybePromise,
-  nextTurn,
-  noop,
-  type Timer,
-  within,
-} from "../../protocol/async.js";
-import { type Json, stringify } from "../../protocol/jsonrpc.js";
+import { after, background, type MaybePromise, nextTurn, noop, type Timer, within } from "../../protocol/async.js";
+import type { Json } from "../../protocol/jsonrpc.js";
 import { overLimit } from "../../protocol/limits.js";
 import { isFinal } from "../../protocol/tasks.js";
 import { Call, type Exchange } from "../call.js";
@@ -17,7 +8,7 @@ import type { Drainable } from "../core.js";
 import { shuttingDown, UnavailableError } from "../errors.js";
 import { runTool, type ToolEntry, withArguments } from "../features/tools.js";
 import { attempt, isInputRequired, Round } from "../input/round.js";
-import { sentParams, untilComplete } from "../input/rounds.js";
+import { untilComplete } from "../input/rounds.js";
 import { disclose, settle } from "../results.js";
 import { insist } from "../state/state.js";
 import { changeTask, ending, failure, indexKey, type TaskRecord, taskKey, tellSession, toHandle } from "./record.js";
@@ -88,7 +79,7 @@ class TaskCall extends Call implements Drainable {
     const keys = Object.keys(requests);
     if (keys.length === 0) return {};
     const open = Object.fromEntries(keys.map((key) => [outer(key), requests[key]])) as InputRequests;
-    const asking = { status: "input_required", requests: JSON.parse(stringify(open)), answers: {} } as const;
+    const asking = { status: "input_required", requests: JSON.parse(JSON.stringify(open)), answers: {} } as const;
     // A write that seemed to fail may have got through, and have been answered since.
     const [first] = Object.keys(open) as [string];
     await this.write(({ answers = {} }) => (Object.hasOwn(answers, first) ? undefined : asking));
@@ -96,7 +87,7 @@ class TaskCall extends Call implements Drainable {
       this.onAnswered = resolve;
     });
     this.look();
-    const answers = await abortable(answered, this.signal);
+    const answers = await this.unlessAborted(answered);
     this.onAnswered = undefined;
     return Object.fromEntries(keys.map((key) => [key, answers[outer(key)]])) as InputResponses;
   }
@@ -130,8 +121,8 @@ class TaskCall extends Call implements Drainable {
     try {
       // The handle goes out first.
       await nextTurn();
-      const result = await abortable(run(this), this.signal);
-      outcome = { ...ending("completed"), result: JSON.parse(stringify(result)) };
+      const result = await this.unlessAborted(run(this));
+      outcome = { result: JSON.parse(JSON.stringify(result)), ...ending("completed") };
     } catch (error) {
       outcome = failure((this.aborted && core.closing ? shuttingDown() : disclose(this, error)).toJSON());
     }
@@ -176,7 +167,7 @@ async function createRecord(call: Call, options: TaskOptions): Promise<TaskRecor
     status: "working",
   };
   const [index, member] = [indexKey(record.principal), `${record.id} ${now} ${record.session ?? ""}`];
-  await core.hub.connect();
+  if (!core.hub.connected) await core.hub.connect();
   if ((await state.add(index, member, record.ttlMs)) > limits.tasks) {
     await state.remove(index, member);
     throw new UnavailableError(overLimit("Too many tasks are kept. Wait for some to expire", "tasks", limits.tasks));
@@ -219,13 +210,12 @@ export const runWithoutTask = (tool: ToolEntry, call: Call): MaybePromise<Json> 
 export function startTask(tool: ToolEntry, call: Call, options: TaskOptions = {}): MaybePromise<Json> {
   // As middleware left them, and before any handler sees them.
   const { inputResponses, requestState, ...params } = call.params;
-  const text = stringify({ id: call.id, method: call.method, params });
+  const text = JSON.stringify({ id: call.id, method: call.method, params });
   return prepare(tool, call, async () => {
-    const carried = { ...(await call.asking.carry(call.requestState)), rounds: 0 };
+    const carried = call.round && { ...(await call.round.carry(call.requestState)), rounds: 0 };
     const run = async (task: TaskCall) => {
       const once = () => settle(task, () => runTool(tool, task));
-      task.params = sentParams(task);
-      task.round = new Round(task, carried, call.inputResponses);
+      if (carried) task.round = new Round(task, carried, call.inputResponses);
       return untilComplete(task, await once(), once, (requests, round) => task.gather(requests, round));
     };
     return launch(call, options, run, text);

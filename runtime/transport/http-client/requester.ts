@@ -6,7 +6,7 @@ import type { ClientReceiver } from "../../protocol/channel.js";
 import { ConnectionError, HttpError, messageOf, printable, quote, UnreachableError } from "../../protocol/errors.js";
 import { errorOf, isObject } from "../../protocol/jsonrpc.js";
 import { tooLarge } from "../../protocol/limits.js";
-import { concat, decode } from "../text.js";
+import { concat, decode, gather } from "../text.js";
 import { Brake, type HttpClient, type HttpResponse, isLoopback, shown } from "./network.js";
 import { fetchClient } from "./web.js";
 
@@ -117,7 +117,7 @@ export class Requester {
     const { client } = this;
     const attempt = (own: Record<string, string>) => {
       if (brake.pulled || this.signal.aborted) throw new ConnectionError("The request was broken off");
-      return client.send({ url, method, headers: { ...own, ...headers }, body }, brake).catch(this.lost);
+      return client.send({ url, method, headers: Object.assign({}, own, headers), body }, brake).catch(this.lost);
     };
     this.brakes.add(brake);
     try {
@@ -161,7 +161,7 @@ export class Requester {
       .read((chunk) => {
         length += chunk.length;
         if (length > limit) throw new TooLargeError(tooLarge(limit));
-        chunks.push(chunk);
+        gather(chunks, chunk);
       })
       .catch(this.lost);
     return decode(concat(chunks));

@@ -1,13 +1,17 @@
-import { noop } from "../../protocol/async.js";
+import { after, noop, type Timer } from "../../protocol/async.js";
 import { invalidRequest } from "../../protocol/errors.js";
 import { coreOf, type Server } from "../../server/server.js";
-import { concat } from "../text.js";
+import { concat, gather } from "../text.js";
 import { Endpoint } from "./endpoint.js";
 import type { BodySink, Headers, HttpExchange, HttpOptions } from "./types.js";
 
 export type { HttpOptions };
 
 const encoder = /* @__PURE__ */ new TextEncoder();
+
+function cutShort(): never {
+  throw invalidRequest("The request was cut short");
+}
 
 class FetchExchange implements HttpExchange {
   // A fetch handler is not told where it listens.
@@ -16,6 +20,7 @@ class FetchExchange implements HttpExchange {
   readonly url: string;
   private readonly host: string;
   private closed = noop;
+  private watching: Timer | undefined;
 
   constructor(
     private readonly request: Request,
@@ -36,22 +41,27 @@ class FetchExchange implements HttpExchange {
   async body(limit: number): Promise<Uint8Array | undefined> {
     const { request } = this;
     if (request.bodyUsed) throw new TypeError("The request's body has been read already. Pass the handler a clone.");
-    if (Number(this.header("content-length")) > limit) return undefined;
+    const declared = Number(this.header("content-length"));
+    if (declared > limit) return undefined;
+    // Some hosts make the body's stream, at great cost, only when it is asked for.
+    if (declared > 0 && !this.header("content-encoding")) {
+      const whole = new Uint8Array(await request.arrayBuffer().catch(cutShort));
+      return whole.length > limit ? undefined : whole;
+    }
     const reader = request.body?.getReader();
     const chunks: Uint8Array[] = [];
     for (let length = 0; reader; ) {
-      const { done, value } = await reader.read().catch(() => {
-        throw invalidRequest("The request was cut short");
-      });
+      const { done, value } = await reader.read().catch(cutShort);
       if (done) break;
       length += value.length;
       if (length > limit) return undefined;
-      chunks.push(value);
+      gather(chunks, value);
     }
     return concat(chunks);
   }
 
   respond(status: number, headers: Headers, body?: string): void {
+    clearTimeout(this.watching);
     this.resolve(new Response(body, { status, headers }));
   }
 
@@ -94,14 +104,17 @@ class FetchExchange implements HttpExchange {
   }
 
   onClose(listener: () => void): void {
-    const { signal } = this.request;
     this.closed = () => {
       // 499 is what proxies log when the client has gone. Nobody reads it, but the host waits for a response.
       this.respond(499, {});
       listener();
     };
-    if (signal.aborted) this.closed();
-    else signal.addEventListener("abort", this.closed);
+    // The signal, too, may be made on demand, and most calls are over before it could matter.
+    this.watching = after(1, () => {
+      const { signal } = this.request;
+      if (signal.aborted) this.closed();
+      else signal.addEventListener("abort", this.closed);
+    });
   }
 }
 

@@ -4,7 +4,13 @@ import { internalError, invalidRequest } from "../../protocol/errors.js";
 import { idOf, kindOf, nestsTooDeep, type Request } from "../../protocol/jsonrpc.js";
 import { Connection } from "../../server/connection.js";
 import { missingMeta, unsupportedVersion } from "../../server/modern.js";
-import { followSession, type Session, type SessionHost, type SessionSignal } from "../../server/session.js";
+import {
+  followSession,
+  type NewSession,
+  type Session,
+  type SessionHost,
+  type SessionSignal,
+} from "../../server/session.js";
 import { Forwarding } from "./forwarding.js";
 import { Journal, resume } from "./journal.js";
 import type { Reply, Site } from "./reply.js";
@@ -21,7 +27,8 @@ class StoredHost implements SessionHost {
     private readonly reply?: Reply,
   ) {}
 
-  async start(session: Session): Promise<void> {
+  async start(handshake: NewSession): Promise<void> {
+    const session = { id: crypto.randomUUID(), ...handshake };
     await this.sessions.create(session);
     if (this.reply) this.reply.headers[SESSION_HEADER] = session.id;
   }

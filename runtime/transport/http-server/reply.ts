@@ -6,6 +6,7 @@ import type { Exchange } from "../../server/call.js";
 import type { Core } from "../../server/core.js";
 import { ScopeError, UnavailableError } from "../../server/errors.js";
 import { Outbox } from "../outbox.js";
+import { forWire } from "../text.js";
 import { JSON_TYPE } from "./gate.js";
 import type { Journal } from "./journal.js";
 import type { BodySink, Headers, HttpExchange, HttpOptions } from "./types.js";
@@ -115,10 +116,10 @@ export class Reply implements Exchange {
     this.linger();
   }
 
-  /** `data` has no line breaks: it is JSON from `stringify`, or our own. */
+  /** `data` has no line breaks: it is JSON, or our own. */
   event(data: string, id?: string, name = "message"): void {
     this.openStream();
-    this.stream?.outbox.push(`event: ${name}\n${id ? `id: ${id}\n` : ""}data: ${data}\n\n`);
+    this.stream?.outbox.push(forWire(`event: ${name}\n${id ? `id: ${id}\n` : ""}data: ${data}\n\n`));
   }
 
   admitted(): void {
@@ -151,7 +152,7 @@ export class Reply implements Exchange {
       const challenge = error instanceof ScopeError && this.site.options.auth?.challenge?.(error.scopes);
       if (challenge) headers["www-authenticate"] = challenge;
       if (text !== undefined) headers["content-type"] = JSON_TYPE;
-      this.http.respond(text === undefined ? 202 : status, headers, text);
+      this.http.respond(text === undefined ? 202 : status, headers, text && forWire(text));
     }
     this.finish();
   }

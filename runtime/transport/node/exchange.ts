@@ -1,13 +1,25 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import type { AddressInfo, Server as Listener } from "node:net";
+import type { AddressInfo, Server as Listener, Socket } from "node:net";
+import { offAbort, onAbort } from "../../protocol/async.js";
 import { invalidRequest } from "../../protocol/errors.js";
 import type { Arrival, BodySink, Headers, HttpExchange } from "../http-server/types.js";
-import { concat } from "../text.js";
+import { concat, gather } from "../text.js";
 
 /** A response that the socket could not take at once is dropped if the client reads none of it for this long. */
 const UNREAD_MS = 60_000;
 
 const loopbackListeners = new WeakMap<Listener, boolean>();
+
+const closeSignals = new WeakMap<Socket, AbortSignal>();
+
+function closeSignal(socket: Socket): AbortSignal {
+  if (!closeSignals.has(socket)) {
+    const closing = new AbortController();
+    closeSignals.set(socket, closing.signal);
+    socket.on("close", () => closing.abort());
+  }
+  return closeSignals.get(socket) as AbortSignal;
+}
 
 export class NodeArrival implements Arrival {
   readonly method: string;
@@ -68,7 +80,7 @@ export class NodeExchange extends NodeArrival implements HttpExchange {
       let length = 0;
       request.on("data", (chunk: Buffer) => {
         length += chunk.length;
-        if (length <= limit) return chunks.push(chunk);
+        if (length <= limit) return gather(chunks, chunk);
         // The rest is read and dropped, so that the client gets to see the refusal.
         chunks = [];
         return resolve(undefined);
@@ -85,8 +97,12 @@ export class NodeExchange extends NodeArrival implements HttpExchange {
 
   respond(status: number, headers: Headers, body?: string): void {
     if (status !== 204) headers["content-length"] = `${body === undefined ? 0 : Buffer.byteLength(body)}`;
-    this.response.writeHead(status, headers);
-    this.finish(body);
+    const { request, response } = this;
+    response.writeHead(status, headers);
+    if (status !== 413 || request.complete) return this.finish(body);
+    // Ending may close the connection, and a client that is still sending would then get a reset, not the refusal.
+    response.write(body ?? "");
+    request.on("end", () => response.end()).resume();
   }
 
   stream(headers: Headers): BodySink {
@@ -109,7 +125,13 @@ export class NodeExchange extends NodeArrival implements HttpExchange {
   }
 
   onClose(listener: () => void): void {
-    if (this.response.destroyed) listener();
-    else this.response.on("close", listener);
+    const { request, response } = this;
+    if (response.destroyed || request.socket.destroyed) return listener();
+    response.on("close", listener);
+    if (response.socket) return;
+    // A pipelined response that still waits for its turn is not told when the connection closes.
+    const closed = closeSignal(request.socket);
+    onAbort(closed, listener);
+    response.on("close", () => offAbort(closed, listener));
   }
 }

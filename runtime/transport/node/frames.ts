@@ -2,12 +2,14 @@
 import type { Duplex } from "node:stream";
 import type { WebSocket } from "ws";
 import type { Sink } from "../outbox.js";
+import { forWire } from "../text.js";
 
 /** Writes a batch of frames with one system call. */
 export const frameSink = (webSocket: WebSocket, socket: Duplex): Sink => ({
   write(texts, done) {
     socket.cork();
-    for (const [index, text] of texts.entries()) webSocket.send(text, index === texts.length - 1 ? done : undefined);
+    for (const [index, text] of texts.entries())
+      webSocket.send(forWire(text), index === texts.length - 1 ? done : undefined);
     socket.uncork();
   },
   abort: () => webSocket.terminate(),

@@ -1,7 +1,7 @@
 import type { Writable } from "node:stream";
 import type { RequestId } from "../../protocol/jsonrpc.js";
 import type { Sink } from "../outbox.js";
-import { EDGE_BYTES, idAtEdges } from "../text.js";
+import { EDGE_BYTES, forWire, gather, idAtEdges } from "../text.js";
 
 const NEWLINE = 10;
 
@@ -33,7 +33,7 @@ export class LineReader {
   }
 
   private keep(part: Buffer): void {
-    this.parts.push(part);
+    gather(this.parts, part);
     this.length += part.length;
     if (this.length <= this.limit) return;
     const kept = Buffer.concat(this.parts);
@@ -56,6 +56,6 @@ export class LineReader {
 export const isBlank = (line: string): boolean => line.charCodeAt(0) !== 123 && line.trim() === "";
 
 export const lineSink = (write: Writable["write"], abort: Sink["abort"]): Sink => ({
-  write: (texts, done) => void write(`${texts.join("\n")}\n`, done),
+  write: (texts, done) => void write(forWire([...texts, ""].join("\n")), done),
   abort,
 });
