@@ -32,10 +32,10 @@ function follow(status, headers, body, abort) {
 
 /** Each way gives `open(method, headers, body, query)`, which resolves when the headers are in. */
 export const overSocket =
-  (url) =>
+  (url, agent = false) =>
   (method, headers, body, query = "") =>
     new Promise((resolve, reject) => {
-      const sent = request(url + query, { method, headers, agent: false }, (body) =>
+      const sent = request(url + query, { method, headers, agent }, (body) =>
         resolve(follow(body.statusCode, body.headers, body, () => sent.destroy())),
       );
       sent.on("error", reject).end(body);
@@ -54,8 +54,7 @@ export function site(send) {
   const open = (method, headers = {}, body?, query?) => send(method, JSON.parse(JSON.stringify(headers)), body, query);
   const start = (message, headers = {}, query?) => {
     const body = typeof message === "string" || Buffer.isBuffer(message) ? message : JSON.stringify(message);
-    const usual = { "content-type": "application/json", accept: "application/json, text/event-stream" };
-    return open("POST", { ...usual, ...mirrored(message), ...headers }, Buffer.from(body), query);
+    return open("POST", { ...headersOf(message), ...headers }, Buffer.from(body), query);
   };
   const post = async (message, headers?, query?) => (await start(message, headers, query)).done;
   return {
@@ -102,6 +101,23 @@ function mirrored(message) {
   } catch {
     return {};
   }
+}
+
+export const headersOf = (message) => ({
+  "content-type": "application/json",
+  accept: "application/json, text/event-stream",
+  ...mirrored(message),
+});
+
+export const httpHead = (method, headers) =>
+  `${method} /mcp HTTP/1.1\r\n${Object.entries({ host: "127.0.0.1", ...headers })
+    .flatMap(([name, value]) => (value === undefined ? [] : `${name}: ${value}\r\n`))
+    .join("")}\r\n`;
+
+/** The bytes of a POST. */
+export function httpPost(message, headers = {}) {
+  const body = JSON.stringify(message);
+  return httpHead("POST", { ...headersOf(message), "content-length": Buffer.byteLength(body), ...headers }) + body;
 }
 
 /** Takes the bearer token for the user's name, followed by any scopes. */

@@ -102,7 +102,7 @@ export class RawPeer {
   }
 }
 
-function overLines(input, output) {
+export function overLines(input, output) {
   const peer = new RawPeer((data) => input.write(Buffer.concat([Buffer.from(data), Buffer.from("\n")])));
   createInterface(output)
     .on("line", (line) => peer.receive(line))
@@ -124,41 +124,45 @@ export function rawChild(file, base, ...args) {
 const overResponses = (post, responses = []) =>
   new RawPeer((data) => post(data).then((response) => responses.push(response)), responses);
 
-const streamable =
-  (adapter) =>
-  async (server, options?, headers = {}) => {
-    const { start, listen } = await adapter(closing(server), options);
-    let session = {};
-    const peer = overResponses(async (data) => {
-      if (peer.revision === MODERN) session = { "mcp-protocol-version": MODERN };
-      const response = await start(data, { ...headers, ...session });
-      const id = response.headers["mcp-session-id"];
-      if (id) session = { "mcp-session-id": id };
-      if (data.includes("notifications/initialized") && session["mcp-session-id"]) {
-        peer.responses.push(await listen({ ...headers, ...session }));
-      }
-      return response;
-    });
-    return peer;
-  };
+/** A peer of Streamable HTTP at a `site`. */
+export function overStreamable({ start, listen }, headers = {}) {
+  let session = {};
+  const peer = overResponses(async (data) => {
+    if (peer.revision === MODERN) session = { "mcp-protocol-version": MODERN };
+    const response = await start(data, { ...headers, ...session });
+    const id = response.headers["mcp-session-id"];
+    if (id) session = { "mcp-session-id": id };
+    if (data.includes("notifications/initialized") && session["mcp-session-id"]) {
+      peer.responses.push(await listen({ ...headers, ...session }));
+    }
+    return response;
+  });
+  return peer;
+}
+
+export async function overSse({ start, listen }, headers = {}) {
+  const stream = await listen(headers);
+  const { data: query } = await until(() => stream.events[0]);
+  return overResponses((data) => start(data, headers, query), [stream]);
+}
+
+export async function overWebSocket(url, headers = {}) {
+  const socket = new WebSocket(url, "mcp", { headers });
+  const peer = new RawPeer((data) => socket.send(data));
+  socket.on("message", (data) => peer.receive(`${data}`)).on("close", () => Object.assign(peer, { closed: true }));
+  await once(socket, "open");
+  return Object.assign(peer, { socket });
+}
+
+const served = (adapter, over) => async (server, options?, headers?) =>
+  over(await adapter(closing(server), options), headers);
 
 /** Each takes a server, the options of its endpoint, and headers to send. */
 export const NETWORK_PEERS = {
-  "Streamable HTTP": streamable(ADAPTERS["node:http"]),
-  fetch: streamable(ADAPTERS.fetch),
-  async "HTTP+SSE"(server, options?, headers = {}) {
-    const { start, listen } = await ADAPTERS["node:http"](closing(server), options);
-    const stream = await listen(headers);
-    const { data: query } = await until(() => stream.events[0]);
-    return overResponses((data) => start(data, headers, query), [stream]);
-  },
-  async WebSocket(server, options?, headers = {}) {
-    const socket = new WebSocket((await serveHttp(closing(server), options)).url, "mcp", { headers });
-    const peer = new RawPeer((data) => socket.send(data));
-    socket.on("message", (data) => peer.receive(`${data}`)).on("close", () => Object.assign(peer, { closed: true }));
-    await once(socket, "open");
-    return Object.assign(peer, { socket });
-  },
+  "Streamable HTTP": served(ADAPTERS["node:http"], overStreamable),
+  fetch: served(ADAPTERS.fetch, overStreamable),
+  "HTTP+SSE": served(ADAPTERS["node:http"], overSse),
+  WebSocket: served(serveHttp, ({ url }, headers) => overWebSocket(url, headers)),
 };
 
 export const PEERS = {

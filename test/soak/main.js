@@ -1,0 +1,12 @@
+import "./mixed.js";
+import "./crowds.js";
+import "./slow-peers.js";
+import "./disconnects.js";
+import "./server-limits.js";
+import "./client-limits.js";
+import "./fuzz-parsers.js";
+import "./fuzz-server.js";
+import "./fuzz-client.js";
+import { runAll } from "./harness.js";
+
+await runAll();
