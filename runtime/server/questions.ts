@@ -17,6 +17,7 @@ export class Questions {
   private readonly open = new Map<unknown, Question>();
 
   ask(call: Call, method: string, params: object | undefined): Promise<unknown> {
+    if (call.aborted) return Promise.reject(call.signal.reason);
     // Other instances ask within the same session, so a counter would not be unique.
     const id = crypto.randomUUID();
     const { inputTimeoutMs } = call.core.limits;

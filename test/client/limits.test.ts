@@ -86,6 +86,16 @@ test("a legacy server's requests beyond limits.inFlight are refused", async () =
   assert.equal([id, error.message], [3, "Too many requests are under way (limits.inFlight is 2)"]);
 });
 
+test("an object that cannot become a string is refused by name, like any other wrong value", async () => {
+  const odd = { toString: 1 };
+  const lists = { "tools/list": { result: { tools: [tool(odd), tool("work")] } } };
+  const client = await open(
+    (await scriptedHttp({ ...MODERN, ...lists, "tools/call": { result: { resultType: odd } } })).url,
+  );
+  assert.match((await rejection(client.callTool("work"))).message, /invalid: its resultType is .*toString/);
+  assert.match(client.problems[0], /^Skipped the Tool .*toString/);
+});
+
 test("a closed client leaves no socket, process or timer behind", async () => {
   const server = demoServer();
   later(() => server.close());

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ContentBlock } from "mcpwright";
 import { connect } from "mcpwright/client";
@@ -6,9 +7,9 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { z } from "zod";
 import { MODERN, notification, toolCall } from "../support/raw-http.js";
-import { closing, ERAS, everywhere } from "../support/raw-peer.js";
+import { closing, ERAS, everywhere, PEERS } from "../support/raw-peer.js";
 import { TRANSPORTS } from "../support/transports.js";
-import { rejection } from "../support/wait.js";
+import { rejection, until } from "../support/wait.js";
 
 const info = { name: "asker", version: "1" };
 const schema = z.object({ name: z.string() });
@@ -204,6 +205,26 @@ everywhere(
     assert.equal([runs, peer.inbox], [1, []]);
   },
   { revisions: ["2025-11-25"] },
+);
+
+everywhere(
+  "a call that was cancelled before it asks puts no question to the client",
+  async (open) => {
+    let finished = false;
+    const server = serving(async (ctx) => {
+      ctx.progress(1);
+      await once(ctx.signal, "abort");
+      return askName(ctx).finally(() => (finished = true));
+    });
+    const peer = await open(server, { elicitation: {} });
+    peer.send(toolCall(1, "ask", {}, { _meta: { progressToken: 1 } }));
+    await peer.hear("notifications/progress");
+    peer.send(notification("notifications/cancelled", { requestId: 1 }));
+    await until(() => finished);
+    await peer.request("ping");
+    assert.equal(peer.inbox, []);
+  },
+  { peers: { stdio: PEERS.stdio }, revisions: ["2025-11-25"] },
 );
 
 test.run();

@@ -99,10 +99,13 @@ export class NodeExchange extends NodeArrival implements HttpExchange {
     if (status !== 204) headers["content-length"] = `${body === undefined ? 0 : Buffer.byteLength(body)}`;
     const { request, response } = this;
     response.writeHead(status, headers);
-    if (status !== 413 || request.complete) return this.finish(body);
-    // Ending may close the connection, and a client that is still sending would then get a reset, not the refusal.
-    response.write(body ?? "");
-    request.on("end", () => response.end()).resume();
+    if (status === 413 && !request.complete) {
+      // Ending may close the connection, and a client that is still sending would then get a reset, not the refusal.
+      response.write(body ?? "");
+      request.on("end", () => response.end()).resume();
+    } else {
+      this.finish(body);
+    }
   }
 
   stream(headers: Headers): BodySink {
@@ -126,9 +129,10 @@ export class NodeExchange extends NodeArrival implements HttpExchange {
 
   onClose(listener: () => void): void {
     const { request, response } = this;
-    if (response.destroyed || request.socket.destroyed) return listener();
+    // Not at once: a handler that reports progress as it starts is not yet known to its connection.
+    if (response.destroyed || request.socket.destroyed) queueMicrotask(listener);
     response.on("close", listener);
-    if (response.socket) return;
+    if (response.socket || request.socket.destroyed) return;
     // A pipelined response that still waits for its turn is not told when the connection closes.
     const closed = closeSignal(request.socket);
     onAbort(closed, listener);

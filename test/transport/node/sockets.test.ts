@@ -7,7 +7,18 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { WebSocket } from "ws";
 import { faultyServer } from "../../server/fixtures/faulty.js";
-import { as, initialize, MODERN, modern, namedUsers, overSocket, rpc, site, toolCall } from "../../support/raw-http.js";
+import {
+  as,
+  httpPost,
+  initialize,
+  MODERN,
+  modern,
+  namedUsers,
+  overSocket,
+  rpc,
+  site,
+  toolCall,
+} from "../../support/raw-http.js";
 import { closing, everywhere, NETWORK_PEERS } from "../../support/raw-peer.js";
 import { rejection, until } from "../../support/wait.js";
 
@@ -118,6 +129,41 @@ test("a character split between packets is read whole, and a body cut short trou
   assert.match(Buffer.concat(await socket.toArray()).toString(), /^HTTP.1.1 200.*😀/s);
   const { messages } = await site(overSocket(url)).post(modern(toolCall(1, "state")));
   assert.equal(JSON.parse(messages[0].result.content[0].text).errors, []);
+});
+
+async function untilAborted(url, ids) {
+  const state = async () =>
+    JSON.parse((await site(overSocket(url)).post(modern(toolCall(0, "state")))).messages[0].result.content[0].text);
+  await until(async () => `${(await state()).aborted.sort()}` === `${ids}`);
+}
+
+const waiting = (id) => httpPost(modern(toolCall(id, "wait", {}, { _meta: { progressToken: id } })));
+
+test("a broken connection cancels the pipelined calls that still wait for their turn", async () => {
+  const { url } = await listening();
+  const socket = connect(new URL(url).port, "127.0.0.1");
+  socket.write([1, 2, 3].map(waiting).join(""));
+  await once(socket, "data");
+  socket.destroy();
+  await untilAborted(url, [1, 2, 3]);
+});
+
+test("a call is cancelled if its connection broke just before the handler began", async () => {
+  const { url, httpServer } = await listening();
+  httpServer.once("request", (request) => request.on("end", () => request.socket.destroy()));
+  connect(new URL(url).port, "127.0.0.1")
+    .on("error", () => {})
+    .write(waiting(1));
+  await untilAborted(url, [1]);
+});
+
+test("a client that does not keep connections can finish an oversized body, and reads the refusal", async () => {
+  const { url } = await listening({}, faultyServer({ limits: { messageBytes: 1000 } }));
+  const socket = connect(new URL(url).port, "127.0.0.1");
+  const sent = new Promise((resolve) => socket.write(httpPost("x".repeat(2 ** 24), { connection: "close" }), resolve));
+  const [error, chunks] = await Promise.all([sent, socket.toArray()]);
+  assert.not(error);
+  assert.match(chunks.join(""), /^HTTP.1.1 413.*limits.messageBytes/s);
 });
 
 test("closing one listener leaves the server and its other listeners at work", async () => {

@@ -1,0 +1,15 @@
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { concat, gather } from "../../runtime/transport/text.js";
+
+test("a message that comes byte by byte is kept in few pieces, and large chunks are not copied", () => {
+  const bytes = Buffer.from(Array.from({ length: 50_000 }, (_, index) => index % 251));
+  const chunks = [];
+  for (const byte of bytes) gather(chunks, Buffer.of(byte));
+  assert.ok(chunks.length < 25, `${chunks.length} pieces`);
+  gather(chunks, bytes);
+  assert.is(chunks.at(-1), bytes);
+  assert.ok(Buffer.concat([bytes, bytes]).equals(concat(chunks)));
+});
+
+test.run();
