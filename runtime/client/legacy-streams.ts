@@ -1,4 +1,4 @@
-import { within } from "../protocol/async.js";
+import { noop, within } from "../protocol/async.js";
 import { LISTS } from "../protocol/names.js";
 import type { CallOptions, ListenEvent, ListenFilter } from "./types.js";
 import type { Stream, Wire } from "./wire.js";
@@ -16,7 +16,11 @@ function wants(filter: ListenFilter, event: ListenEvent): boolean {
 
 /** Makes separate subscriptions out of a legacy session's one flow of notifications. */
 export class LegacyStreams {
-  private readonly listeners = new Set<{ granted: ListenFilter; deliver: (event: ListenEvent) => void }>();
+  private readonly listeners = new Set<{
+    granted: ListenFilter;
+    deliver: (event: ListenEvent) => void;
+    end: () => void;
+  }>();
   /** How many listeners want each URI. */
   private readonly counts = new Map<string, number>();
 
@@ -24,7 +28,11 @@ export class LegacyStreams {
     private readonly wire: Wire,
     private readonly standing: Promise<boolean>,
     private readonly hasTasks: boolean,
-  ) {}
+  ) {
+    wire.rpc.ended.then(() => {
+      for (const { end } of this.listeners) end();
+    });
+  }
 
   deliver(event: ListenEvent): void {
     for (const { granted, deliver } of this.listeners) if (wants(granted, event)) deliver(event);
@@ -52,7 +60,12 @@ export class LegacyStreams {
       if (taskIds && this.hasTasks) granted.taskIds = [...taskIds];
     }
     const uris = granted.resourceSubscriptions ?? [];
-    const listener = { granted, deliver };
+    const listener = { granted, deliver, end: noop };
+    // A promise of its own: that of the connection would hold on to all who have ever waited for it.
+    const ended = new Promise<void>((resolve) => {
+      listener.end = resolve;
+      if (wire.rpc.reason) resolve();
+    });
     const close = async () => {
       if (!this.listeners.delete(listener)) return;
       const unwanted = uris.filter((uri) => this.count(uri, -1) === 0);
@@ -66,6 +79,6 @@ export class LegacyStreams {
       close();
       throw error;
     }
-    return { granted, ended: wire.rpc.ended, close };
+    return { granted, ended, close };
   }
 }

@@ -1,9 +1,12 @@
 import { createServer, connect as dial } from "node:net";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import { httpSse } from "mcpwright/client";
 import { serveHttp } from "mcpwright/node";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { demoServer } from "../support/demo-server.js";
+import { listen } from "../support/system.js";
 import { child, tap } from "../support/transports.js";
 import { rejection, until } from "../support/wait.js";
 import { cleanUp, LEGACY, later, MODERN, open, refusal, scriptedHttp, sessions } from "./scripted.js";
@@ -46,9 +49,9 @@ async function restartable() {
     }
   });
   await restart();
-  await new Promise((resolve) => front.listen(0, "127.0.0.1", resolve));
+  const frontPort = await listen(front);
   later(() => front.close());
-  return { url: `http://127.0.0.1:${front.address().port}/mcp`, restart };
+  return { url: `http://127.0.0.1:${frontPort}/mcp`, restart };
 }
 
 async function survives(client, interrupt) {
@@ -170,6 +173,25 @@ test("a server that ends each subscription at once is asked ever less often", as
   const { events } = await hear(await open((await scriptedHttp({ ...MODERN, "subscriptions/listen": listen })).url));
   await until(() => events.length >= 4);
   assert.ok(times[4] - times[0] > 700, "the four pauses are at least 50, 100, 200 and 400 ms");
+});
+
+test("a closed subscription is let go of while its connection lives on", async () => {
+  setFlagsFromString("--expose-gc");
+  const collect = runInNewContext("gc");
+  const server = demoServer();
+  later(() => server.close());
+  for (const revision of ["2025-11-25", "2026-07-28"]) {
+    const client = await open(server, { versions: [revision] });
+    const visit = async (handler) => {
+      await (await client.listen(FILTER, handler)).close();
+      return new WeakRef(handler);
+    };
+    const handler = await visit(() => {});
+    await until(async () => {
+      await collect({ execution: "async", type: "major" });
+      return handler.deref() === undefined;
+    }, 5000);
+  }
 });
 
 test.run();

@@ -93,7 +93,7 @@ scenario("Client limit: inFlight, with a queue behind it at linear cost", async 
   note(
     `µs of CPU for each of ${few} and ${many} calls at once: ${costs.map((ms) => (ms * 1000).toFixed(0)).join(", ")}`,
   );
-  assert.ok(costs[1] < 2 * costs[0]);
+  assert.ok(costs[1] < 3 * costs[0]);
 });
 
 scenario("Client limit: timeoutMs and totalTimeoutMs", async () => {

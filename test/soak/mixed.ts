@@ -12,7 +12,7 @@ import { subject } from "./subject.js";
 const says = async (call, text) => assert.equal(textOf(await call), text);
 
 /** Each with its weight. */
-const CALLS = [
+const KINDS = [
   [30, async (c, n) => assert.deepEqual((await c.callTool("add", { a: n, b: 1 })).structuredContent, { sum: n + 1 })],
   [15, (c, n) => says(c.callTool("echo", { text: `é☃ ${n}` }), `é☃ ${n}`)],
   [5, (c, n) => says(c.callTool("route", { region: `zürich ${n}` }), `zürich ${n}`)],
@@ -67,7 +67,8 @@ const CALLS = [
       await subscription.close();
     },
   ],
-].flatMap(([weight, call]) => Array(weight).fill(call));
+];
+const CALLS = KINDS.flatMap(([weight, call]) => Array(weight).fill(call));
 
 export const ANSWERS = {
   onElicit: () => ({ action: "accept", content: { ok: true } }),
@@ -108,6 +109,22 @@ scenario("Mixed calls leave the heaps of server and client flat", async (random)
     before ??= now;
   }
   for (const [index, [label, gauge]] of gauges.entries()) await expectFlat(label, gauge, before[index]);
+  assert.deepEqual(errors, []);
+});
+
+// In the mix, a leak in a rare kind of call shows only at full scale.
+scenario("Each kind of call, by itself, leaves no memory behind", async () => {
+  const errors = [];
+  const server = subject({}, errors);
+  const afterExpiry = () => measure(skip(61 * MINUTE));
+  for (const revision of ERAS) {
+    const local = await client(server, { ...ANSWERS, versions: [revision] });
+    const lap = (count) => times(KINDS.length, 1, (kind) => times(count, 500, (n) => KINDS[kind][1](local, n)));
+    await lap(100);
+    const before = await afterExpiry();
+    await lap(scale(5000, 1000));
+    await expectFlat(revision, afterExpiry, before);
+  }
   assert.deepEqual(errors, []);
 });
 

@@ -83,9 +83,10 @@ scenario("Server limit: queuedBytes", async () => {
   async function stallWith(length) {
     const peer = await (await PEERS.stdio(server)).speak(MODERN);
     const arrived = new Promise((resolve) => peer.wire().once("data", () => resolve(peer.wire().pause())));
-    peer.send(toolCall(1, "fill", { length: 40 * MiB }));
+    // In one packet, since the server reads no further while its answers pile up.
+    const calls = [toolCall(1, "fill", { length: 40 * MiB }), toolCall(2, "fill", { length })];
+    peer.write(calls.map((call) => JSON.stringify(modern(call))).join("\n"));
     await arrived;
-    peer.send(toolCall(2, "fill", { length }));
     for (let turn = 0; turn < 6; turn++) await server.skip(2100).then(() => sleep(30));
     peer.wire().resume();
     return peer;
