@@ -3,7 +3,7 @@ import { ARGUMENT_ORDER, DEFAULTS, ENVELOPE_ORDER } from "../../schema/builders.
 import { demandRow, type Model, pointerTo, type Schema, SchemaError } from "../model.js";
 import { membersOf } from "./types.js";
 
-export interface BuilderPlan {
+interface BuilderPlan {
   /** The members that `new` takes, in order. */
   args: string[];
   /** The constants and defaults that `new` fills in. */

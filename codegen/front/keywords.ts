@@ -1,6 +1,7 @@
 /** Reads a schema file, keeping the keywords that the model knows and refusing the others. */
 import { isDeepStrictEqual } from "node:util";
 import { refTo, type Schema, SchemaError } from "../model.js";
+import { isObject, token } from "../validators/check-support.js";
 import type { SchemaFile } from "./sources.js";
 
 /** A checked schema whose `allOf`, and whatever stands beside a `$ref` or an `anyOf`, is not merged yet. */
@@ -23,8 +24,6 @@ const ANNOTATIONS = new Set(
 );
 const TYPES: unknown[] = ["string", "number", "integer", "boolean", "null", "object", "array"];
 
-const isObject = (value: unknown): value is Record<string, unknown> =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 const isScalar = (value: unknown) => value === null || typeof value !== "object";
 const isString = (value: unknown) => typeof value === "string";
 const isNumber = (value: unknown) => typeof value === "number";
@@ -45,8 +44,6 @@ const PLAIN = new Map<string, [expected: string, test: (value: unknown) => boole
   ["maximum", ["a number", isNumber]],
   ["maxItems", ["a count", isCount]],
 ]);
-
-export const pointerToken = (key: string): string => key.replaceAll("~", "~0").replaceAll("/", "~1");
 
 function parseJson({ file, bytes }: SchemaFile): unknown {
   try {
@@ -101,21 +98,16 @@ export function parseSchemaFile(source: SchemaFile): ParsedFile {
   const parse = (schema: unknown, at: string): Parsed => {
     if (schema === true) return {};
     if (!isObject(schema)) throw fault(at, "must be a schema object or true");
-    const parts = Object.entries(schema).map(([name, value]) => keyword(name, value, `${at}/${pointerToken(name)}`));
+    const parts = Object.entries(schema).map(([name, value]) => keyword(name, value, `${at}/${token(name)}`));
     return Object.assign({}, ...parts);
   };
 
   const parseEach = (schemas: Record<string, unknown>, at: string) =>
-    Object.fromEntries(
-      Object.entries(schemas).map(([name, each]) => [name, parse(each, `${at}/${pointerToken(name)}`)]),
-    );
+    Object.fromEntries(Object.entries(schemas).map(([name, each]) => [name, parse(each, `${at}/${token(name)}`)]));
 
   for (const name of Object.keys(found)) {
     if (!/^[A-Z][A-Za-z0-9_]*$/.test(name)) {
-      throw fault(
-        `${container}/${pointerToken(name)}`,
-        "a definition's name must be an identifier with a capital first",
-      );
+      throw fault(`${container}/${token(name)}`, "a definition's name must be an identifier with a capital first");
     }
   }
   return { file: source.file, container, definitions: parseEach(found, container) };

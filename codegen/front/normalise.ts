@@ -1,7 +1,8 @@
 /** Turns parsed definitions into the model's: intersections become flat objects, and unions stand alone. */
 import { isDeepStrictEqual } from "node:util";
 import { pointerTo, refName, refTo, type Schema, SchemaError } from "../model.js";
-import { type Parsed, type ParsedFile, pointerToken } from "./keywords.js";
+import { token } from "../validators/check-support.js";
+import type { Parsed, ParsedFile } from "./keywords.js";
 
 const isEmpty = (schema: object) => Object.keys(schema).length === 0;
 
@@ -89,7 +90,7 @@ export function normalise(source: ParsedFile): Record<string, Schema> {
     const { $ref, anyOf, allOf = [], properties, additionalProperties: rest, items, ...plain } = parsed;
     const own: Schema = plain;
     if (properties) {
-      own.properties = mapValues(properties, (each, key) => flatten(each, `${at}/properties/${pointerToken(key)}`));
+      own.properties = mapValues(properties, (each, key) => flatten(each, `${at}/properties/${token(key)}`));
     }
     if (rest !== undefined) own.additionalProperties = rest && flatten(rest, `${at}/additionalProperties`);
     if (items) own.items = flatten(items, `${at}/items`);

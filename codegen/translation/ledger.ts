@@ -5,7 +5,7 @@ import { pointerOf, type Site } from "./lineage.js";
 
 const TABLE = "schema/translation.ts";
 
-export interface Difference {
+interface Difference {
   place: string;
   /** The first revision after the change. */
   revision: string;

@@ -1,12 +1,12 @@
 import { addressesOf } from "#auth-platform";
 import { httpClient } from "#network";
-import { abortable, after, within } from "../protocol/async.js";
+import { abortable, within } from "../protocol/async.js";
 import { ConnectionError, messageOf } from "../protocol/errors.js";
 import { isObject, type Json } from "../protocol/jsonrpc.js";
 import { MiB } from "../protocol/limits.js";
 import { Brake, isLoopback, shown } from "../transport/http-client/network.js";
 import { fetchClient } from "../transport/http-client/web.js";
-import { concat, decode } from "../transport/text.js";
+import { concat, decode, gather } from "../transport/text.js";
 import { isPrivate, isPrivateAddress, quoteUrl, SECURE, secureUrl } from "./addresses.js";
 import { AuthError } from "./errors.js";
 
@@ -92,21 +92,20 @@ export class Web {
       await response.read((chunk) => {
         length += chunk.length;
         if (length > MiB) throw new Error("the response is over 1 MiB");
-        chunks.push(chunk);
+        gather(chunks, chunk);
       });
       return { status: response.status, header: response.header, json: toObject(decode(concat(chunks))) };
     };
-    const late = new AbortController();
-    const timer = after(timeoutMs, () => late.abort(new Error(`no answer within timeoutMs (${timeoutMs})`)));
     try {
-      return await abortable(exchange(), late.signal, this.signal);
+      const answer = await within(timeoutMs, abortable(exchange(), this.signal));
+      if (!answer) throw new Error(`no answer within timeoutMs (${timeoutMs})`);
+      return answer;
     } catch (error) {
       brake.pull();
       if (error instanceof AuthError || this.signal?.aborted) throw error;
       if (error instanceof ConnectionError) return { status: 0, header: () => undefined, json: undefined };
       throw new AuthError(`The request to ${shown(url)} failed: ${messageOf((error as Error)?.cause ?? error)}`);
     } finally {
-      clearTimeout(timer);
       client.close();
     }
   }
@@ -127,7 +126,7 @@ export class Web {
 }
 
 /** Members that are null are left out: many servers write those for absent ones. */
-export function toObject(text: string): Json | undefined {
+function toObject(text: string): Json | undefined {
   try {
     const value = JSON.parse(text, (_, member) => member ?? undefined);
     return isObject(value) ? value : undefined;

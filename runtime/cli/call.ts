@@ -80,13 +80,8 @@ export async function run(args: string[]): Promise<number> {
       return [];
     });
     const tool = tools.find((each) => each.name === name);
-    if (!tool)
-      warn(
-        `The server lists no tool "${name}".${didYouMean(
-          name,
-          tools.map((each) => each.name),
-        )}`,
-      );
+    const names = tools.map((each) => each.name);
+    if (!tool) warn(`The server lists no tool "${name}".${didYouMean(name, names)}`);
     const result = await client.callTool(name, argumentsFor(tool?.inputSchema), {
       signal,
       onProgress: showProgress,

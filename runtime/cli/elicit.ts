@@ -16,13 +16,13 @@ const yesOrNo = (text: string) => text.replace(/^y(es)?$/i, "true").replace(/^no
 
 const choicesOf = (field: Field) => branchesOf(field.type === "array" ? field.items : field);
 
-async function answerTo(name: string, texts: string[], field: Field): Promise<unknown> {
+function answerTo(name: string, texts: string[], field: Field): unknown {
   const value = typed(name, field.type === "boolean" ? texts.map(yesOrNo) : texts, field);
   const choices = choicesOf(field).flatMap(constantsOf);
   if (choices.length > 0 && [value].flat().some((each) => !choices.includes(each))) {
     throw new UsageError(`${name} must be one of ${choices.join(", ")}.`);
   }
-  const { issues } = await prepareUntrusted(field as Json)(value);
+  const { issues } = prepareUntrusted(field as Json)(value);
   if (issues) throw new UsageError(`${name} ${describeIssues(issues)}`);
   return value;
 }
@@ -43,7 +43,7 @@ async function askFor(name: string, field: Field, needed: boolean, ask: Ask): Pr
     const text = await ask(`  ${field.title ?? name} (${hints.filter(Boolean).join("; ")}): `);
     if (text === "" && !needed) return undefined;
     try {
-      if (text !== "") return await answerTo(name, several ? text.split(/\s*,\s*/) : [text], field);
+      if (text !== "") return answerTo(name, several ? text.split(/\s*,\s*/) : [text], field);
     } catch (error) {
       if (!(error instanceof UsageError)) throw error;
       tell(`  ${oneLine(messageOf(error))}\n`);
@@ -87,7 +87,7 @@ async function answer(
   const entries = [];
   for (const [name, field] of fields) {
     const texts = given.get(name);
-    if (texts) entries.push([name, await answerTo(name, texts, field)]);
+    if (texts) entries.push([name, answerTo(name, texts, field)]);
     else if (!answered && ask) entries.push([name, await askFor(name, field, isNeeded(name), ask)]);
   }
   return { action, content: Object.fromEntries(entries) };

@@ -1,7 +1,7 @@
 import { parseArgs } from "node:util";
 import { type Inspection, inspect } from "../inspect.js";
 import { noop } from "../protocol/async.js";
-import { isObject } from "../protocol/jsonrpc.js";
+import { isObject, type Json } from "../protocol/jsonrpc.js";
 import { clip } from "../protocol/user-schema/issues.js";
 import { clientOptionsOf, splitAtDashes, TARGET_HELP, TARGET_OPTIONS, transportOf } from "./target.js";
 import { count, inWords, json, oneLine, paint, UsageError, write } from "./terminal.js";
@@ -20,7 +20,8 @@ Examples:
 `;
 
 /** Rows of a name and the start of its description. */
-function section(title: string, rows: [name: string, description: string | undefined][]): string[] {
+function section<T>(title: string, items: T[], row: (item: T) => [name: string, description: string | undefined]) {
+  const rows = items.map(row);
   const lines = rows.map(([name, description = ""]) => {
     const gist = oneLine(clip(description.trim().split(/\r?\n/, 1)[0] ?? "", 100));
     return `  ${oneLine(name)}${gist && `  ${paint("dim", gist)}`}`;
@@ -28,8 +29,14 @@ function section(title: string, rows: [name: string, description: string | undef
   return rows.length > 0 ? ["", paint("bold", `${title} (${rows.length})`), ...lines] : [];
 }
 
-const signature = (name: string, args: [name: string, required: boolean | undefined][]) =>
-  `${name}(${args.map(([arg, required]) => (required ? arg : `${arg}?`)).join(", ")})`;
+const signature = (name: string, args: { name: string; required?: boolean }[] = []) =>
+  `${name}(${args.map((arg) => (arg.required ? arg.name : `${arg.name}?`)).join(", ")})`;
+
+const argumentsIn = ({ properties, required }: Json) =>
+  Object.keys(isObject(properties) ? properties : {}).map((name) => ({
+    name,
+    required: Array.isArray(required) && required.includes(name),
+  }));
 
 function describe({ serverInfo, instructions, revisions, capabilities, ...lists }: Inspection): string {
   const verdicts = revisions.flatMap(({ revision, accepted, reason = "", findings }) => {
@@ -37,47 +44,21 @@ function describe({ serverInfo, instructions, revisions, capabilities, ...lists 
     const tally = findings.length > 0 ? `, ${paint("red", count(findings.length, "finding"))}` : "";
     return [`  ${revision}  ${verdict}${tally}`, ...findings.map((finding) => `    ${inWords(finding)}`)];
   });
-  const tools = lists.tools.map(
-    ({ name, description, inputSchema: { properties, required } }): [string, string | undefined] => {
-      const args = Object.keys(isObject(properties) ? properties : {});
-      return [
-        signature(
-          name,
-          args.map((arg) => [arg, Array.isArray(required) && required.includes(arg)]),
-        ),
-        description,
-      ];
-    },
-  );
+  const { tools, resources, resourceTemplates, prompts } = lists;
   const lines = [
     paint("bold", oneLine(serverInfo ? `${serverInfo.name} ${serverInfo.version}` : "Unnamed server")),
     ...(instructions ? [oneLine(clip(instructions, 300))] : []),
     "",
     paint("bold", "Revisions"),
     ...verdicts,
-    ...section(
-      "Capabilities",
-      Object.entries(capabilities).map(([name, value]) => [name, JSON.stringify(value)?.replace(/^\{\}$/, "")]),
-    ),
-    ...section("Tools", tools),
-    ...section(
-      "Resources",
-      lists.resources.map(({ uri, name, description }) => [uri, description ?? name]),
-    ),
-    ...section(
-      "Resource templates",
-      lists.resourceTemplates.map(({ uriTemplate, name, description }) => [uriTemplate, description ?? name]),
-    ),
-    ...section(
-      "Prompts",
-      lists.prompts.map(({ name, description, arguments: args = [] }) => [
-        signature(
-          name,
-          args.map((arg) => [arg.name, arg.required]),
-        ),
-        description,
-      ]),
-    ),
+    ...section("Capabilities", Object.entries(capabilities), ([name, value]) => [
+      name,
+      JSON.stringify(value)?.replace(/^\{\}$/, ""),
+    ]),
+    ...section("Tools", tools, (each) => [signature(each.name, argumentsIn(each.inputSchema)), each.description]),
+    ...section("Resources", resources, (each) => [each.uri, each.description ?? each.name]),
+    ...section("Resource templates", resourceTemplates, (each) => [each.uriTemplate, each.description ?? each.name]),
+    ...section("Prompts", prompts, (each) => [signature(each.name, each.arguments), each.description]),
   ];
   return `${lines.join("\n")}\n`;
 }

@@ -1,4 +1,5 @@
 /** The headers that repeat parts of a request's body in Streamable HTTP since 2026-07-28, for both sides. */
+import { fromBase64, toBase64 } from "./base64.js";
 import { isObject } from "./jsonrpc.js";
 import { clip, toPointer } from "./user-schema/issues.js";
 import { stepsTo, subschemas } from "./user-schema/subschemas.js";
@@ -68,11 +69,7 @@ function argumentAt(params: Params, path: readonly string[]): unknown {
 
 const isWrapped = (text: string) => text.startsWith("=?base64?") && text.endsWith("?=");
 
-function wrap(text: string): string {
-  let bytes = "";
-  for (const byte of new TextEncoder().encode(text)) bytes += String.fromCharCode(byte);
-  return `=?base64?${btoa(bytes)}?=`;
-}
+const wrap = (text: string) => `=?base64?${toBase64(new TextEncoder().encode(text))}?=`;
 
 const encode = (text: string) => (UNSAFE.test(text) || isWrapped(text) ? wrap(text) : text);
 
@@ -105,14 +102,9 @@ function trimBlanks(text: string): string {
 /** The text that a header stands for, unless it is malformed. */
 function decode(sent: string): string | undefined {
   if (!isWrapped(sent)) return /[^\t -~]/.test(sent) ? undefined : sent;
-  try {
-    const bytes = Uint8Array.from(atob(sent.slice(9, -2)), (byte) => byte.charCodeAt(0));
-    const text = new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes);
-    // Both decoders are lenient. Only padded base64 of valid UTF-8 survives the way back.
-    return wrap(text) === sent ? text : undefined;
-  } catch {
-    return undefined;
-  }
+  const text = new TextDecoder("utf-8", { ignoreBOM: true }).decode(fromBase64(sent.slice(9, -2)));
+  // Only padded base64 of valid UTF-8 survives the way back.
+  return wrap(text) === sent ? text : undefined;
 }
 
 function compare(name: string, sent: string | undefined, value: unknown): string | undefined {

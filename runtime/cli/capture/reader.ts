@@ -8,7 +8,7 @@ import { UsageError } from "../terminal.js";
 import { type Line, NOT_JSON, parsed } from "./scanner.js";
 import { VALUE_LIMIT, ValueReader, type ValueSink } from "./values.js";
 
-export interface CaptureSink extends Omit<ValueSink, "other"> {
+interface CaptureSink extends Omit<ValueSink, "other"> {
   /** An `MCP-Protocol-Version` header. */
   revision(date: string): void;
 }

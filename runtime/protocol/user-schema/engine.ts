@@ -6,7 +6,7 @@ import type { Checked, JsonSchema } from "./types.js";
 
 type Validate = (value: unknown) => Issue[] | undefined;
 
-/** A JSON Schema library. Unless `exhaustive`, its validator stops at the first fault. */
+/** ajv or the interpreter. With `exhaustive`, its validator may go on after the first fault. */
 export type Engine = (schema: JsonSchema, dialect: Dialect, exhaustive: boolean) => Validate;
 
 /** Keywords that no supported dialect defines, but that an engine would act on. */

@@ -1,11 +1,12 @@
 /**
  * Evaluates a JSON Schema and pays `spend` for all work that the schema or the value can multiply.
- * Neither ajv nor @cfworker/json-schema can be stopped midway, and ajv would turn a stranger's text into code.
+ * ajv cannot be stopped midway, and would turn a stranger's text into code.
  */
 import type { Issue } from "../../../generated/check-support.js";
 import { isObject } from "../jsonrpc.js";
+import { assertionFor, keysOf } from "./assertions.js";
 import { clip, toPointer } from "./issues.js";
-import { type Dialect, malformation, TYPES } from "./keywords.js";
+import { type Dialect, malformation } from "./keywords.js";
 import type { Spend } from "./linear-pattern.js";
 import { indexReferences } from "./references.js";
 import type { JsonSchema } from "./types.js";
@@ -18,25 +19,6 @@ type Rule<T = unknown> = (value: T, seen: Seen) => boolean;
 type Node = { rules: Rule[]; tracks: boolean };
 
 const AFTER_DRAFT_07 = /^(prefixItems|dependent[RS]|m..Contains|unevaluated|\$(dynamic|recursive)Ref)/;
-
-/** Equal JSON values give equal text. */
-function canonical(value: unknown, spend: Spend): string {
-  spend(typeof value === "string" ? 10 + value.length : 10);
-  if (typeof value !== "object" || value === null) return JSON.stringify(value);
-  const pair = (key: string) => `${canonical(key, spend)}:${canonical((value as Members)[key], spend)}`;
-  const text = Array.isArray(value)
-    ? `[${value.map((item) => canonical(item, spend))}]`
-    : `{${Object.keys(value).sort().map(pair)}}`;
-  spend(text.length >> 4);
-  return text;
-}
-
-function codePoints(text: string, spend: Spend): number {
-  spend(text.length >> 2);
-  let count = 0;
-  for (let at = 0; at < text.length; count++) at += (text.codePointAt(at) as number) > 0xffff ? 2 : 1;
-  return count;
-}
 
 /** Gives a function that finds the first fault of a value. */
 export function interpret(
@@ -74,12 +56,6 @@ export function interpret(
     return false;
   }
 
-  function keysOf(value: object): string[] {
-    const keys = Object.keys(value);
-    spend(keys.length * (keys.length > 100 ? 20 : 2));
-    return keys;
-  }
-
   function nodeOf(schema: unknown): Node {
     if (!nodes.has(schema)) nodes.set(schema, { rules: [], tracks: false });
     return nodes.get(schema) as Node;
@@ -100,41 +76,6 @@ export function interpret(
     (rule: Rule<unknown[]>): Rule =>
     (value, seen) =>
       !Array.isArray(value) || rule(value, seen);
-  const onNumber =
-    (test: (value: number) => boolean, text: string): Rule =>
-    (value) =>
-      typeof value !== "number" || test(value) || fail(text);
-
-  function allowed(values: unknown[], text: string): Rule {
-    const isCompound = (value: unknown) => typeof value === "object" && value !== null;
-    const simple = new Set(values);
-    const compound = new Set(values.filter(isCompound).map((value) => canonical(value, spend)));
-    return (value) => {
-      if (typeof value === "string") spend(value.length >> 2);
-      return (
-        (isCompound(value) ? compound.size > 0 && compound.has(canonical(value, spend)) : simple.has(value)) ||
-        fail(text)
-      );
-    };
-  }
-
-  function required(names: string[]): Rule<Members> {
-    return (value) => {
-      spend(2 * names.length);
-      for (const name of names) if (!Object.hasOwn(value, name)) return fail("is required", name);
-      return true;
-    };
-  }
-
-  function size(keyword: string, limit: number, unit: string, measure: (value: unknown) => number | false): Rule {
-    const isMin = keyword.startsWith("min");
-    const text = `must have at ${isMin ? "least" : "most"} ${limit} ${unit}`;
-    return (value) => {
-      const found = measure(value);
-      return found === false || (isMin ? found >= limit : found <= limit) || fail(text);
-    };
-  }
-
   function itemsFrom(start: number, node: Node): Rule {
     return onArray((value, seen) => {
       for (let index = start; index < value.length; index++) if (!member(node, value, index, seen)) return false;
@@ -144,7 +85,6 @@ export function interpret(
 
   function ruleFor(keyword: string, schema: JsonSchema): Rule | undefined {
     const held = schema[keyword];
-    const limit = held as number;
     switch (keyword) {
       case "$ref":
       case "$dynamicRef":
@@ -162,39 +102,6 @@ export function interpret(
           }
         };
       }
-      case "type": {
-        // Servers that wrap OpenAPI send `nullable`, and mean it.
-        const names = [...new Set([held, schema.nullable === true ? "null" : []].flat())];
-        const tests = names.map((name) => TYPES.get(name));
-        const text = `must be ${names.join(" or ")}`;
-        return (value) => tests.some((test) => test?.(value)) || fail(text);
-      }
-      case "const":
-        return allowed([held], `must be ${JSON.stringify(held)}`);
-      case "enum":
-        return allowed(held as unknown[], `must be one of ${JSON.stringify(held)}`);
-      case "minimum":
-        return onNumber((value) => value >= limit, `must be >= ${limit}`);
-      case "maximum":
-        return onNumber((value) => value <= limit, `must be <= ${limit}`);
-      case "exclusiveMinimum":
-        return onNumber((value) => value > limit, `must be > ${limit}`);
-      case "exclusiveMaximum":
-        return onNumber((value) => value < limit, `must be < ${limit}`);
-      case "multipleOf": {
-        // 0.07 / 0.01 is not quite 7 in binary.
-        const isWhole = (ratio: number) => Math.abs(ratio - Math.round(ratio)) <= Math.abs(ratio) * 2 * Number.EPSILON;
-        return onNumber((value) => isWhole(value / limit), `must be a multiple of ${limit}`);
-      }
-      case "minLength":
-      case "maxLength":
-        return size(keyword, limit, "characters", (value) => typeof value === "string" && codePoints(value, spend));
-      case "minItems":
-      case "maxItems":
-        return size(keyword, limit, "items", (value) => Array.isArray(value) && value.length);
-      case "minProperties":
-      case "maxProperties":
-        return size(keyword, limit, "properties", (value) => isObject(value) && keysOf(value).length);
       case "pattern": {
         const [test, text] = [patternOf(held as string), `must match pattern "${held}"`];
         return (value) => typeof value !== "string" || test(value) || fail(text);
@@ -223,8 +130,6 @@ export function interpret(
         const [test, yes, no] = [nodeOf(held), nodeOf(schema.then ?? true), nodeOf(schema.else ?? true)];
         return (value, seen) => run(run(test, value, seen) ? yes : no, value, seen);
       }
-      case "required":
-        return onObject(required(held as string[]));
       case "dependencies":
       case "dependentRequired":
       case "dependentSchemas": {
@@ -249,21 +154,25 @@ export function interpret(
       case "patternProperties": {
         const all = entries(held).map(([source, each]) => [patternOf(source), nodeOf(each)] as const);
         return onObject((value, seen) =>
-          keysOf(value).every((key) => all.every(([test, node]) => !test(key) || member(node, value, key, seen))),
+          keysOf(value, spend).every((key) =>
+            all.every(([test, node]) => !test(key) || member(node, value, key, seen)),
+          ),
         );
       }
       case "additionalProperties": {
         const [node, declared] = [nodeOf(held), new Set(Object.keys(schema.properties ?? {}))];
         const tests = Object.keys(schema.patternProperties ?? {}).map(patternOf);
         return onObject((value, seen) =>
-          keysOf(value).every(
+          keysOf(value, spend).every(
             (key) => declared.has(key) || tests.some((test) => test(key)) || member(node, value, key, seen),
           ),
         );
       }
       case "propertyNames": {
         const node = nodeOf(held);
-        return onObject((value) => keysOf(value).every((key) => run(node, key) || fail("is not an allowed name", key)));
+        return onObject((value) =>
+          keysOf(value, spend).every((key) => run(node, key) || fail("is not an allowed name", key)),
+        );
       }
       case "prefixItems":
       case "items": {
@@ -285,24 +194,16 @@ export function interpret(
           return (count >= min && count <= max) || fail(text);
         });
       }
-      case "uniqueItems":
-        if (!held) return undefined;
-        return onArray((value) => {
-          // Sorted and not hashed: V8 gives all long strings of one length the same hash.
-          spend(value.length * Math.log2(value.length + 1));
-          const texts = value.map((item) => canonical(item, spend)).sort();
-          return texts.every((text, index) => text !== texts[index + 1]) || fail("must not have duplicate items");
-        });
       case "unevaluatedProperties":
       case "unevaluatedItems": {
         const node = nodeOf(held);
         const rest = (value: object, key: Key, seen: Seen) => seen?.has(key) || member(node, value, key, seen);
         return keyword === "unevaluatedItems"
           ? onArray((value, seen) => value.every((_, index) => rest(value, index, seen)))
-          : onObject((value, seen) => keysOf(value).every((key) => rest(value, key, seen)));
+          : onObject((value, seen) => keysOf(value, spend).every((key) => rest(value, key, seen)));
       }
     }
-    return undefined;
+    return assertionFor(keyword, schema, spend, fail);
   }
 
   const start = nodeOf(root);

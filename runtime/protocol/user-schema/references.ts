@@ -1,5 +1,5 @@
 import { isObject } from "../jsonrpc.js";
-import { clip, pointerKeys } from "./issues.js";
+import { clip, valueAt } from "./issues.js";
 import type { Spend } from "./linear-pattern.js";
 import { subschemas } from "./subschemas.js";
 import type { JsonSchema } from "./types.js";
@@ -34,10 +34,8 @@ export function indexReferences(root: JsonSchema, spend: Spend): (from: JsonSche
     if (keyword !== "$ref" && !isOneResource) throw new Error(`${keyword} is not supported beside a nested $id`);
     const reference = from[keyword] as string;
     const [base, fragment] = locate(reference, bases.get(from) ?? (bases.get(root) as string));
-    let target = targets.get(/^[^/]/.test(fragment) ? `${base}#${fragment}` : base);
-    for (const key of fragment.startsWith("/") ? pointerKeys(fragment) : []) {
-      target = Object.hasOwn(Object(target), key) ? (target as JsonSchema)[key] : undefined;
-    }
+    const isAnchor = /^[^/]/.test(fragment);
+    const target = isAnchor ? targets.get(`${base}#${fragment}`) : valueAt(targets.get(base), fragment);
     if (isObject(target) || typeof target === "boolean") return target;
     throw new Error(`can't resolve reference ${clip(reference, 200)}`);
   };

@@ -1,7 +1,7 @@
 /** Advice to go with an issue or a mistyped name. */
 import type { Issue } from "../../../generated/check-support.js";
 import { REVISIONS, type Revision } from "../../../generated/revisions.js";
-import { pointerKeys } from "../user-schema/issues.js";
+import { valueAt } from "../user-schema/issues.js";
 
 function editDistance(a: string, b: string): number {
   let row = Array.from({ length: b.length + 1 }, (_, column) => column);
@@ -34,7 +34,7 @@ export function withHint(
   const valid = later.find((other) => !check(other));
   // An objection to a method names the revisions itself.
   if (!valid || issue.message.includes(valid)) return issue;
-  const tag = pointerKeys(issue.path).reduce((holder, key) => Object(holder)[key], value);
+  const tag = valueAt(value, issue.path);
   const isTag = typeof tag === "string" && /^\w{1,40}$/.test(tag) && issue.message.startsWith('must be "');
   const hint = isTag ? `${tag} needs ${later.find((other) => check(other)?.path !== issue.path)}` : `valid in ${valid}`;
   return { path: issue.path, message: `${issue.message} (${hint})` };

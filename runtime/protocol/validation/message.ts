@@ -1,15 +1,18 @@
 /** Judges a whole JSON-RPC message. The schemas' own unions of messages and results accept nearly anything. */
 import { type Check, fault, type Issue, isObject, mismatch, within } from "../../../generated/check-support.js";
 import { FACTS, type Revision } from "../../../generated/revisions.js";
+import type { Json } from "../jsonrpc.js";
 import { CATALOGS, type Catalog, catalogOf, type MethodEntry, namesOf } from "./catalog.js";
 
-type Json = Record<string, unknown>;
+export type Side = "client" | "server";
+
+export const opposite = (side: Side | undefined) => side && (side === "client" ? "server" : "client");
 
 export interface MessageOptions {
   /** The method of the request that a response answers. Without it, a result is checked only as a `Result`. */
   method?: string;
   /** Who sent the message. Without it, either side may have. */
-  from?: "client" | "server";
+  from?: Side;
 }
 
 // The schema of the tasks extension does not say which requests may be answered with a task handle.
@@ -85,13 +88,13 @@ class MessageRules {
   }
 
   /** The side that sends `method`, if only one does. */
-  senderOf(method: unknown): MessageOptions["from"] {
+  senderOf(method: unknown): Side | undefined {
     const from = this.#methods.get(method)?.entry.from;
     return from === "both" ? undefined : from;
   }
 
   /** Why `method` cannot be that of a message from `sender`. A method that no revision knows is a custom one. */
-  #objection(method: unknown, entry: MethodEntry | undefined, sender: MessageOptions["from"]): string | undefined {
+  #objection(method: unknown, entry: MethodEntry | undefined, sender: Side | undefined): string | undefined {
     if (!entry) {
       const others = namesOf(({ methods }) => methods.has(method));
       return others ? `does not exist in ${this.#revision}, only in ${others}` : undefined;
@@ -100,7 +103,7 @@ class MessageRules {
     return sender && entry.from !== "both" && entry.from !== sender ? `is sent only by a ${entry.from}` : undefined;
   }
 
-  #call(message: Json, from: MessageOptions["from"]): Issue | undefined {
+  #call(message: Json, from: Side | undefined): Issue | undefined {
     const { id, method } = message;
     const issue = (id === undefined ? this.#envelopes.notification : this.#envelopes.request)(message);
     if (issue) return issue;
@@ -125,8 +128,8 @@ class MessageRules {
     if (issue) return issue;
     const result = message.result as Json;
     const { entry, checkResult } = this.#methods.get(method) ?? {};
-    const asker = from && (from === "client" ? "server" : "client");
-    const objection = entry?.kind === "notification" ? "is a notification" : this.#objection(method, entry, asker);
+    const objection =
+      entry?.kind === "notification" ? "is a notification" : this.#objection(method, entry, opposite(from));
     if (objection) return fault("/result", `cannot answer "${method}", which ${objection}`);
     if (method !== undefined && !entry) return undefined;
 

@@ -2,8 +2,7 @@
 import type { Revision } from "../../../generated/revisions.js";
 import { RESULT_MEMBERS } from "../../../generated/validators.js";
 import { isObject } from "../jsonrpc.js";
-
-export type Side = "client" | "server";
+import type { Side } from "./message.js";
 
 export interface Session {
   revision: Revision | undefined;

@@ -5,8 +5,8 @@ import { isObject, type Json, metaOf } from "../jsonrpc.js";
 import { Meta } from "../names.js";
 import { CURRENT, hasMethod, isRevision, LAST_LEGACY } from "../versions.js";
 import { withHint } from "./hints.js";
-import { type MessageOptions, rulesOf } from "./message.js";
-import { type Ask, likeness, methodsLike, type Session, type Side, Unanswered } from "./pairing.js";
+import { type MessageOptions, opposite, rulesOf, type Side } from "./message.js";
+import { type Ask, likeness, methodsLike, type Session, Unanswered } from "./pairing.js";
 
 export interface TranscriptOptions {
   /** Holds every message to this revision. Without it, the revision is learned from the traffic. */
@@ -26,8 +26,6 @@ export interface Finding extends Issue {
 
 const inEra = (era: "legacy" | "modern", date: unknown) =>
   isRevision(date) && FACTS[date].era === era ? date : undefined;
-
-const opposite = (side: Side | undefined) => side && (side === "client" ? "server" : "client");
 
 const isModernOnly = (method: string) =>
   hasMethod(CURRENT, "client", method) && !hasMethod(LAST_LEGACY, "client", method);
