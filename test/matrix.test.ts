@@ -5,10 +5,9 @@ import { validateMessage } from "mcpwright/validate";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { demoServer } from "./support/demo-server.js";
+import { textOf } from "./support/messages.js";
 import { child, TRANSPORTS, tap } from "./support/transports.js";
 import { rejection, until } from "./support/wait.js";
-
-const textOf = (result) => result.content[0].text;
 
 async function exercise(client, logs) {
   assert.is(client.serverInfo.name, "demo");

@@ -1,16 +1,15 @@
 import { execFile } from "node:child_process";
 import * as fs from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { credentialFile, signIn } from "mcpwright/auth";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { temporaryFolder } from "../support/system.js";
 import { rejection } from "../support/wait.js";
 import { RESOURCE, textOf, world } from "./world.js";
 
-const folder = fs.mkdtempSync(join(tmpdir(), "mcpwright-credentials-"));
-test.after(() => fs.rmSync(folder, { recursive: true }));
+const folder = temporaryFolder();
 const newPath = () => join(fs.mkdtempSync(join(folder, "t")), "credentials.json");
 const VERSION_1 = fs.readFileSync(new URL("fixtures/credentials-v1.json", import.meta.url), "utf8");
 

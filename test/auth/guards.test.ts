@@ -1,10 +1,10 @@
 /** Requests go to an injected `fetch`, or to a listener of this test, so a guard that failed would reach nothing. */
-import { once } from "node:events";
 import { createServer } from "node:net";
 import { clientCredentials } from "mcpwright/auth";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { isPrivateAddress } from "../../runtime/auth/addresses.js";
+import { listen } from "../support/system.js";
 import { rejection } from "../support/wait.js";
 import { ISSUER, RESOURCE, resolve, textOf, world } from "./world.js";
 
@@ -89,9 +89,8 @@ test("a remote issuer may not lead back to loopback, though a local server named
 
 test("the built-in client connects only to addresses that it has checked", async () => {
   let connections = 0;
-  const listener = createServer((socket) => ++connections && socket.destroy()).listen(0, "127.0.0.1");
-  await once(listener, "listening");
-  const { port } = listener.address();
+  const listener = createServer((socket) => ++connections && socket.destroy());
+  const port = await listen(listener);
   const server = new URL(`https://notes.example.test:${port}/mcp`);
   const header = (name) => (name === "www-authenticate" ? challenge(`https://inner.example.test:${port}/`) : undefined);
   const refusal = {

@@ -1,9 +1,7 @@
 /** Against a real OpenID provider, with its own login and consent pages. */
 import { execFile } from "node:child_process";
-import { once } from "node:events";
-import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { promisify } from "node:util";
 import { Client, StreamableHTTPClientTransport, UnauthorizedError } from "@modelcontextprotocol/client";
@@ -14,14 +12,14 @@ import { createNodeHandler } from "mcpwright/node";
 import Provider from "oidc-provider";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { listen, temporaryFolder } from "../support/system.js";
 import { rejection, until } from "../support/wait.js";
 import { later, notesServer, textOf } from "./world.js";
 
 const listeners = [createServer(), createServer()];
-await Promise.all(listeners.map((each) => once(each.listen(0, "127.0.0.1"), "listening")));
-const [issuer, origin] = listeners.map((each) => `http://127.0.0.1:${each.address().port}`);
+const [issuer, origin] = await Promise.all(listeners.map(async (each) => `http://127.0.0.1:${await listen(each)}`));
 const resource = `${origin}/mcp`;
-const folder = mkdtempSync(join(tmpdir(), "mcpwright-oidc-"));
+const folder = temporaryFolder();
 
 const provider = new Provider(issuer, {
   jwks: { keys: [await exportJWK((await generateKeyPair("RS256", { extractable: true })).privateKey)] },
@@ -49,7 +47,6 @@ test.before.each(() => void grants.splice(0));
 test.after(async () => {
   await server.close();
   for (const each of listeners) each.close().closeAllConnections();
-  rmSync(folder, { recursive: true });
 });
 
 /** Logs in as ann and consents, as a browser would. Gives the address that the provider sends the user back to. */

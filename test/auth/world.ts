@@ -8,7 +8,7 @@ import { Server } from "mcpwright/server";
 
 export const ISSUER = "https://login.example.test";
 export const RESOURCE = "https://notes.example.test/mcp";
-export const REDIRECT = "https://app.example.test/callback";
+const REDIRECT = "https://app.example.test/callback";
 /** Every name is at an address that is reserved for documentation. */
 export const resolve = async () => ["203.0.113.7"];
 

@@ -1,10 +1,10 @@
-import { once } from "node:events";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { createNodeHandler } from "mcpwright/node";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { demoServer } from "../support/demo-server.js";
+import { listen } from "../support/system.js";
 import { until } from "../support/wait.js";
 import { folder, mcpwright, start } from "./support.js";
 
@@ -25,8 +25,7 @@ test("one sign-in serves all of inspect's connections, and a later call through 
     } else if (request.headers.authorization === "Bearer granted") mcp(request, response);
     else response.writeHead(401, { "www-authenticate": `Bearer resource_metadata="${origin}/metadata"` }).end();
   });
-  await once(http.listen(0, "127.0.0.1"), "listening");
-  const origin = `http://127.0.0.1:${http.address().port}`;
+  const origin = `http://127.0.0.1:${await listen(http)}`;
   const documents = {
     "/metadata": { resource: `${origin}/mcp`, authorization_servers: [origin] },
     "/.well-known/oauth-authorization-server": {

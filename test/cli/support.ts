@@ -1,9 +1,9 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { temporaryFolder } from "../support/system.js";
 
 /** The command line that runs a TypeScript file, given relative to this folder. */
 export const program = (path: string) => [
@@ -13,7 +13,7 @@ export const program = (path: string) => [
   fileURLToPath(new URL(path, import.meta.url)),
 ];
 
-export const MAIN = "../../runtime/cli/main.ts";
+const MAIN = "../../runtime/cli/main.ts";
 
 /** Starts the command. `output` grows as it writes, and `done` gives that with the exit code. */
 export function start(args: string[], { node = [], env = {} } = {}) {
@@ -35,8 +35,7 @@ export function mcpwright(args: string[], input: string | Buffer = "", options =
   return done;
 }
 
-export const folder = mkdtempSync(join(tmpdir(), "mcpwright-cli-"));
-process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
+export const folder = temporaryFolder();
 
 export function saved(name: string, content: string | Buffer): string {
   writeFileSync(join(folder, name), content);

@@ -5,6 +5,7 @@ import { ConnectionError, connect, HttpError, TimeoutError, VersionError } from 
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { demoServer } from "../support/demo-server.js";
+import { listen } from "../support/system.js";
 import { rejection, until } from "../support/wait.js";
 import {
   cleanUp,
@@ -234,11 +235,11 @@ test("a transport needs only open, send and close", async () => {
   };
   const channel = (socket) => ({ send: (text) => void socket.write(`${text}\n`), close: () => void socket.end() });
   const listener = createTcpServer((socket) => join(socket, server.accept(channel(socket))));
-  await new Promise((resolve) => listener.listen(0, "127.0.0.1", resolve));
+  const port = await listen(listener);
   later(() => listener.close());
   const tcp = {
     open(receiver) {
-      const socket = dial(listener.address().port, "127.0.0.1");
+      const socket = dial(port, "127.0.0.1");
       join(socket, receiver);
       return channel(socket);
     },

@@ -1,11 +1,11 @@
 /** Raw servers that do what a script says, right or wrong, and the clients that talk to them. */
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { connect } from "mcpwright/client";
 import { stdio } from "mcpwright/stdio";
+import { listen, temporaryFolder } from "../support/system.js";
 
 const cleanups = [];
 
@@ -27,7 +27,7 @@ export async function open(target, options = {}) {
 /** The options for each of the client's two ways to speak HTTP. */
 export const HTTP_PATHS = Object.entries({ "node:http": {}, fetch: { fetch } });
 
-export const textOf = (result) => result.content[0].text;
+export { textOf } from "../support/messages.js";
 export const said = (text) => ({ result: { content: [{ type: "text", text }] } });
 export const tool = (name, more = {}) => ({ name, inputSchema: { type: "object" }, ...more });
 export const refusal = (code, message = "No", data = undefined) => ({ error: { code, message, data } });
@@ -54,10 +54,9 @@ async function play(script, message, peer) {
  * `script.start` runs before any input is read.
  */
 export function scriptedChild(script, options = {}) {
-  const folder = mkdtempSync(join(tmpdir(), "mcpwright-child-"));
+  const folder = temporaryFolder();
   const log = join(folder, "log");
   writeFileSync(log, "");
-  later(() => rmSync(folder, { recursive: true }));
   const source = (value) => (typeof value === "function" ? `${value}` : JSON.stringify(value));
   const program = `
     const __name = (named) => named;
@@ -98,9 +97,9 @@ export function isRunning(pid) {
 
 /** Listens on loopback until the test ends, and gives the origin. */
 export async function listening(server) {
-  await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
+  const port = await listen(server);
   later(() => server.close().closeAllConnections());
-  return `http://127.0.0.1:${server.address().port}`;
+  return `http://127.0.0.1:${port}`;
 }
 
 /** An HTTP server. `GET` and `DELETE` are lines of the script too, and a function may write the response itself. */

@@ -10,7 +10,8 @@ import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { connect, httpSse, streamableHttp } from "mcpwright/client";
 import { test } from "uvu";
 import { MODERN, overSocket, site } from "../support/raw-http.js";
-import { freePort, startProgram, startRedis, temporaryFolder } from "../support/redis-server.js";
+import { startRedis } from "../support/redis-server.js";
+import { freePort, startProgram, temporaryFolder } from "../support/system.js";
 import { shout } from "../support/task-server.js";
 
 export const LABELS = ["one", "two", "three"];

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
-import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { test } from "uvu";
 import { readPinned } from "../../codegen/front/sources.js";
+import { listen } from "../support/system.js";
 import { scratch, snapshot } from "./support.js";
 
 const BODY = '{"$defs":{}}';
@@ -20,7 +20,7 @@ const source = (path) => ({
   sha256: createHash("sha256").update(BODY).digest("hex"),
 });
 
-test.before(() => once(server.listen(0, "127.0.0.1"), "listening"));
+test.before(() => listen(server));
 test.before.each(() => {
   requests = 0;
 });

@@ -1,10 +1,9 @@
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdtempSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
+import { temporaryFolder } from "../support/system.js";
 
-const root = mkdtempSync(join(tmpdir(), "mcpwright-codegen-"));
-process.on("exit", () => rmSync(root, { recursive: true, force: true }));
+const root = temporaryFolder();
 
 /** An empty folder outside the repository. */
 export const scratch = () => mkdtempSync(join(root, "case-"));

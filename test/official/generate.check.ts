@@ -9,8 +9,8 @@ import { typeName } from "../../codegen/model.js";
 import { generate, object, scratch, snapshot, string } from "../codegen/support.js";
 import { typeErrors } from "../support/compiler.js";
 import { generateValue, seeded } from "../support/values.js";
+import { SPEC } from "./spec.js";
 
-const SPEC = resolve(process.env.MCP_SPEC_DIR ?? "../shared/spec");
 const { revisions, extensions } = await loadModels({ from: SPEC });
 const models = [...revisions, ...extensions];
 

@@ -8,9 +8,9 @@ import { loadModels } from "../../codegen/load.js";
 import { withoutNulls } from "../../runtime/protocol/translation/index.js";
 import { attempt, MODERN, NOVEMBER, PAIRS } from "../support/translation.js";
 import { generateValue, seeded } from "../support/values.js";
+import { SPEC } from "./spec.js";
 
-const folder = process.env.MCP_SPEC_DIR ?? "../shared/spec";
-const { revisions } = await loadModels({ from: folder });
+const { revisions } = await loadModels({ from: SPEC });
 const definitionsOf = Object.fromEntries(revisions.map(({ name, definitions }) => [name, definitions]));
 
 /** Forbids undeclared members, except those that a base type declares or that hosts send regardless. */
@@ -82,10 +82,10 @@ for (const [from, to] of PAIRS.filter(([from, to]) => from !== to)) {
   });
 }
 
-const examples = readdirSync(join(folder, MODERN, "examples")).flatMap((type) =>
-  readdirSync(join(folder, MODERN, "examples", type)).map((file) => [
+const examples = readdirSync(join(SPEC, MODERN, "examples")).flatMap((type) =>
+  readdirSync(join(SPEC, MODERN, "examples", type)).map((file) => [
     type,
-    JSON.parse(readFileSync(join(folder, MODERN, "examples", type, file), "utf8")),
+    JSON.parse(readFileSync(join(SPEC, MODERN, "examples", type, file), "utf8")),
   ]),
 );
 

@@ -8,8 +8,8 @@ import * as assert from "uvu/assert";
 import { loadModels } from "../../codegen/load.js";
 import { isBase64, isUri, isUriTemplate } from "../../generated/check-support.js";
 import { generateValue, mutateValue, seeded } from "../support/values.js";
+import { SPEC } from "./spec.js";
 
-const SPEC = process.env.MCP_SPEC_DIR ?? "../shared/spec";
 const EXAMPLES_OF = "2026-07-28";
 const read = (...path) => JSON.parse(readFileSync(join(SPEC, ...path), "utf8"));
 

@@ -1,27 +1,13 @@
 /** The package as a user gets it: installed outside the checkout, from a tarball and from git. */
-import { execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { REVISIONS } from "mcpwright";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { project, sh, tarball } from "../support/packed.js";
 
-const root = mkdtempSync(join(tmpdir(), "mcpwright-"));
-test.after(() => rmSync(root, { recursive: true }));
-
-function sh(cwd, command, ...args) {
-  try {
-    return execFileSync(command, args, { cwd, encoding: "utf8", stdio: "pipe" });
-  } catch (error) {
-    throw new Error(`${command} ${args.join(" ")} failed:\n${error.stdout}${error.stderr}`);
-  }
-}
 const bin = (name) => resolve("node_modules/.bin", name);
-
-sh(".", "npm", "pack", "--pack-destination", root);
-const tarball = join(root, readdirSync(root)[0]);
 
 const manifest = JSON.parse(readFileSync("package.json", "utf8"));
 const entries = Object.keys(manifest.exports)
@@ -32,12 +18,9 @@ const specifiers = entries.map((entry) => `mcpwright${entry.slice(1)}`);
 /** The README's first example, as a newcomer would save it. */
 const example = /^```ts\n(.*?)^```/ms.exec(readFileSync("README.md", "utf8"))[1];
 
-function install(name, ...packages) {
-  const folder = join(root, name);
-  mkdirSync(folder);
-  writeFileSync(join(folder, "package.json"), '{ "type": "module" }');
+function install(...packages) {
+  const folder = project(...packages);
   writeFileSync(join(folder, "example.js"), example);
-  sh(folder, "npm", "install", "zod", ...packages);
   return folder;
 }
 
@@ -50,7 +33,7 @@ test("publint and attw pass", () => {
 });
 
 test("from the tarball, the README's example runs, and every entry point loads and has sound types", () => {
-  const folder = install("tarball", tarball, "@types/node@20", ...Object.keys(manifest.peerDependencies ?? {}));
+  const folder = install(tarball, "@types/node@20", ...Object.keys(manifest.peerDependencies ?? {}));
   assert.match(sh(folder, process.execPath, "example.js"), "{ sum: 3 }");
 
   const imports = specifiers.map((specifier, index) => `export * as entry${index} from "${specifier}";\n`).join("");
@@ -68,7 +51,7 @@ test("from the tarball, the README's example runs, and every entry point loads a
 });
 
 test("from the tarball, npx runs each command", () => {
-  const folder = install("command", tarball);
+  const folder = install(tarball);
   const npx = (...args) => sh(folder, "npx", "--no", "--", "mcpwright", ...args);
   const server = ["--", process.execPath, "server.js"];
   writeFileSync(join(folder, "ping.json"), '{ "jsonrpc": "2.0", "id": 1, "method": "ping" }');
@@ -86,7 +69,7 @@ test("from the tarball, npx runs each command", () => {
 });
 
 test("from a git URL, it builds itself and the example runs", () => {
-  const folder = install("git", `git+${pathToFileURL(resolve("."))}`);
+  const folder = install(`git+${pathToFileURL(resolve("."))}`);
   assert.match(sh(folder, process.execPath, "example.js"), "{ sum: 3 }");
 });
 

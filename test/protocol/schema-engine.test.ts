@@ -1,12 +1,12 @@
 import { execFileSync } from "node:child_process";
-import { copyFileSync, mkdtempSync, readdirSync, rmSync, symlinkSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { copyFileSync, readdirSync, symlinkSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { buildSync } from "esbuild";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { temporaryFolder } from "../support/system.js";
 
-const root = mkdtempSync(join(tmpdir(), "schema-engine-"));
+const root = temporaryFolder();
 
 test.before(() => {
   const entryPoints = readdirSync("runtime/protocol", { recursive: true })
@@ -21,7 +21,6 @@ test.before(() => {
   copyFileSync("package.json", join(root, "package.json"));
   symlinkSync(resolve("node_modules"), join(root, "node_modules"), "junction");
 });
-test.after(() => rmSync(root, { recursive: true }));
 
 function firstMessage(...flags) {
   const script = `import { prepareSchema } from "./dist/runtime/protocol/user-schema/index.js";

@@ -2,7 +2,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { copyFileSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { join, resolve } from "node:path";
 import { connect } from "mcpwright/client";
 import { stdio } from "mcpwright/stdio";
@@ -10,6 +9,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { bundle } from "../support/built.js";
 import { project, sh, tarball } from "../support/packed.js";
+import { freePort } from "../support/system.js";
 import { until } from "../support/wait.js";
 
 const folder = project(tarball);
@@ -19,14 +19,6 @@ process.env.DENO_NO_UPDATE_CHECK = process.env.DO_NOT_TRACK = "1";
 function save(name, text) {
   writeFileSync(join(folder, name), text);
   return name;
-}
-
-async function freePort() {
-  const listener = createServer().listen(0, "127.0.0.1");
-  await once(listener, "listening");
-  const { port } = listener.address();
-  await once(listener.close(), "close");
-  return port;
 }
 
 async function exercise(target, revision) {

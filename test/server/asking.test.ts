@@ -6,6 +6,7 @@ import { Server } from "mcpwright/server";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { z } from "zod";
+import { textOf } from "../support/messages.js";
 import { MODERN, notification, toolCall } from "../support/raw-http.js";
 import { closing, ERAS, everywhere, PEERS } from "../support/raw-peer.js";
 import { TRANSPORTS } from "../support/transports.js";
@@ -15,7 +16,6 @@ const info = { name: "asker", version: "1" };
 const schema = z.object({ name: z.string() });
 const askName = async (ctx, key = "name") => (await ctx.elicit(key, { message: key, schema })).content?.name;
 const ada = () => ({ action: "accept", content: { name: "Ada" } });
-const textOf = (result) => result.content[0].text;
 const serving = (handler, options?) => new Server(info, options).tool("ask", {}, (_, ctx) => handler(ctx));
 
 /** `open(server, options)` gives a connected client. */

@@ -1,10 +1,10 @@
 import { execFile } from "node:child_process";
-import { copyFileSync, mkdtempSync, rmSync, symlinkSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { copyFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { build } from "esbuild";
+import { temporaryFolder } from "./system.js";
 
 const inRepo = (path: string) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 
@@ -13,8 +13,7 @@ const inRepo = (path: string) => fileURLToPath(new URL(`../../${path}`, import.m
  * through the real `exports` and `imports`, whose conditions tsconfig's `paths` override in the checkout.
  */
 export async function builtPackage(): Promise<string> {
-  const folder = mkdtempSync(join(tmpdir(), "mcpwright-built-"));
-  process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
+  const folder = temporaryFolder();
   copyFileSync(inRepo("package.json"), join(folder, "package.json"));
   symlinkSync(inRepo("node_modules"), join(folder, "node_modules"), "junction");
   // Checking types is the job of `npm run lint`, and would take most of the time.

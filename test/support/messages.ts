@@ -21,3 +21,5 @@ export const modernRequest = (id, method, params = {}) =>
   });
 
 export const AUDIO = { type: "audio", data: "aGk=", mimeType: "audio/wav" };
+
+export const textOf = (result) => result.content[0].text;

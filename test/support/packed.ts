@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { temporaryFolder } from "./system.js";
 
 /** Runs a program to its end, and gives its stdout. */
 export function sh(cwd, command, ...args) {
@@ -12,16 +12,14 @@ export function sh(cwd, command, ...args) {
   }
 }
 
-const root = mkdtempSync(join(tmpdir(), "mcpwright-"));
-process.on("exit", () => rmSync(root, { recursive: true }));
+const root = temporaryFolder();
 
 sh(".", "npm", "pack", "--pack-destination", root);
 export const tarball = join(root, readdirSync(root)[0]);
 
 /** A new project outside the checkout, with zod and these packages. */
 export function project(...packages) {
-  const folder = join(mkdtempSync(join(root, "project-")), "app");
-  mkdirSync(folder);
+  const folder = temporaryFolder();
   writeFileSync(join(folder, "package.json"), '{ "type": "module" }');
   sh(folder, "npm", "install", "zod", ...packages);
   return folder;

@@ -20,7 +20,7 @@ export function closing(server) {
   return server;
 }
 
-export class RawPeer {
+class RawPeer {
   /** What has arrived and has not been taken. */
   inbox = [];
   revision;

@@ -5,6 +5,7 @@ import { createFetchHandler } from "mcpwright/http";
 import { memoryStore } from "mcpwright/server";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { textOf } from "../../support/messages.js";
 import { ADAPTERS, as, MODERN, namedUsers, notification, toolCall } from "../../support/raw-http.js";
 import { closing, ERAS } from "../../support/raw-peer.js";
 import { shout, taskServer } from "../../support/task-server.js";
@@ -44,7 +45,6 @@ function instances(limits = {}, names = ["tasks", "tasks"]) {
   });
 }
 
-const textOf = (result) => result.content[0].text;
 const clients = [];
 test.after.each(() => Promise.all(clients.splice(0).map((client) => client.close())));
 

@@ -7,13 +7,13 @@ import { serveHttp } from "mcpwright/node";
 import { validateMessage } from "mcpwright/validate";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { textOf } from "../../support/messages.js";
 import { as, MODERN, namedUsers } from "../../support/raw-http.js";
 import { closing, ERAS } from "../../support/raw-peer.js";
 import { shout, taskServer } from "../../support/task-server.js";
 import { TRANSPORTS, tap } from "../../support/transports.js";
 import { rejection, until } from "../../support/wait.js";
 
-const textOf = (result) => result.content[0].text;
 const reaches = (client, task, status) => until(async () => (await client.getTask(task)).status === status);
 
 /** Runs `body` with a client, and then checks every message against the revision. */
