@@ -15,11 +15,10 @@ export class Pending implements Outgoing {
   onAbort: (() => void) | undefined;
   private readonly quietMs: number;
   private readonly totalMs: number;
-  private heardAt = 0;
-  private startedAt = 0;
+  private startedAt = performance.now();
+  private heardAt = this.startedAt;
   private pausedAt = 0;
   private pauses = 0;
-  private timer: Timer | undefined;
 
   constructor(
     readonly id: number,
@@ -28,15 +27,9 @@ export class Pending implements Outgoing {
     readonly headers: Record<string, string> | undefined,
     readonly options: CallOptions,
     defaults: Settings,
-    private readonly giveUp: (pending: Pending, error: Error) => void,
   ) {
     this.quietMs = options.timeoutMs ?? defaults.timeoutMs;
     this.totalMs = options.totalTimeoutMs ?? defaults.options.totalTimeoutMs ?? Math.max(600_000, this.quietMs);
-  }
-
-  start(): void {
-    this.startedAt = this.heardAt = performance.now();
-    this.timer = after(Math.min(this.quietMs, this.totalMs), () => this.look());
   }
 
   progressed(): void {
@@ -48,27 +41,58 @@ export class Pending implements Outgoing {
   }
 
   resume(): void {
-    if (--this.pauses > 0 || this.settled) return;
+    if (--this.pauses > 0) return;
     this.heardAt = performance.now();
     this.startedAt += this.heardAt - this.pausedAt;
-    this.look();
   }
 
-  private look(): void {
-    this.stop();
-    if (this.pauses > 0) return;
-    const now = performance.now();
-    const [quiet, total] = [this.heardAt + this.quietMs - now, this.startedAt + this.totalMs - now];
-    if (quiet > 0 && total > 0) {
-      this.timer = after(Math.ceil(Math.min(quiet, total)), () => this.look());
-      return;
-    }
+  /** When the request times out, unless there is progress before. */
+  get dueAt(): number {
+    return this.pauses > 0
+      ? Number.POSITIVE_INFINITY
+      : Math.min(this.heardAt + this.quietMs, this.startedAt + this.totalMs);
+  }
+
+  timeout(): TimeoutError {
     const limit =
-      total < quiet ? `${this.totalMs} ms in all (totalTimeoutMs)` : `${this.quietMs} ms without progress (timeoutMs)`;
-    this.giveUp(this, new TimeoutError(`${this.method} timed out after ${limit}`));
+      this.dueAt < this.heardAt + this.quietMs
+        ? `${this.totalMs} ms in all (totalTimeoutMs)`
+        : `${this.quietMs} ms without progress (timeoutMs)`;
+    return new TimeoutError(`${this.method} timed out after ${limit}`);
+  }
+}
+
+/** One timer for all of a connection's requests, set for the one that is due first. */
+export class Alarm {
+  private timer: Timer | undefined;
+  private dueAt = Number.POSITIVE_INFINITY;
+
+  constructor(
+    private readonly owner: { pending: Map<unknown, Pending> },
+    private readonly giveUp: (pending: Pending, error: Error) => void,
+  ) {}
+
+  /** Rings no later than this. Even a wait without limit holds the process open. */
+  cover(dueAt: number): void {
+    if (this.timer && dueAt >= this.dueAt) return;
+    this.stop();
+    this.dueAt = dueAt;
+    this.timer = after(Math.max(1, Math.ceil(dueAt - performance.now())), () => this.ring());
+  }
+
+  private ring(): void {
+    const now = performance.now();
+    let next = Number.POSITIVE_INFINITY;
+    this.stop();
+    for (const pending of this.owner.pending.values()) {
+      if (pending.dueAt <= now) this.giveUp(pending, pending.timeout());
+      else next = Math.min(next, pending.dueAt);
+    }
+    if (this.owner.pending.size > 0) this.cover(next);
   }
 
   stop(): void {
     clearTimeout(this.timer);
+    this.timer = undefined;
   }
 }

@@ -18,7 +18,7 @@ import {
 import { overLimit } from "../protocol/limits.js";
 import type { Revision } from "../protocol/versions.js";
 import { ExpiredError, InvalidResponseError, TimeoutError } from "./errors.js";
-import { Pending } from "./pending.js";
+import { Alarm, Pending } from "./pending.js";
 import type { Settings } from "./settings.js";
 import type { CallOptions } from "./types.js";
 
@@ -38,7 +38,7 @@ export interface Envelope {
 /** JSON-RPC over one open channel: it pairs responses with requests, and fails them all when the channel ends. */
 export class Rpc implements ClientReceiver {
   readonly messageBytes: number;
-  readonly pending = new Map<unknown, Pending>();
+  pending = new Map<unknown, Pending>();
   channel!: Channel;
   listener: Listener | undefined;
   /** Answers the server's requests. A modern server sends none. */
@@ -56,6 +56,7 @@ export class Rpc implements ClientReceiver {
   private markEnded = noop;
   private readonly waiting = new Map<Pending, string>();
   private closed: Promise<void> | undefined;
+  private readonly alarm = new Alarm(this, (pending, error) => this.giveUp(pending, error));
 
   /** It is a member of `all` until its channel has closed. */
   constructor(
@@ -92,7 +93,7 @@ export class Rpc implements ClientReceiver {
       if (this.reason) throw this.reason;
       const id = this.settings.nextId++;
       const text = encodeRequest(id, method, params);
-      const pending = new Pending(id, method, envelope.revision, envelope.headers, options, this.settings, this.giveUp);
+      const pending = new Pending(id, method, envelope.revision, envelope.headers, options, this.settings);
       pending.resolve = resolve;
       pending.reject = reject;
       this.pending.set(id, pending);
@@ -100,7 +101,7 @@ export class Rpc implements ClientReceiver {
         pending.onAbort = () => this.giveUp(pending, signal.reason);
         onAbort(signal, pending.onAbort);
       }
-      pending.start();
+      this.alarm.cover(pending.dueAt);
       if (this.pending.size - this.waiting.size > this.settings.limits.inFlight) this.waiting.set(pending, text);
       else this.transmit(pending, text);
     });
@@ -128,8 +129,12 @@ export class Rpc implements ClientReceiver {
   private settle(pending: Pending, answered: boolean): boolean {
     if (pending.settled) return false;
     pending.settled = true;
-    pending.stop();
     this.pending.delete(pending.id);
+    if (this.pending.size === 0) {
+      this.alarm.stop();
+      // An old Map's discarded tables keep the requests that passed through them alive until a full collection.
+      this.pending = new Map();
+    }
     if (pending.onAbort) offAbort(pending.options.signal as AbortSignal, pending.onAbort);
     pending.onSettled?.(answered);
     if (this.waiting.size > 0 && !this.waiting.delete(pending)) queueMicrotask(() => this.sendWaiting());
@@ -228,7 +233,10 @@ export class Rpc implements ClientReceiver {
     } finally {
       this.holds--;
       this.released++;
-      for (const pending of held) pending.resume();
+      for (const pending of held) {
+        pending.resume();
+        if (!pending.settled) this.alarm.cover(pending.dueAt);
+      }
     }
   }
 

@@ -1,3 +1,4 @@
+import { createCipheriv, createDecipheriv, createSecretKey, randomBytes } from "node:crypto";
 import { fromBase64 } from "../protocol/base64.js";
 import { type Aead, IV_BYTES } from "../server/input/aead.js";
 
@@ -5,7 +6,6 @@ const TAG_BYTES = 16;
 
 /** On Node, Web Crypto sends each operation to the thread pool, which costs five times the operation. */
 export async function aead(secret: Uint8Array<ArrayBuffer>): Promise<Aead> {
-  const { createCipheriv, createDecipheriv, createSecretKey, randomBytes } = await import("node:crypto");
   const key = createSecretKey(secret);
   let random = Buffer.alloc(0);
   return {

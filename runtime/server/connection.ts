@@ -37,7 +37,7 @@ export interface Era {
 
 /** One client's conversation: it sorts messages, and sees that each request is answered exactly once. */
 export class Connection {
-  private readonly calls = new Set<Call>();
+  private calls = new Set<Call>();
   private asked: Questions | undefined;
   closing = false;
   /** Called when the last request under way has ended. */
@@ -145,7 +145,10 @@ export class Connection {
     call.ended = true;
     call.exchange.end(text, error);
     call.onEnd?.(text !== undefined);
-    if (this.calls.delete(call) && this.calls.size === 0) this.onIdle?.();
+    if (!this.calls.delete(call) || this.calls.size > 0) return;
+    // An old Set's discarded tables keep the calls that passed through them alive until a full collection.
+    this.calls = new Set();
+    this.onIdle?.();
   }
 
   private fail(call: Call, error: ProtocolError): void {

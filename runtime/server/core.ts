@@ -73,7 +73,7 @@ export class Core {
     this.offers = new Set(options.offers);
     this.state = new State(options.store ?? memoryStore(), info.name, (error) => this.report(error));
     this.lease = new Lease(this.state, this.limits.instanceTimeoutMs);
-    this.hub = new Hub(this.state, (error) => this.report(error));
+    this.hub = new Hub(this.state, !options.store, (error) => this.report(error));
     this.sealer = new Sealer(this.state, options.secret, this.limits.inputTimeoutMs);
   }
 

@@ -93,8 +93,7 @@ function checkHeaders(call: Call): void {
   if (fault) throw new ProtocolError(ErrorCode.HeaderMismatch, fault);
 }
 
-function binding(call: Call): unknown {
-  const { name, uri, arguments: args = {} } = sentParams(call);
+function binding(call: Call, { name, uri, arguments: args = {} }: Json): unknown {
   return [call.core.info.name, call.auth?.principal ?? null, call.method, name ?? null, uri ?? null, args];
 }
 
@@ -103,14 +102,16 @@ function resume(call: Call): MaybePromise<void> {
   const { requestState, inputResponses } = call.params as mcp.InputResponseRequestParams;
   if (requestState === undefined && inputResponses === undefined) return;
   if (!methods[call.method as keyof typeof methods]?.interim.length) return;
-  const carried = requestState === undefined ? undefined : call.core.sealer.open<Carried>(requestState, binding(call));
+  const carried =
+    requestState === undefined ? undefined : call.core.sealer.open<Carried>(requestState, binding(call, call.params));
   return chain(carried, (opened) => {
     call.round = new Round(call, opened, inputResponses);
   });
 }
 
 async function sealRound(call: Call, result: mcp.InputRequiredResult): Promise<Json> {
-  return set(result, "requestState", await call.core.sealer.seal(await endRound(call, result), binding(call)));
+  const carried = await endRound(call, result);
+  return set(result, "requestState", await call.core.sealer.seal(carried, binding(call, sentParams(call))));
 }
 
 function signed(call: Call, result: Json): string {

@@ -149,21 +149,19 @@ function valuesOf({ named, separator }: Part, { name, explode }: Variable, text:
 }
 
 export class UriTemplate {
-  readonly variables: string[];
-  /** The literal text before the first expression. */
-  readonly prefix: string;
+  /** The literal text at the start, which rules out most URIs at once. */
+  readonly #head: Part | undefined;
   readonly #parts: Part[];
 
   constructor(template: string) {
     this.#parts = parse(template);
-    this.variables = [...new Set(this.#parts.flatMap((part) => part.variables.map(({ name }) => name)))];
-    this.prefix = template.split("{", 1)[0] as string;
+    this.#head = template.startsWith("{") ? undefined : this.#parts.shift();
   }
 
   /** The decoded variables. Optional ones that the URI lacks are left out; exploded ones are always arrays. */
   match(uri: string): Record<string, string | string[]> | undefined {
-    if (this.prefix && afterLead(this.#parts[0] as Part, uri, 0) < 0) return undefined;
-    const texts = divide(this.#parts, uri);
+    const start = this.#head ? afterLead(this.#head, uri, 0) : 0;
+    const texts = start < 0 ? undefined : divide(this.#parts, uri.slice(start));
     if (!texts) return undefined;
     const found = new Map<string, string | string[]>();
     for (const [index, part] of this.#parts.entries()) {

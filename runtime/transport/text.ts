@@ -22,15 +22,29 @@ export const forWire = (json: string): string =>
     ? json.replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029")
     : json;
 
-export function concat(chunks: Uint8Array[]): Uint8Array {
-  if (chunks.length === 1) return chunks[0] as Uint8Array;
-  if (globalThis.Buffer) return globalThis.Buffer.concat(chunks);
-  const bytes = new Uint8Array(chunks.reduce((sum, chunk) => sum + chunk.length, 0));
+const LARGE_BYTES = 256 * 1024;
+/** The room for one large message. Fresh memory for each would cost page faults, and bring on full collections. */
+let scratch: WeakRef<Uint8Array> | undefined;
+
+function room(length: number): Uint8Array {
+  if (length < LARGE_BYTES) return globalThis.Buffer?.allocUnsafe(length) ?? new Uint8Array(length);
+  let bytes = scratch?.deref();
+  if (!bytes || bytes.length < length) {
+    bytes = globalThis.Buffer?.allocUnsafeSlow(length + (length >> 3)) ?? new Uint8Array(length);
+    scratch = globalThis.WeakRef && new WeakRef(bytes);
+  }
+  return bytes.subarray(0, length);
+}
+
+/** The chunks as one. Decode it at once: a large result is overwritten by the next. */
+export function concat<Bytes extends Uint8Array>(chunks: Bytes[]): Bytes {
+  if (chunks.length === 1) return chunks[0] as Bytes;
+  const bytes = room(chunks.reduce((sum, chunk) => sum + chunk.length, 0));
   chunks.reduce((at, chunk) => {
     bytes.set(chunk, at);
     return at + chunk.length;
   }, 0);
-  return bytes;
+  return bytes as Bytes;
 }
 
 const CRUMB_BYTES = 4096;

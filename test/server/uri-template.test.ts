@@ -46,9 +46,7 @@ for (const [template, uri, expected] of CASES) {
   });
 }
 
-test("lists its variables and its literal prefix", () => {
-  const { variables, prefix } = new UriTemplate("demo://a/{x:2}/{x}{/y*}{?z,a.b}");
-  assert.equal([variables, prefix], [["x", "y", "z", "a.b"], "demo://a/"]);
+test("only a URI with an expression is a template", () => {
   assert.equal(["a/{b}", "a/b", "a/{}"].map(isTemplate), [true, false, false]);
 });
 

@@ -92,13 +92,14 @@ scenario("Fuzz: URI templates", async (random) => {
     const template = `x:/${parts[0][0]}${parts[1][0]}{?p,q}`;
     const uri = `x:/${parts[0][1]}${parts[1][1]}?q=${encode(values.q)}`;
     assert.deepEqual(new UriTemplate(template).match(uri), values, `${template} ${uri}`);
+    const source = mutateText(template, random);
     let damaged;
     try {
-      damaged = new UriTemplate(mutateText(template, random));
+      damaged = new UriTemplate(source);
     } catch (error) {
       assert.match(error.message, /^Malformed URI template/);
     }
-    for (const name in damaged?.match(mutateText(uri, random))) assert.ok(damaged.variables.includes(name));
+    for (const name in damaged?.match(mutateText(uri, random))) assert.ok(source.includes(name));
   }
 
   // Each variable could end at each dash, and only the last character shows that none of it matches.

@@ -14,7 +14,8 @@ import { type Carried, isInputRequired, Round } from "./round.js";
 /** The params as the client sent them, whatever handlers have done to `call.params`. */
 export function sentParams({ method, text }: Call): Json {
   const { message } = methods[method as keyof typeof methods];
-  return (withoutNulls(message, JSON.parse(text), CURRENT) as Request).params ?? {};
+  const sent = JSON.parse(text);
+  return ((text.includes("null") ? withoutNulls(message, sent, CURRENT) : sent) as Request).params ?? {};
 }
 
 /** Ends a run that needs input, provided that the client can give it. */

@@ -1,4 +1,3 @@
-import { aead } from "#aead";
 import { rescue } from "../../protocol/async.js";
 import { toBase64 } from "../../protocol/base64.js";
 import { invalidParams } from "../../protocol/errors.js";
@@ -22,6 +21,7 @@ async function derive(secret: string): Promise<Key> {
   const material = await crypto.subtle.importKey("raw", utf8(secret), "HKDF", false, ["deriveBits"]);
   const hkdf = { name: "HKDF", hash: "SHA-256", salt: new Uint8Array(), info: utf8("mcpwright requestState") };
   const bits = new Uint8Array(await crypto.subtle.deriveBits(hkdf, material, (32 + 9) * 8));
+  const { aead } = await import("#aead");
   return { id: toBase64(bits.subarray(32)), cipher: await aead(bits.slice(0, 32)) };
 }
 

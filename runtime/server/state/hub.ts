@@ -25,12 +25,16 @@ export class Hub {
   private gapNotice: Timer | undefined;
   private closed = false;
   /** True once events from other instances arrive. */
-  connected = false;
+  connected: boolean;
 
+  /** `alone` says that the store is this instance's own, so that there is nobody else to hear or to tell. */
   constructor(
     private readonly state: State,
+    private readonly alone: boolean,
     private readonly report: (error: unknown) => void,
-  ) {}
+  ) {
+    this.connected = alone;
+  }
 
   // Made on first use: Workers forbid random numbers while a module loads.
   private get from(): string {
@@ -39,6 +43,7 @@ export class Hub {
   }
 
   async connect(): Promise<void> {
+    if (this.connected) return;
     this.subscription ??= this.state.subscribe<HubEvent & { from: string }>(CHANNEL, {
       message: (event) => event.from === this.from || (event.gap ? this.gap() : this.deliver(event)),
       gap: () => this.gap(),
@@ -78,7 +83,7 @@ export class Hub {
   /** Rejects if the other instances could not be told. */
   signal(topic: string, data?: unknown): Promise<void> {
     this.deliver({ topic, data });
-    return this.publish({ topic, data });
+    return this.alone ? Promise.resolve() : this.publish({ topic, data });
   }
 
   /** Announces a change, and keeps it a while for clients that resume a stream. */

@@ -34,13 +34,21 @@ export const taskKey = (id: string): string => `task:${id}`;
 export const indexKey = (principal: string | undefined): string =>
   principal === undefined ? "tasks" : `tasks:${principal}`;
 
+let latest = { ms: Number.NaN, text: "" };
+
+/** A short task is described several times within one millisecond, and formatting a date is slow. */
+function timestamp(ms: number): string {
+  if (ms !== latest.ms) latest = { ms, text: new Date(ms).toISOString() };
+  return latest.text;
+}
+
 export function toTask(record: TaskRecord): Task {
   return {
     taskId: record.id,
     status: record.status,
     statusMessage: record.statusMessage,
-    createdAt: new Date(record.createdAt).toISOString(),
-    lastUpdatedAt: new Date(record.updatedAt).toISOString(),
+    createdAt: timestamp(record.createdAt),
+    lastUpdatedAt: timestamp(record.updatedAt),
     ttlMs: record.ttlMs,
     // Short tasks end quickly, and long ones are not polled in vain.
     pollIntervalMs: Math.round(Math.min(2000, Math.max(20, (Date.now() - record.createdAt) / 4))),

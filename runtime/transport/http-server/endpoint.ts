@@ -8,7 +8,7 @@ import { Connection } from "../../server/connection.js";
 import type { Core, Drainable } from "../../server/core.js";
 import { shuttingDown, UnavailableError } from "../../server/errors.js";
 import { isModern, unsupportedVersion } from "../../server/modern.js";
-import { decodeStrictly } from "../text.js";
+import { concat, decodeStrictly } from "../text.js";
 import { corsHeaders, Gate, isAnswer, JSON_TYPE, preflight, refusal } from "./gate.js";
 import { LegacyHttp, serve } from "./legacy.js";
 import { Reply, type Site } from "./reply.js";
@@ -87,7 +87,7 @@ export class Endpoint implements Site, Drainable {
       if (unfit) return reply.answer(unfit);
       const body = await http.body(this.messageBytes);
       if (body === undefined) return reply.fail(413, invalidRequest(tooLarge(this.messageBytes)));
-      const text = typeof body === "string" ? body : decodeStrictly(body);
+      const text = typeof body === "string" ? body : decodeStrictly(concat(body));
       message = parse(text);
       await this.post(message, text, reply);
     } catch (error) {

@@ -1,7 +1,7 @@
 import { after, noop, type Timer } from "../../protocol/async.js";
 import { invalidRequest } from "../../protocol/errors.js";
 import { coreOf, type Server } from "../../server/server.js";
-import { concat, gather } from "../text.js";
+import { gather } from "../text.js";
 import { Endpoint } from "./endpoint.js";
 import type { BodySink, Headers, HttpExchange, HttpOptions } from "./types.js";
 
@@ -38,7 +38,7 @@ class FetchExchange implements HttpExchange {
     return this.request.headers.get(name) ?? (name === "host" ? this.host : undefined);
   }
 
-  async body(limit: number): Promise<Uint8Array | undefined> {
+  async body(limit: number): Promise<Uint8Array[] | undefined> {
     const { request } = this;
     if (request.bodyUsed) throw new TypeError("The request's body has been read already. Pass the handler a clone.");
     const declared = Number(this.header("content-length"));
@@ -46,7 +46,7 @@ class FetchExchange implements HttpExchange {
     // Some hosts make the body's stream, at great cost, only when it is asked for.
     if (declared > 0 && !this.header("content-encoding")) {
       const whole = new Uint8Array(await request.arrayBuffer().catch(cutShort));
-      return whole.length > limit ? undefined : whole;
+      return whole.length > limit ? undefined : [whole];
     }
     const reader = request.body?.getReader();
     const chunks: Uint8Array[] = [];
@@ -57,7 +57,7 @@ class FetchExchange implements HttpExchange {
       if (length > limit) return undefined;
       gather(chunks, value);
     }
-    return concat(chunks);
+    return chunks;
   }
 
   respond(status: number, headers: Headers, body?: string): void {

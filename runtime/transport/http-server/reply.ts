@@ -49,6 +49,7 @@ export class Reply implements Exchange {
   drain: ((graceMs: number) => Promise<void> | void) | undefined;
   gone = false;
   private done = false;
+  private accept: string | undefined;
   private stream: { sink: BodySink; outbox: Outbox } | undefined;
   private heartbeat: Timer | undefined;
   private expiry: Timer | undefined;
@@ -64,7 +65,8 @@ export class Reply implements Exchange {
   }
 
   accepts(type: typeof JSON_TYPE | typeof SSE_TYPE, byWildcard = true): boolean {
-    const accept = this.header("accept")?.toLowerCase() || "*/*";
+    this.accept ??= this.header("accept")?.toLowerCase() || "*/*";
+    const { accept } = this;
     if (accept.includes(type)) return true;
     return byWildcard && (accept.includes("*/*") || accept.includes(type === SSE_TYPE ? "text/*" : "application/*"));
   }

@@ -31,8 +31,8 @@ export interface BodySink extends Sink {
 
 /** One HTTP request and its response, as an adapter gives them. */
 export interface HttpExchange extends Arrival {
-  /** `undefined` if it has more bytes than `limit`. A string if a framework has read it already. */
-  body(limit: number): Promise<Uint8Array | string | undefined>;
+  /** Its chunks. `undefined` if it has more bytes than `limit`. A string if a framework has read it already. */
+  body(limit: number): Promise<Uint8Array[] | string | undefined>;
   respond(status: number, headers: Headers, body?: string): void;
   /** Sends status 200 and the headers at once. */
   stream(headers: Headers): BodySink;

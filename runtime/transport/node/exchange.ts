@@ -3,7 +3,7 @@ import type { AddressInfo, Server as Listener, Socket } from "node:net";
 import { offAbort, onAbort } from "../../protocol/async.js";
 import { invalidRequest } from "../../protocol/errors.js";
 import type { Arrival, BodySink, Headers, HttpExchange } from "../http-server/types.js";
-import { concat, gather } from "../text.js";
+import { gather } from "../text.js";
 
 /** A response that the socket could not take at once is dropped if the client reads none of it for this long. */
 const UNREAD_MS = 60_000;
@@ -47,12 +47,12 @@ export class NodeArrival implements Arrival {
 }
 
 /** A body that a framework has read, as it came. */
-function restore(body: unknown, limit: number): Uint8Array | string | undefined {
+function restore(body: unknown, limit: number): Uint8Array[] | string | undefined {
   if (body === undefined)
     throw new TypeError("The request's body has been read already. Pass it as the third argument.");
   try {
     const raw = typeof body === "string" || body instanceof Uint8Array ? body : JSON.stringify(body);
-    return Buffer.byteLength(raw) > limit ? undefined : raw;
+    return Buffer.byteLength(raw) > limit ? undefined : typeof raw === "string" ? raw : [raw];
   } catch {
     throw invalidRequest("The message is nested too deeply");
   }
@@ -67,7 +67,7 @@ export class NodeExchange extends NodeArrival implements HttpExchange {
     super(request);
   }
 
-  body(limit: number): Promise<Uint8Array | string | undefined> {
+  body(limit: number): Promise<Uint8Array[] | string | undefined> {
     const { request } = this;
     return new Promise((resolve, reject) => {
       if (this.parsed !== undefined || request.readableEnded) {
@@ -85,7 +85,7 @@ export class NodeExchange extends NodeArrival implements HttpExchange {
         chunks = [];
         return resolve(undefined);
       });
-      request.on("end", () => resolve(concat(chunks.splice(0)))).on("error", cutShort);
+      request.on("end", () => resolve(chunks.splice(0))).on("error", cutShort);
     });
   }
 

@@ -1,11 +1,11 @@
 import type { Writable } from "node:stream";
 import type { RequestId } from "../../protocol/jsonrpc.js";
 import type { Sink } from "../outbox.js";
-import { EDGE_BYTES, forWire, gather, idAtEdges } from "../text.js";
+import { concat, EDGE_BYTES, forWire, gather, idAtEdges } from "../text.js";
 
 const NEWLINE = 10;
 
-/** Splits bytes into lines, in linear time. A line over the limit is skipped without being kept. */
+/** Splits bytes into lines, in linear time. A line over the limit is skipped without being kept. Copy a line to keep it. */
 export class LineReader {
   private parts: Buffer[] = [];
   private length = 0;
@@ -44,7 +44,7 @@ export class LineReader {
 
   /** Ends the current line. The last one of a stream needs no newline. */
   end(): void {
-    const line = Buffer.concat(this.parts);
+    const line = concat(this.parts);
     const tooLong = this.length > this.limit;
     this.parts = [];
     this.length = 0;
