@@ -35,8 +35,13 @@ export const summaries = (history: History, changed: (revision: string) => boole
 
 /** Padded as Biome would format it. */
 function table(rows: string[][]): string {
-  const lines = rows.map((row) => `|${row.map((text) => (text ? ` ${text} |` : " |")).join("")}`);
-  return lines.toSpliced(1, 0, `|${"---|".repeat(rows[0]?.length ?? 0)}`).join("\n");
+  const widths = (rows[0] ?? []).map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
+  const padded = rows.map((row) => row.map((text, column) => text.padEnd(widths[column] ?? 0)));
+  const rule = widths.map((width) => "-".repeat(width));
+  return padded
+    .toSpliced(1, 0, rule)
+    .map((row) => `| ${row.join(" | ")} |`)
+    .join("\n");
 }
 
 function cell(state: State | null, extension?: string): string {
