@@ -1,11 +1,11 @@
 /** Each of the server's limits at its default: the most that works, and one more. */
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
-import { initialize, MODERN, modern, notification, rpc, toolCall } from "../support/raw-http.js";
+import { headersOf, httpHead, initialize, MODERN, modern, notification, rpc, toolCall } from "../support/raw-http.js";
 import { rejection, until } from "../support/wait.js";
 import { client, MINUTE, MiB, scale, scenario, startServer, textOf, times } from "./harness.js";
 import { ANSWERS } from "./mixed.js";
-import { ERAS, LEGACY, listen, PEERS, siteAt, WAYS } from "./peers.js";
+import { ERAS, LEGACY, listen, PEERS, portOf, recording, siteAt, socketTo, WAYS } from "./peers.js";
 
 export const nested = (levels) => JSON.parse(`${"[".repeat(levels)}${"]".repeat(levels)}`);
 
@@ -23,8 +23,16 @@ scenario("Server limit: messageBytes", async () => {
     const send = (length) => peer.write(bare.replace('"pad":""', `"pad":"${"x".repeat(length - bare.length)}"`));
     await send(limit);
     assert.equal(textOf((await peer.response(1)).result), "ignored", label);
-    await send(limit + 1);
-    refused(await peer.take(), -32600, "limits.messageBytes");
+    if (label.startsWith("fetch")) {
+      // The handler's host may close the socket on a body that was refused, so this one is only announced.
+      const socket = recording(await socketTo(portOf(server.fetchUrl)));
+      socket.write(httpHead("POST", { ...headersOf({}), "content-length": limit + 1 }));
+      await until(() => /^HTTP.1.1 413.*limits.messageBytes/s.test(socket.text));
+      socket.destroy();
+    } else {
+      await send(limit + 1);
+      refused(await peer.take(), -32600, "limits.messageBytes");
+    }
     assert.equal(await peer.say("ignore"), "ignored", label);
     peer.hangUp();
   }
