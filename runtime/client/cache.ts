@@ -84,7 +84,10 @@ export class Cache {
       this.generation++;
       for (const key of this.entries.keys()) this.delete(key);
     } else if (method !== "notifications/tasks") {
-      this.drop(method.split("/")[1] as string);
+      const list = method.split("/")[1] as string;
+      // A resource that was removed or replaced shows only as a change of the list.
+      const read = list === "resources" ? [...this.topics.keys()].filter((topic) => topic.startsWith("resource:")) : [];
+      for (const topic of [list, ...read]) this.drop(topic);
     }
   }
 }

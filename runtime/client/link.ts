@@ -1,4 +1,4 @@
-import { abortable } from "../protocol/async.js";
+import { abortable, within } from "../protocol/async.js";
 import type { Transport } from "../protocol/channel.js";
 import { ConnectionError, ErrorCode, hasCode, SessionEndedError } from "../protocol/errors.js";
 import { type Json, metaOf } from "../protocol/jsonrpc.js";
@@ -14,6 +14,8 @@ import type { Host, RequestOptions, Wire } from "./wire.js";
 export class Link implements Host {
   readonly following = new Map<unknown, CallOptions>();
   readonly connections = new Set<Rpc>();
+  /** Cancel the tasks whose handles only this client has. Closing runs them, and gives them a moment. */
+  readonly cancellers = new Set<() => Promise<unknown>>();
   readonly cache: Cache;
   /** Run on each new connection before any call uses it. */
   readonly restorers = new Set<(wire: Wire) => Promise<void>>();
@@ -21,6 +23,7 @@ export class Link implements Host {
   toolsVersion = 0;
   wire!: Wire;
   private readonly closing = new AbortController();
+  private closed = false;
   private connecting: Promise<Wire> | undefined;
 
   constructor(
@@ -81,7 +84,7 @@ export class Link implements Host {
 
   /** Runs `use` on the connection, and once more on a new one if the server refused the old one unread. */
   async use<T>(options: CallOptions, use: (wire: Wire) => Promise<T>): Promise<T> {
-    const wire = this.connecting || this.wire.rpc.reason ? await this.connected(options) : this.wire;
+    const wire = this.connecting || this.wire.rpc.reason || this.closed ? await this.connected(options) : this.wire;
     try {
       return await use(wire);
     } catch (error) {
@@ -141,7 +144,9 @@ export class Link implements Host {
 
   async close(): Promise<void> {
     const reason = new ConnectionError("The client is closed");
+    this.closed = true;
     this.closing.abort(reason);
+    if (this.cancellers.size > 0) await within(1000, Promise.all(Array.from(this.cancellers, (cancel) => cancel())));
     await Promise.all(Array.from(this.connections, (rpc) => rpc.close(reason)));
   }
 }

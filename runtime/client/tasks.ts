@@ -1,6 +1,6 @@
 import type { Task } from "../../generated/ext-tasks/types.js";
 import { backoff, noop, sleep } from "../protocol/async.js";
-import { ProtocolError } from "../protocol/errors.js";
+import { ErrorCode, hasCode, ProtocolError } from "../protocol/errors.js";
 import type { Json } from "../protocol/jsonrpc.js";
 import { TaskCancelledError, TimeoutError } from "./errors.js";
 import type { Link } from "./link.js";
@@ -34,23 +34,35 @@ export async function followTask(
   const keys = [taskId, started?.progressToken];
   let failures = 0;
   let failingSince = 0;
+  /** What broke the connection. If the task is unknown after that, it says why. */
+  let broken: unknown;
+  let cancelling: Promise<unknown> | undefined;
+  const cancel = () => {
+    cancelling ??= link.wire.cancelTask(taskId, {}).catch(noop);
+    return cancelling;
+  };
+  if (started) link.cancellers.add(cancel);
   for (const key of keys) link.following.set(key, options);
   try {
     for (;;) {
       const askedAt = Date.now();
+      broken ??= link.wire.rpc.reason;
       const step = await link
         .use(options, (wire) => wire.advanceTask(taskId, options, known))
         .then(
           (outcome) => {
             failures = 0;
+            broken = undefined;
             return outcome;
           },
           (error) => {
+            if (broken && hasCode(error, ErrorCode.InvalidParams) && /\btask/i.test(error.message)) throw broken;
             // A long wait that was then broken off is a fresh failure.
             if (failures === 0 || (Date.now() - askedAt > 5000 && !(error instanceof TimeoutError)))
               [failures, failingSince] = [0, Date.now()];
             // A task outlives connections, and asking after it changes nothing.
             if (!isPassing(error) || link.signal.aborted || Date.now() - failingSince > timeoutMs) throw error;
+            broken ??= error;
             return Math.min(2000, backoff(failures++));
           },
         );
@@ -59,9 +71,10 @@ export async function followTask(
     }
   } catch (error) {
     const ended = error instanceof ProtocolError || error instanceof TaskCancelledError;
-    if (started && !ended) link.wire.cancelTask(taskId, {}).catch(noop);
-    throw error;
+    if (started && !ended) cancel();
+    throw link.signal.reason ?? error;
   } finally {
     for (const key of keys) link.following.delete(key);
+    Promise.resolve(cancelling).then(() => link.cancellers.delete(cancel));
   }
 }

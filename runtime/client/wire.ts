@@ -14,6 +14,8 @@ import type { Listener, Rpc } from "./rpc.js";
 import type { Settings } from "./settings.js";
 import type { CallOptions, ListenEvent, ListenFilter, Progress } from "./types.js";
 
+const RUNS_HANDLER = ["tools/call", "resources/read", "prompts/get"];
+
 /** What outlives a connection. */
 export interface Host {
   readonly settings: Settings;
@@ -149,9 +151,9 @@ export abstract class Wire implements Listener {
     return logLevel && !reaches(logLevel, this.settings.logLevel) ? logLevel : this.settings.logLevel;
   }
 
-  /** A tool call always has a progress token, since progress keeps it from timing out. */
+  /** A request that runs a handler always has a progress token, since progress keeps it from timing out. */
   protected progressMeta(method: string, options: CallOptions): { progressToken: number } | undefined {
-    return options.onProgress || method === "tools/call" ? { progressToken: this.settings.nextId } : undefined;
+    return options.onProgress || RUNS_HANDLER.includes(method) ? { progressToken: this.settings.nextId } : undefined;
   }
 }
 

@@ -13,6 +13,8 @@ import { elicit, roots, sample } from "./input/asks.js";
 import { Round } from "./input/round.js";
 import type { Caller, Context, Elicit } from "./types.js";
 
+const CATCH_UP_MS = 100;
+
 export type Handler = (call: Call) => MaybePromise<object>;
 
 /** Where a message came from, and where what it causes goes. */
@@ -83,6 +85,7 @@ export class Call extends Visitor implements Context {
   private abortedWith: Error | undefined;
   private onAbort: ((reason: Error) => void) | undefined;
   private reported = Number.NEGATIVE_INFINITY;
+  private reportedAt = 0;
   private values: Record<string, unknown> | undefined;
 
   /** `text` is the request as it came. Handlers may change `params`, so each further run reads it afresh. */
@@ -142,13 +145,18 @@ export class Call extends Visitor implements Context {
     this.exchange.send(encodeNotification(method, message.params));
   }
 
-  protected reportProgress(progress: number, total: number | undefined, message: string | undefined): void {
+  protected reportProgress(done: number, total: number | undefined, message: string | undefined): void {
     const progressToken = metaOf(this.params)?.progressToken;
     // No schema has checked the token of a custom method.
     if (typeof progressToken !== "string" && !Number.isInteger(progressToken)) return;
-    // Progress must rise, and a handler that runs again starts from the bottom.
-    if (!Number.isFinite(progress) || progress <= this.reported) return;
+    if (!Number.isFinite(done)) return;
+    // Progress must rise, and a handler that runs again starts from the bottom. Until it has caught up, a tiny step now
+    // and then keeps the client from timing out.
+    const behind = done <= this.reported;
+    if (behind && (!this.round?.carried.rounds || Date.now() - this.reportedAt < CATCH_UP_MS)) return;
+    const progress = behind ? this.reported + Math.max(Math.abs(this.reported), 1) * 1e-12 : done;
     this.reported = progress;
+    this.reportedAt = Date.now();
     const known = Number.isFinite(total) ? total : undefined;
     this.notify("notifications/progress", { progressToken, progress, total: known, message: message?.toString() });
   }
@@ -159,8 +167,14 @@ export class Call extends Visitor implements Context {
 
   get log(): Context["log"] {
     return (level, data, logger) => {
-      if (reaches(level, this.peer.logLevel))
-        this.notify("notifications/message", { level, logger, data: data ?? null });
+      if (!reaches(level, this.peer.logLevel)) return;
+      // Whether this runs depends on the client's level, and it may run in a timer, so it must not throw.
+      try {
+        const shown = data instanceof Error || typeof data === "function" || typeof data === "symbol";
+        this.notify("notifications/message", { level, logger, data: shown ? String(data) : (data ?? null) });
+      } catch (cause) {
+        this.core.report(new TypeError("A log message was dropped, because its data is not JSON", { cause }), this);
+      }
     };
   }
 

@@ -112,7 +112,7 @@ export class Connection {
     const { inFlight } = this.core.limits;
     let call: Call;
     try {
-      if (this.closing || this.core.closing) throw shuttingDown();
+      if (this.closing || (this.core.closing && !request.method.startsWith("tasks/"))) throw shuttingDown();
       if (this.calls.size >= inFlight) {
         throw new UnavailableError(overLimit("Too many requests are under way", "inFlight", inFlight));
       }

@@ -55,7 +55,8 @@ export class Core {
   readonly lease: Lease;
   readonly sealer: Sealer;
 
-  readonly running = new Set<Drainable>();
+  readonly transports = new Set<Drainable>();
+  readonly tasks = new Set<Drainable>();
   /** Until a transport is attached, registering changes nothing that anyone has seen. */
   serving = false;
   closing = false;
@@ -89,11 +90,11 @@ export class Core {
     };
   }
 
-  /** Attaches a transport, until the returned function is called. */
-  attach(transport: Drainable): () => void {
+  /** Has shutdown wait for a transport or a task, until the returned function is called. */
+  attach(work: Drainable, to = this.transports): () => void {
     this.serving = true;
-    this.running.add(transport);
-    return () => this.running.delete(transport);
+    to.add(work);
+    return () => to.delete(work);
   }
 
   report(error: unknown, ctx?: Context): void {

@@ -180,7 +180,8 @@ export const legacy: Era = {
     const handler = check && !hasMethod(revision, "client", method) ? undefined : route(ROUTES, call.core, method);
     if (!handler) throw methodNotFound(method);
     checkParams(call, check, methods, LAST_LEGACY);
-    return chain(run(call, handler), (result) =>
+    const outcome = chain(run(call, handler), (result) => tasks.asAsked(call, result));
+    return chain(outcome, (result) =>
       isTaskHandle(result) ? JSON.stringify(tasks.toHandle(result)) : serialise(call, result, tasks.itemEncoder(call)),
     );
   },

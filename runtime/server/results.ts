@@ -14,7 +14,7 @@ import type { Call, Handler } from "./call.js";
 import { ToolError } from "./errors.js";
 import { encodeItem } from "./features/registry.js";
 import { errorResult } from "./features/tools.js";
-import { isInputRequired } from "./input/round.js";
+import { attempt, isInputRequired } from "./input/round.js";
 import { isTaskHandle } from "./tasks/record.js";
 
 const described = new Map<string, { result?: string | undefined; interim: readonly string[] }>(Object.entries(methods));
@@ -75,7 +75,13 @@ export function produce(call: Call, handler: Handler): MaybePromise<Json> {
     const layer = middleware[index];
     return (layer ? layer(call, () => step(index + 1)) : handler(call)) as Json;
   };
-  return settle(call, () => step(0));
+  return settle(call, () =>
+    attempt(
+      call,
+      () => step(0),
+      (result) => result as Json,
+    ),
+  );
 }
 
 /** The JSON of a final result, in the caller's revision. `encode` may replace that of each list item. */

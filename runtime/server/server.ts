@@ -159,7 +159,11 @@ export class Server<Tools = unknown> implements Transport {
   async close({ graceMs = this.#core.limits.graceMs } = {}): Promise<void> {
     const core = this.#core;
     core.closing = true;
-    await Promise.all(Array.from(core.running, (each) => each.drain(graceMs)));
+    const deadline = Date.now() + graceMs;
+    // Tasks first, since their clients need the transports to follow them.
+    for (const all of [core.tasks, core.transports]) {
+      if (all.size > 0) await Promise.all(Array.from(all, (each) => each.drain(Math.max(0, deadline - Date.now()))));
+    }
     await core.hub.close();
   }
 }

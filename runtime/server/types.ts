@@ -92,7 +92,7 @@ export interface ServerOptions {
   versions?: ProtocolSupport | readonly Revision[];
   instructions?: string;
   /** Capabilities to declare before anything is registered for them. */
-  offers?: readonly ("tools" | "prompts" | "resources" | "completions")[];
+  offers?: readonly ("tools" | "prompts" | "resources" | "completions" | "tasks")[];
   /** Holds the state that instances share. Memory by default. */
   store?: Store;
   /** Seals `requestState`. Of several, the first seals and all open. Without one, a key is kept in the store. */

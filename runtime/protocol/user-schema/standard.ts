@@ -1,4 +1,6 @@
 import { chain } from "../async.js";
+import type { Json } from "../jsonrpc.js";
+import { inlined } from "./inline.js";
 import { MAX_ISSUES, toPointer } from "./issues.js";
 import type { Checked, PreparedSchema, StandardResult, StandardSchema } from "./types.js";
 
@@ -8,7 +10,16 @@ const ADVICE: Record<string, string> = {
 };
 
 interface ZodNode {
-  _zod: { def: { type?: string; check?: string; checks?: ZodNode[] } };
+  _zod: {
+    def: {
+      type?: string;
+      check?: string;
+      checks?: ZodNode[];
+      format?: string;
+      pattern?: RegExp;
+      shape?: Record<string, ZodNode>;
+    };
+  };
 }
 
 interface ZodMethods {
@@ -17,6 +28,23 @@ interface ZodMethods {
 
 const runsUserCode = ({ _zod: { def } }: ZodNode): boolean =>
   def.type === "pipe" || def.check === "custom" || (def.checks?.some(runsUserCode) ?? false);
+
+/** JSON Schema has no flags, and zod checks IPv6 by parsing, with a pattern that takes less. */
+const hasInexactPattern = ({ _zod: { def } }: ZodNode): boolean =>
+  /[ims]/.test(def.pattern?.flags ?? "") ||
+  /v6$/.test(def.format ?? "") ||
+  (def.checks?.some(hasInexactPattern) ?? false);
+
+/** Removes what zod writes but does not mean: a client would refuse a value that zod has passed. */
+function loosen(node: ZodNode, json: Json, io: "input" | "output"): void {
+  if (json.type === "string" && hasInexactPattern(node)) {
+    delete json.pattern;
+    delete json.allOf;
+  }
+  const { shape } = node._zod.def;
+  if (io === "input" || !shape || !Array.isArray(json.required)) return;
+  json.required = json.required.filter((key) => !/^(unknown|any)$/.test(shape[key]?._zod.def.type ?? ""));
+}
 
 function toChecked(result: StandardResult): Checked {
   if (!result.issues) return result;
@@ -35,11 +63,13 @@ export function prepareStandard(schema: StandardSchema & ZodMethods, io: "input"
     throw new TypeError(`This ${standard.vendor} schema cannot describe itself as JSON Schema. ${advice}`);
   }
   let mayWait = false;
-  const override = ({ zodSchema }: { zodSchema: ZodNode }) => {
+  const override = ({ zodSchema, jsonSchema }: { zodSchema: ZodNode; jsonSchema: Json }) => {
     mayWait ||= runsUserCode(zodSchema);
+    loosen(zodSchema, jsonSchema, io);
   };
   const libraryOptions = standard.vendor === "zod" ? { override } : undefined;
-  const json = standard.jsonSchema[io]({ target: "draft-2020-12", libraryOptions });
+  // zod writes a schema that has an id as a reference, and hosts look for `properties` at the top.
+  const json = inlined(standard.jsonSchema[io]({ target: "draft-2020-12", libraryOptions }));
 
   // zod's `validate` first tries synchronously and drops the promise of an async refinement or transform.
   // That runs it twice, and if it rejects, the unhandled rejection ends the process.

@@ -9,6 +9,7 @@ import {
   prepareSchema,
   type UserSchema,
 } from "../../protocol/user-schema/index.js";
+import { inlined } from "../../protocol/user-schema/inline.js";
 import type { Call } from "../call.js";
 import { attempt } from "../input/round.js";
 import type { Access, Completer, Context, Draft } from "../types.js";
@@ -34,7 +35,10 @@ export interface PromptEntry extends Entry {
 }
 
 function listArguments({ json }: PreparedSchema): mcp.PromptArgument[] {
-  const { properties = {}, required = [] } = json as { properties?: Record<string, mcp.Prompt>; required?: string[] };
+  const { properties = {}, required = [] } = inlined(json) as {
+    properties?: Record<string, mcp.Prompt>;
+    required?: string[];
+  };
   return Object.entries(properties).map(([name, { title, description }]) => ({
     name,
     title,

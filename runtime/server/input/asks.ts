@@ -6,17 +6,13 @@ import type { Check } from "../../../generated/check-support.js";
 import { noop } from "../../protocol/async.js";
 import { ErrorCode, invalidParams, ProtocolError, quote } from "../../protocol/errors.js";
 import { capabilityName, missingCapabilities } from "../../protocol/input.js";
-import { isObject, type Json } from "../../protocol/jsonrpc.js";
+import type { Json } from "../../protocol/jsonrpc.js";
 import { accept } from "../../protocol/tolerance.js";
-import {
-  describeIssues,
-  type PreparedSchema,
-  prepareSchema,
-  type UserSchema,
-} from "../../protocol/user-schema/index.js";
+import { describeIssues, type UserSchema } from "../../protocol/user-schema/index.js";
 import { CURRENT } from "../../protocol/versions.js";
 import type { Call } from "../call.js";
 import type { Elicited } from "../types.js";
+import { formOf } from "./form.js";
 import type { Round } from "./round.js";
 
 export function requireCapability(call: Call, request: mcp.InputRequest): void {
@@ -49,40 +45,6 @@ function ask<Answer, T>(
   // A handler that awaits two asks in turn never gets to the second.
   asked.catch(noop);
   return asked;
-}
-
-interface Form extends PreparedSchema {
-  requested: mcp.ElicitRequestFormParams["requestedSchema"];
-}
-
-const FORM_FORMATS: unknown[] = ["email", "uri", "date", "date-time"];
-
-function toForm(schema: UserSchema): Form {
-  const prepared = prepareSchema(schema, "input");
-  const { properties = {}, required } = prepared.json as Partial<Form["requested"]>;
-  // Forms have four formats. Any other is still checked in the answer.
-  const fields = Object.entries(properties).map(([name, field]) => {
-    const { format, ...rest } = field as Json;
-    return [name, FORM_FORMATS.includes(format) ? field : rest];
-  });
-  return { ...prepared, requested: { type: "object", properties: Object.fromEntries(fields), required } };
-}
-
-const standardForms = new WeakMap<object, Form>();
-// A literal in a handler is a new object on every run, so plain schemas are known by their text.
-const plainForms = new Map<string, Form>();
-
-function formOf(schema: UserSchema): Form {
-  if (!isObject(schema) || "~standard" in schema) {
-    const form = standardForms.get(schema) ?? toForm(schema);
-    standardForms.set(schema, form);
-    return form;
-  }
-  const text = JSON.stringify(schema);
-  const form = plainForms.get(text) ?? toForm(schema);
-  if (plainForms.size >= 256) plainForms.clear();
-  plainForms.set(text, form);
-  return form;
 }
 
 export function elicit(

@@ -25,6 +25,7 @@ export class Round {
   private readonly requests = new Map<string, InputRequest>();
   private closing: Promise<never> | undefined;
   private closed = false;
+  private asked: Record<string, InputRequest> | undefined;
 
   constructor(
     readonly call: Call,
@@ -48,7 +49,8 @@ export class Round {
 
   /** Requests made before the next turn share the round. Then all reject, which unwinds the handler. */
   request(key: string, request: InputRequest): Promise<never> {
-    if (this.closed) return this.halt();
+    // `once` work that is under way is waited for, so an ask within it must let it end.
+    if (this.closed) return this.working.size > 0 ? nextTurn().then(() => Promise.reject(PENDING)) : this.halt();
     this.requests.set(key, request);
     if (!this.closing) {
       this.closing = nextTurn().then(() => {
@@ -63,7 +65,7 @@ export class Round {
   async once<T>(key: string, work: () => MaybePromise<T>): Promise<T> {
     let json = this.values.get(key);
     if (json === undefined) {
-      if (this.closed) return this.halt();
+      if (this.closed && this.working.size === 0) return this.halt();
       if (!this.working.has(key)) this.working.set(key, this.keep(key, work));
       json = (await this.working.get(key)) as string;
     }
@@ -87,15 +89,21 @@ export class Round {
     return new Promise(noop);
   }
 
+  /** Whether this is the round's own result, as middleware passes it on. */
+  gave(value: unknown): boolean {
+    return isInputRequired(value) && this.asked !== undefined && value.inputRequests === this.asked;
+  }
+
   async result(): Promise<InputRequiredResult> {
     await this.closing?.catch(noop);
-    return { resultType: "input_required", inputRequests: Object.fromEntries(this.requests) };
+    this.asked = Object.fromEntries(this.requests);
+    return { resultType: "input_required", inputRequests: this.asked };
   }
 
   /** Waits for `once` work that is under way, so that it is not done again. */
   async carry(state: string | undefined): Promise<Carried> {
     this.closed = true;
-    if (this.working.size > 0) await Promise.allSettled(this.working.values());
+    while (this.working.size > 0) await Promise.allSettled(this.working.values());
     return { rounds: this.carried.rounds + 1, answers: [...this.answers], once: [...this.values], state };
   }
 }
@@ -110,7 +118,7 @@ export function attempt<T extends object>(
   finish: (value: unknown) => MaybePromise<T>,
 ): MaybePromise<T | InputRequiredResult> {
   const returned = (value: unknown): MaybePromise<T | InputRequiredResult> =>
-    call.round?.waiting ? call.round.result() : finish(value);
+    call.round?.waiting && !call.round.gave(value) ? call.round.result() : finish(value);
   const value = run();
   if (!isThenable(value)) return returned(value);
   return new Promise((resolve, reject) => {

@@ -34,6 +34,7 @@ export async function insist(write: () => Promise<unknown>, wanted: () => boolea
 export class State {
   private readonly prefix: string;
   private reportedAt = 0;
+  private taking: Promise<string | undefined> | undefined;
 
   constructor(
     private readonly store: Store,
@@ -80,6 +81,18 @@ export class State {
 
   remove(key: string, member: string): Promise<boolean> {
     return this.store.remove(this.prefix + key, member).catch(this.fail);
+  }
+
+  /** Removes the set's oldest member. Callers here take turns, since all would otherwise race for the same one. */
+  take(key: string): Promise<string | undefined> {
+    const run = async () => {
+      for (;;) {
+        const [oldest] = await this.members(key, 1);
+        if (oldest === undefined || (await this.remove(key, oldest))) return oldest;
+      }
+    };
+    this.taking = this.taking?.then(run, run) ?? run();
+    return this.taking;
   }
 
   members(key: string, limit?: number): Promise<string[]> {

@@ -2,10 +2,9 @@
 import type { CallToolRequestParams } from "../../../generated/2025-11-25/types.js";
 import type { InputRequests, InputResponses, Tool } from "../../../generated/2026-07-28/types.js";
 import type { Task } from "../../../generated/ext-tasks/types.js";
-import { rescue } from "../../protocol/async.js";
+import type { MaybePromise } from "../../protocol/async.js";
 import {
   ErrorCode,
-  hasCode,
   internalError,
   invalidParams,
   invalidRequest,
@@ -16,16 +15,14 @@ import {
 import { capabilityName, missingCapabilities } from "../../protocol/input.js";
 import { type Json, metaOf } from "../../protocol/jsonrpc.js";
 import { Meta } from "../../protocol/names.js";
-import { toLegacyTask } from "../../protocol/tasks.js";
+import { isFinal, toLegacyTask } from "../../protocol/tasks.js";
 import { set } from "../../protocol/translation/copy.js";
 import { convert } from "../../protocol/translation/index.js";
 import { CURRENT, hasMethod } from "../../protocol/versions.js";
 import type { Call, Handler } from "../call.js";
 import type { Routes } from "../features/index.js";
 import { encodeItem, fromCursor, toCursor } from "../features/registry.js";
-import { errorResult, type ToolEntry } from "../features/tools.js";
-import { isInputRequired } from "../input/round.js";
-import { settle } from "../results.js";
+import { errorResult } from "../features/tools.js";
 import type { Session } from "../session.js";
 import {
   answerTask,
@@ -37,6 +34,7 @@ import {
   indexKey,
   isTaskHandle,
   legacyView,
+  markDelivered,
   requireTask,
   type TaskRecord,
 } from "./record.js";
@@ -68,14 +66,16 @@ export function itemEncoder(call: Call): typeof encodeItem | undefined {
   };
 }
 
-/** A client that asks for a task can read only a handle, so a call that fails early gives a task that fails. */
-async function callAsTask(tool: ToolEntry, call: Call, ttlMs: number | undefined): Promise<Json> {
-  const options = { ttlMs, session: (call.peer as Session).id, related };
-  const result = await rescue(
-    () => settle(call, () => startTask(tool, call, options)),
-    (error) => (hasCode(error, ErrorCode.MissingClientCapability) ? errorResult(error.message) : Promise.reject(error)),
-  );
-  return isTaskHandle(result) || isInputRequired(result) ? result : launch(call, options, async () => result);
+const taskOptions = ({ params, peer }: Call) => ({
+  ttlMs: (params as CallToolRequestParams).task?.ttl,
+  session: (peer as Session).id,
+  related,
+});
+
+/** A client that asks for a task can read only a handle, so a call that has ended early gives a task that has. */
+export function asAsked(call: Call, result: Json): MaybePromise<Json> {
+  const asked = call.method === "tools/call" && call.params.task !== undefined && hasTasks(call);
+  return asked && !isTaskHandle(result) ? launch(call, taskOptions(call), async () => result) : result;
 }
 
 const callTool: Handler = (call) => {
@@ -87,7 +87,7 @@ const callTool: Handler = (call) => {
     const way = asked ? "" : hasTasks(call) ? ": send params.task" : `, and ${call.revision} has no tasks`;
     throw new ProtocolError(ErrorCode.MethodNotFound, `The tool ${quote(name)} ${rule}${way}`);
   }
-  return asked ? callAsTask(tool, call, task.ttl) : runWithoutTask(tool, call);
+  return asked ? startTask(tool, call, taskOptions(call)) : runWithoutTask(tool, call);
 };
 
 async function list(call: Call): Promise<Json> {
@@ -161,6 +161,7 @@ async function result(call: Call, ask: Ask): Promise<Json> {
   for (;;) {
     const record = await requireTask(call, id);
     const { error } = record;
+    if (isFinal(record.status)) markDelivered(call.core, record);
     const outcome = error?.code === ErrorCode.MissingClientCapability ? errorResult(error.message) : record.result;
     if (outcome) {
       const converted = convert("CallToolResult", outcome, CURRENT, call.revision) as Json;

@@ -16,6 +16,7 @@ import {
   ending,
   findTask,
   followTask,
+  markDelivered,
   requireTask,
   type TaskRecord,
   toTask,
@@ -51,7 +52,10 @@ const onTask = (handle: (record: TaskRecord, call: Call) => Promise<Json> | Json
 
 export const ROUTES: Routes = {
   "tools/call": [callTool, "tools"],
-  "tasks/get": onTask(detailed),
+  "tasks/get": onTask((record, { core }) => {
+    if (isFinal(record.status)) markDelivered(core, record);
+    return detailed(record);
+  }),
   "tasks/cancel": onTask(({ id }, { core }) => changeTask(core, id, () => ending("cancelled")).then(() => ({}))),
   "tasks/update": onTask(async ({ id, requests = {} }, { core, params: { inputResponses } }) => {
     if (!isObject(inputResponses))

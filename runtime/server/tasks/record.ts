@@ -30,9 +30,20 @@ export interface TaskRecord {
 
 export const taskKey = (id: string): string => `task:${id}`;
 
-/** The set of a principal's tasks. A member is `<id> <time of creation> <session>`. */
+/** The set of a principal's tasks. */
 export const indexKey = (principal: string | undefined): string =>
   principal === undefined ? "tasks" : `tasks:${principal}`;
+
+export const memberOf = ({ id, createdAt, session }: TaskRecord): string => `${id} ${createdAt} ${session ?? ""}`;
+
+/** The set of those whose outcome a client has fetched. They are the first to make room. */
+export const deliveredKey = (principal: string | undefined): string => `delivered-${indexKey(principal)}`;
+
+export function markDelivered(core: Core, record: TaskRecord): void {
+  const leftMs = record.createdAt + record.ttlMs - Date.now();
+  if (leftMs > 0) core.state.add(deliveredKey(record.principal), memberOf(record), leftMs).catch(noop);
+  core.hub.deliver({ topic: `delivered:${record.id}` });
+}
 
 let latest = { ms: Number.NaN, text: "" };
 

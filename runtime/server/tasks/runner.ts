@@ -10,8 +10,19 @@ import { runTool, type ToolEntry, withArguments } from "../features/tools.js";
 import { attempt, isInputRequired, Round } from "../input/round.js";
 import { untilComplete } from "../input/rounds.js";
 import { disclose, settle } from "../results.js";
-import { insist } from "../state/state.js";
-import { changeTask, ending, failure, indexKey, type TaskRecord, taskKey, tellSession, toHandle } from "./record.js";
+import { insist, type State } from "../state/state.js";
+import {
+  changeTask,
+  deliveredKey,
+  ending,
+  failure,
+  indexKey,
+  memberOf,
+  type TaskRecord,
+  taskKey,
+  tellSession,
+  toHandle,
+} from "./record.js";
 
 const STATUS_INTERVAL_MS = 200;
 
@@ -43,7 +54,7 @@ class TaskCall extends Call implements Drainable {
     };
     super(origin.connection, origin.peer, exchange, JSON.parse(text), text);
     Object.assign(this.locals, origin.locals);
-    this.detach = core.attach(this);
+    this.detach = core.attach(this, core.tasks);
     this.finished = this.work(run);
   }
 
@@ -136,7 +147,14 @@ class TaskCall extends Call implements Drainable {
   }
 
   async drain(graceMs: number): Promise<void> {
-    await within(graceMs, this.finished);
+    const { hub, options } = this.core;
+    let stop = noop;
+    const delivered = new Promise<void>((resolve) => {
+      stop = hub.on(`delivered:${this.record.id}`, () => resolve());
+    });
+    // Without a shared store, the outcome is lost unless the client fetches it from this instance.
+    await within(graceMs, options.store ? this.finished : this.finished.then(() => delivered));
+    stop();
     this.outOfTime = true;
     if (!this.ended) this.abort(shuttingDown().message);
     // The timers of `insist` do not hold the process open, and this one does.
@@ -149,6 +167,16 @@ export interface TaskOptions {
   /** For a legacy task: its session, and the `_meta` that marks a message as the task's. */
   session?: string;
   related?: (taskId: string) => Json;
+}
+
+/** Makes room by forgetting the task whose outcome was fetched the longest ago. */
+async function reclaim(state: State, principal: string | undefined): Promise<boolean> {
+  for (;;) {
+    const member = await state.take(deliveredKey(principal));
+    if (member === undefined) return false;
+    await state.delete(taskKey(member.split(" ", 1)[0] as string));
+    if (await state.remove(indexKey(principal), member)) return true;
+  }
 }
 
 async function createRecord(call: Call, options: TaskOptions): Promise<TaskRecord> {
@@ -166,11 +194,13 @@ async function createRecord(call: Call, options: TaskOptions): Promise<TaskRecor
     ttlMs: Math.ceil(Math.min(wantedMs, limits.taskTtlMs, 2 ** 42)),
     status: "working",
   };
-  const [index, member] = [indexKey(record.principal), `${record.id} ${now} ${record.session ?? ""}`];
+  const [index, member] = [indexKey(record.principal), memberOf(record)];
   if (!core.hub.connected) await core.hub.connect();
-  if ((await state.add(index, member, record.ttlMs)) > limits.tasks) {
+  if ((await state.add(index, member, record.ttlMs)) > limits.tasks && !(await reclaim(state, record.principal))) {
     await state.remove(index, member);
-    throw new UnavailableError(overLimit("Too many tasks are kept. Wait for some to expire", "tasks", limits.tasks));
+    throw new UnavailableError(
+      overLimit("Too many tasks are running or have results that nobody has fetched", "tasks", limits.tasks),
+    );
   }
   await state.set(taskKey(record.id), record, record.ttlMs);
   if (!call.ended && !core.closing) return record;

@@ -51,17 +51,15 @@ export class Sessions {
   /** Makes room by ending an abandoned session: one that was never used, or the idlest after a quiet minute. */
   private async reclaim(): Promise<boolean> {
     const { state } = this.core;
-    for (const set of [UNUSED, ALL]) {
-      for (;;) {
-        const [id] = await state.members(set, 1);
-        if (id === undefined) break;
-        const session = set === ALL ? await state.get<StoredSession>(key(id)) : undefined;
-        if (set === ALL && Date.now() - (session?.seenAt ?? Date.now()) < 4 * this.renewMs) break;
-        // Of several that want the same place, one gets it.
-        if (await state.remove(set, id)) return this.end(id).then(() => true);
-      }
+    const unused = await state.take(UNUSED);
+    if (unused !== undefined) return this.end(unused).then(() => true);
+    for (;;) {
+      const [idlest] = await state.members(ALL, 1);
+      const session = idlest === undefined ? undefined : await state.get<StoredSession>(key(idlest));
+      if (!session || Date.now() - session.seenAt < 4 * this.renewMs) return false;
+      // Of several that want the same place, one gets it.
+      if (await state.remove(ALL, session.id)) return this.end(session.id).then(() => true);
     }
-    return false;
   }
 
   /** The session, if it lives and is this caller's. */

@@ -28,7 +28,7 @@ const row = (era, load, peer) =>
   serverRow({
     name: `server stdio task, start to result, ${era}`,
     // A second of this load starts more tasks than the default lets one caller keep. The peers have no such limit.
-    config: { era, transport: "stdio", handler: "task", limits: { tasks: 1e7 } },
+    config: { era, transport: "stdio", handler: "task" },
     servers: ["mcpwright", "floor", peer],
     load,
   });

@@ -174,7 +174,7 @@ inBothDesigns(
     const started = await Promise.allSettled([1, 2, 3].map(() => client.startTool("hold")));
     assert.equal(
       started.map(({ reason }) => reason?.message),
-      [undefined, undefined, "Too many tasks are kept. Wait for some to expire (limits.tasks is 2)"],
+      [undefined, undefined, "Too many tasks are running or have results that nobody has fetched (limits.tasks is 2)"],
     );
     assert.is(textOf(await client.callTool("plain")), "plain");
     await until(() => server.events.includes("The task has expired"));

@@ -1,0 +1,62 @@
+/** From a user's schema to the flat form that elicitation allows. The answer is still checked by the whole schema. */
+import type { ElicitRequestFormParams } from "../../../generated/2026-07-28/types.js";
+import { isObject } from "../../protocol/jsonrpc.js";
+import {
+  type JsonSchema,
+  type PreparedSchema,
+  prepareSchema,
+  type UserSchema,
+} from "../../protocol/user-schema/index.js";
+import { inlined } from "../../protocol/user-schema/inline.js";
+
+interface Form extends PreparedSchema {
+  requested: ElicitRequestFormParams["requestedSchema"];
+}
+
+const FORMATS: unknown[] = ["email", "uri", "date", "date-time"];
+
+function toField(given: JsonSchema, root: JsonSchema): JsonSchema {
+  const { anyOf, format, ...field } = inlined(given, root) as Record<string, unknown>;
+  // A field that is left empty is absent, so a form has no use for `null`.
+  const choices = Array.isArray(anyOf) ? anyOf.filter((choice) => choice.type !== "null") : [];
+  if (field.default === null) delete field.default;
+  if (choices.length === 1) return toField({ ...choices[0], ...field }, root);
+  if (choices.length > 1 && choices.every((choice) => typeof choice.const === "string")) {
+    const titled = choices.every((choice) => choice.title);
+    const options = titled ? choices.map(({ const: value, title }) => ({ const: value, title })) : undefined;
+    return {
+      type: "string",
+      ...field,
+      ...(options ? { oneOf: options } : { enum: choices.map((each) => each.const) }),
+    };
+  }
+  const types = [field.type].flat().filter((type) => type !== "null");
+  const example = field.const ?? (field.enum as unknown[] | undefined)?.[0];
+  if (types.length === 1) field.type = types[0] ?? (example === undefined ? undefined : typeof example);
+  if (isObject(field.items)) field.items = inlined(field.items, root);
+  return FORMATS.includes(format) ? { ...field, format } : field;
+}
+
+function toForm(schema: UserSchema): Form {
+  const prepared = prepareSchema(schema, "input");
+  const { properties = {}, required } = inlined(prepared.json) as Partial<Form["requested"]>;
+  const fields = Object.entries(properties).map(([name, field]) => [name, toField(field, prepared.json)]);
+  return { ...prepared, requested: { type: "object", properties: Object.fromEntries(fields), required } };
+}
+
+const standardForms = new WeakMap<object, Form>();
+// A literal in a handler is a new object on every run, so plain schemas are known by their text.
+const plainForms = new Map<string, Form>();
+
+export function formOf(schema: UserSchema): Form {
+  if (!isObject(schema) || "~standard" in schema) {
+    const form = standardForms.get(schema) ?? toForm(schema);
+    standardForms.set(schema, form);
+    return form;
+  }
+  const text = JSON.stringify(schema);
+  const form = plainForms.get(text) ?? toForm(schema);
+  if (plainForms.size >= 256) plainForms.clear();
+  plainForms.set(text, form);
+  return form;
+}
