@@ -46,7 +46,7 @@ function scenariosOf(side: string, revision: string): string[] {
 /** The runner's options that name what it tests, and a way to stop that. */
 async function subject(side: string): Promise<{ options: string[]; stop?: () => void }> {
   if (side === "client") {
-    // Dozens start at once. Compiling in each would starve the scenarios that time the client.
+    // Compiled once, since it runs dozens of times.
     const outfile = ".cache/conformance/client.js";
     buildSync({
       entryPoints: ["test/conformance/client.ts"],
@@ -56,7 +56,7 @@ async function subject(side: string): Promise<{ options: string[]; stop?: () => 
       platform: "node",
       format: "esm",
     });
-    return { options: ["--command", `"${process.execPath}" ${outfile}`] };
+    return { options: ["--command", `"${process.execPath}" --import ./test/conformance/take-turn.js ${outfile}`] };
   }
   const env = { ...process.env, PORT: "0" };
   const server = spawn(process.execPath, ["--import", "tsx", "test/conformance/server.ts"], {
@@ -99,9 +99,10 @@ for (const side of chosen(SIDES)) {
     const tested = await subject(side);
     try {
       for (const run of runs) {
-        // The runner starts all of a client's scenarios at once, so each needs time to wait for a core.
+        // The runner starts all of a client's scenarios at once, and they take turns.
         const options = [side, ...tested.options, ...run, "--timeout", "120000", "--output-dir", results];
-        await once(spawn(node, [RUNNER, ...options], { stdio: "ignore" }), "exit");
+        const env = { ...process.env, CONFORMANCE_LOCK: join(results, "turn") };
+        await once(spawn(node, [RUNNER, ...options], { stdio: "ignore", env }), "exit");
       }
       for (const scenario of scenarios) {
         const faults = faultsOf(scenario, results);
