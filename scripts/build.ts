@@ -26,7 +26,7 @@ const CHUNKS: [name: string, modules: RegExp][] = [
     /^runtime\/protocol\/(?!validat|translate|diff)([\w-]+\.js|translation\/|user-schema\/(issues|subschemas)\.js)/,
   ],
   ["server", /^runtime\/server\/(?!index)/],
-  ["streams", /^runtime\/transport\/(outbox|text|stdio\/lines)\.js/],
+  ["streams", /^runtime\/transport\/(outbox|text|loopback|stdio\/lines)\.js/],
   ["client", /^runtime\/client\//],
 ];
 

@@ -1,8 +1,8 @@
 import { parseArgs } from "node:util";
 import { type Inspection, inspect } from "../inspect.js";
 import { noop } from "../protocol/async.js";
+import { clip } from "../protocol/errors.js";
 import { isObject, type Json } from "../protocol/jsonrpc.js";
-import { clip } from "../protocol/user-schema/issues.js";
 import { clientOptionsOf, splitAtDashes, TARGET_HELP, TARGET_OPTIONS, transportOf } from "./target.js";
 import { count, inWords, json, oneLine, paint, UsageError, write } from "./terminal.js";
 

@@ -30,7 +30,7 @@ export interface Listener {
   gap(): void;
 }
 
-export interface Envelope {
+interface Envelope {
   revision: Revision | undefined;
   headers?: Record<string, string> | undefined;
 }

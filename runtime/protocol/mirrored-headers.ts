@@ -1,7 +1,8 @@
 /** The headers that repeat parts of a request's body in Streamable HTTP since 2026-07-28, for both sides. */
 import { fromBase64, toBase64 } from "./base64.js";
+import { clip } from "./errors.js";
 import { isObject } from "./jsonrpc.js";
-import { clip, toPointer } from "./user-schema/issues.js";
+import { toPointer } from "./user-schema/issues.js";
 import { stepsTo, subschemas } from "./user-schema/subschemas.js";
 
 /** An argument that `x-mcp-header` mirrors. */

@@ -10,8 +10,6 @@ export interface Sink {
 }
 
 const BATCH_LENGTH = 128 * 1024;
-/** A reader with too much waiting has stalled if it takes nothing for this long. */
-const STALL_MS = 2000;
 /** A reader that takes something, but falls this many times the limit behind, has stalled too. */
 const HOPELESS = 64;
 
@@ -21,14 +19,17 @@ export class Outbox {
   private next = 0;
   private queued = 0;
   private writing = false;
-  private writes = 0;
+  /** When the write that is under way began. */
+  private writtenAt = 0;
   private stopped = false;
   private watchdog: Timer | undefined;
   private waiters: (() => void)[] = [];
 
+  /** A reader with more than `limit` waiting has stalled once it has taken nothing for `patienceMs`. */
   constructor(
     private readonly sink: Sink,
     private readonly limit = Number.POSITIVE_INFINITY,
+    private readonly patienceMs = 2000,
   ) {}
 
   /** True while more than the limit waits. The owner should stop reading requests until `flushed`. */
@@ -69,19 +70,20 @@ export class Outbox {
       this.next = 0;
     }
     this.queued -= length;
-    this.writes++;
+    this.writtenAt = performance.now();
     this.sink.write(batch, this.write);
   };
 
   private watch(): void {
-    const { writes } = this;
+    const { writtenAt } = this;
     const look = () => {
       this.watchdog = undefined;
-      if (this.full && writes === this.writes) this.stall();
+      if (this.full && writtenAt === this.writtenAt) this.stall();
       else if (this.full) this.watch();
     };
+    const leftMs = Math.max(0, writtenAt + this.patienceMs - performance.now());
     // The second timer lets I/O catch up first, in case it was this process that stood still.
-    this.watchdog = background(after(STALL_MS, () => background(after(10, look))));
+    this.watchdog = background(after(leftMs, () => background(after(50, look))));
   }
 
   private stall(): void {

@@ -1,4 +1,5 @@
 import type { Revision } from "../../../generated/revisions.js";
+import { toPointer } from "../user-schema/issues.js";
 
 /** Something that the target revision could not carry. `path` is a JSON Pointer into the input. */
 export interface Loss {
@@ -31,7 +32,7 @@ export class Trip {
   ) {}
 
   pointer(keys: Key[]): string {
-    return [...this.path, ...keys].map((key) => `/${`${key}`.replaceAll("~", "~0").replaceAll("/", "~1")}`).join("");
+    return toPointer([...this.path, ...keys]);
   }
 
   /** Records that the target has no `feature`, and what was done about it. */

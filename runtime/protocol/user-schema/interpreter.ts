@@ -3,9 +3,10 @@
  * ajv cannot be stopped midway, and would turn a stranger's text into code.
  */
 import type { Issue } from "../../../generated/check-support.js";
+import { clip } from "../errors.js";
 import { isObject } from "../jsonrpc.js";
 import { assertionFor, keysOf } from "./assertions.js";
-import { clip, toPointer } from "./issues.js";
+import { toPointer } from "./issues.js";
 import { type Dialect, malformation } from "./keywords.js";
 import type { Spend } from "./linear-pattern.js";
 import { indexReferences } from "./references.js";

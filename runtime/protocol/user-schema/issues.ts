@@ -1,4 +1,5 @@
 import type { Issue } from "../../../generated/check-support.js";
+import { clip } from "../errors.js";
 
 export const MAX_ISSUES = 10;
 
@@ -14,10 +15,6 @@ const pointerKeys = (pointer: string): string[] =>
 /** What a JSON Pointer leads to. Inherited members are not followed, since the pointer may be a peer's. */
 export const valueAt = (root: unknown, pointer: string): unknown =>
   pointerKeys(pointer).reduce((part, key) => (Object.hasOwn(Object(part), key) ? Object(part)[key] : undefined), root);
-
-/** Paths and messages can quote the caller's input, so both are cut, and never inside a surrogate pair. */
-export const clip = (text: string, length: number): string =>
-  text.length > length ? `${text.slice(0, length).replace(/[\ud800-\udbff]$/, "")}…` : text;
 
 /** One line that a model can act on, such as `items[0].size: must be one of "s", "m"; name: is required`. */
 export function describeIssues(issues: Issue[]): string {

@@ -1,5 +1,5 @@
+import { clip } from "../errors.js";
 import { isObject } from "../jsonrpc.js";
-import { clip } from "./issues.js";
 import type { JsonSchema } from "./types.js";
 
 export type Dialect = "7" | "2019-09" | "2020-12";

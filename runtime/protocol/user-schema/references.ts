@@ -1,5 +1,6 @@
+import { clip } from "../errors.js";
 import { isObject } from "../jsonrpc.js";
-import { clip, valueAt } from "./issues.js";
+import { valueAt } from "./issues.js";
 import type { Spend } from "./linear-pattern.js";
 import { subschemas } from "./subschemas.js";
 import type { JsonSchema } from "./types.js";

@@ -1,6 +1,5 @@
-import { messageOf } from "../errors.js";
+import { clip, messageOf } from "../errors.js";
 import { interpret } from "./interpreter.js";
-import { clip } from "./issues.js";
 import { dialectOf } from "./keywords.js";
 import { compilePattern } from "./linear-pattern.js";
 import type { Checked, JsonSchema } from "./types.js";

@@ -162,7 +162,7 @@ class TaskCall extends Call implements Drainable {
   }
 }
 
-export interface TaskOptions {
+interface TaskOptions {
   ttlMs?: number | undefined;
   /** For a legacy task: its session, and the `_meta` that marks a message as the task's. */
   session?: string;

@@ -1,7 +1,8 @@
 /** What a platform supplies to the client's transports. `#network` is node.ts or web.ts. */
 import type { Channel, ClientReceiver } from "../../protocol/channel.js";
+import { isLoopbackHost } from "../loopback.js";
 
-export interface HttpRequest {
+interface HttpRequest {
   url: URL;
   method: string;
   headers: Record<string, string>;
@@ -39,7 +40,7 @@ export type OpenSocket = (
   receiver: ClientReceiver,
 ) => Promise<Channel | HttpResponse>;
 
-export const isLoopback = ({ hostname }: URL): boolean => /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
+export const isLoopback = ({ hostname }: URL): boolean => isLoopbackHost(hostname);
 
 /** A URL for a message, without the parts that may hold a secret. */
 export const shown = (url: URL): string => `${url.protocol}//${url.host}${url.pathname}`;

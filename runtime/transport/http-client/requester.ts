@@ -19,7 +19,7 @@ export interface HttpClientOptions {
   fetch?: typeof fetch;
 }
 
-export interface Events {
+interface Events {
   event(name: string, data: string, id: string | undefined): void;
   retry?(ms: number): void;
 }

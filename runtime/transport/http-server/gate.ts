@@ -1,6 +1,7 @@
 import type { AuthInfo, HttpAnswer } from "../../protocol/auth.js";
 import { invalidRequest, quote } from "../../protocol/errors.js";
 import { encodeError } from "../../protocol/jsonrpc.js";
+import { isLoopbackHost } from "../loopback.js";
 import type { Arrival, Headers, HttpOptions } from "./types.js";
 
 export const JSON_TYPE = "application/json";
@@ -12,8 +13,6 @@ export const refusal = (status: number, message: string, headers?: Headers): Htt
 });
 
 export const isAnswer = (value: AuthInfo | HttpAnswer): value is HttpAnswer => !("principal" in value);
-
-const isLoopback = (host: string) => /^(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?$/i.test(host);
 
 function toOrigin(text: string): string {
   if (text === "*" || /^[a-z][a-z\d+.-]*:\/\/[^/*]+\/?$/i.test(text)) {
@@ -39,7 +38,7 @@ export class Gate {
 
   private takesHost(host: string, arrival: Arrival): boolean {
     const { hosts } = this;
-    if (isLoopback(host)) return true;
+    if (isLoopbackHost(host)) return true;
     if (!hosts) return !arrival.loopback;
     const name = host.toLowerCase();
     return hosts.has("*") || hosts.has(name) || hosts.has(name.replace(/:\d+$/, ""));
@@ -52,7 +51,7 @@ export class Gate {
     }
     const origin = arrival.header("origin");
     if (origin === undefined || this.origins.has(origin) || this.origins.has("*")) return undefined;
-    if (isLoopback(host) && isLoopback(origin.replace(/^https?:\/\//, ""))) return undefined;
+    if (isLoopbackHost(host) && isLoopbackHost(origin.replace(/^https?:\/\//, ""))) return undefined;
     return refusal(403, `The origin ${quote(origin)} is not allowed. Add it to the allowedOrigins option.`);
   }
 }

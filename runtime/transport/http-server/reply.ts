@@ -14,6 +14,8 @@ import type { BodySink, Headers, HttpExchange, HttpOptions } from "./types.js";
 const SSE_TYPE = "text/event-stream";
 /** How long a client should wait before it resumes a stream. */
 const RETRY_MS = 500;
+/** Shorter than for a pipe: a stream can be opened again, and cannot hold back what feeds it. */
+const PATIENCE_MS = 1000;
 
 /** What the replies of one endpoint share. */
 export interface Site {
@@ -110,6 +112,7 @@ export class Reply implements Exchange {
     const outbox = new Outbox(
       { write: (texts, done) => sink.write(texts, done), abort },
       this.site.core.limits.queuedBytes,
+      PATIENCE_MS,
     );
     this.stream = { sink, outbox };
     if (this.journal?.primes) outbox.push(`id: ${this.journal.record("")}\nretry: ${RETRY_MS}\ndata: \n\n`);

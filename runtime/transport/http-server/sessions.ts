@@ -5,7 +5,7 @@ import { UnavailableError } from "../../server/errors.js";
 import { type Session, type SessionSignal, sessionTopic } from "../../server/session.js";
 import { journalKey } from "./journal.js";
 
-export interface StoredSession extends Session {
+interface StoredSession extends Session {
   readonly seenAt: number;
   /** False until the client asks for something beyond the handshake. */
   readonly used: boolean;

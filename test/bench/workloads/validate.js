@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect } from "../harness/drive.js";
 import { localRow, localSubject } from "../harness/rows.js";
 
-const SPEC = join(process.env.MCP_SPEC_DIR ?? "../shared/spec", "2026-07-28");
+const SPEC = join(process.env.MCP_SPEC_DIR ?? "schema/official", "2026-07-28");
 const read = (...path) => JSON.parse(readFileSync(join(SPEC, ...path), "utf8"));
 
 /** Each gives `(type) => (value) => boolean`. */
