@@ -30,8 +30,18 @@ export function background(timer: Timer): Timer {
   return timer;
 }
 
-/** Resolves once the promise callbacks that are due have all run. */
-export const nextTurn = (): Promise<void> => new Promise((resolve) => (globalThis.setImmediate ?? setTimeout)(resolve));
+let turn: Promise<void> | undefined;
+
+/** Resolves once the promise callbacks that are due have all run. Callers share a turn, and so their writes. */
+export function nextTurn(): Promise<void> {
+  turn ??= new Promise((resolve) =>
+    (globalThis.setImmediate ?? setTimeout)(() => {
+      turn = undefined;
+      resolve();
+    }),
+  );
+  return turn;
+}
 
 // One real listener per signal: Node warns beyond ten, and takes linear time to add each.
 const abortListeners = new WeakMap<AbortSignal, Set<() => void>>();

@@ -140,8 +140,9 @@ async function askClient(call: Call, requests: mcp.InputRequests, _meta?: Json):
   });
   try {
     return Object.fromEntries(await Promise.all(asking));
-  } finally {
+  } catch (error) {
     connection.questions.withdraw(call);
+    throw error;
   }
 }
 

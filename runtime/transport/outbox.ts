@@ -13,6 +13,9 @@ const BATCH_LENGTH = 128 * 1024;
 /** A reader that takes something, but falls this many times the limit behind, has stalled too. */
 const HOPELESS = 64;
 
+/** On Node this waits for all the promise callbacks that are due, and so gathers more into one write. */
+const soon = globalThis.process?.nextTick ?? ((run: () => void) => Promise.resolve().then(run));
+
 /** Messages on their way to one reader. Those sent together go in one write, and a reader that stalls is dropped. */
 export class Outbox {
   private texts: string[] = [];
@@ -52,7 +55,7 @@ export class Outbox {
     if (this.full && !this.watchdog) this.watch();
     if (this.writing) return;
     this.writing = true;
-    Promise.resolve().then(this.write);
+    soon(this.write);
   }
 
   private readonly write = (): void => {

@@ -206,7 +206,10 @@ test("every key has the prefix and an expiry, and every record a version", () =>
         if (json) assert.equal([Object.keys(JSON.parse(json)), JSON.parse(json).v], [["v", "data"], 1]);
       kinds.add(kind);
     }
-    assert.is([...kinds].sort().join(), "events,forwarded,hub,instance,key,session,sessions,task,tasks");
+    assert.is(
+      [...kinds].sort().join(),
+      "delivered-tasks,events,forwarded,hub,instance,key,session,sessions,task,tasks",
+    );
     assert.equal(await redis.pubSubChannels(), ["mcpwright:0:tasks:hub"]);
   }));
 

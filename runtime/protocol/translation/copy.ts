@@ -21,3 +21,12 @@ export function set(object: Members, key: string, value: unknown): Members {
   put(copy, key, value);
   return copy;
 }
+
+/** A deep copy of parsed JSON, with each object's members in the order that `keysOf` gives. */
+export function clone(value: unknown, keysOf: (object: object) => string[] = Object.keys): unknown {
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map((item) => clone(item, keysOf));
+  const copy: Members = {};
+  for (const key of keysOf(value)) put(copy, key, clone((value as Members)[key], keysOf));
+  return copy;
+}

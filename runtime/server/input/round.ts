@@ -1,5 +1,6 @@
 import type { InputRequest, InputRequiredResult, InputResponses } from "../../../generated/2026-07-28/types.js";
 import { isThenable, type MaybePromise, nextTurn, noop } from "../../protocol/async.js";
+import { clone } from "../../protocol/translation/copy.js";
 import type { Call } from "../call.js";
 
 /** What passes from one run of a handler to the next. */
@@ -44,7 +45,7 @@ export class Round {
   answer(key: string): unknown {
     const { answers, responses } = this;
     if (!answers.has(key) && responses && Object.hasOwn(responses, key)) answers.set(key, responses[key]);
-    return structuredClone(answers.get(key));
+    return clone(answers.get(key));
   }
 
   /** Requests made before the next turn share the round. Then all reject, which unwinds the handler. */

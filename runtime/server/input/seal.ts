@@ -1,9 +1,8 @@
 import { rescue } from "../../protocol/async.js";
 import { toBase64 } from "../../protocol/base64.js";
 import { invalidParams } from "../../protocol/errors.js";
-import { isObject } from "../../protocol/jsonrpc.js";
 import { overLimit } from "../../protocol/limits.js";
-import { put } from "../../protocol/translation/copy.js";
+import { clone } from "../../protocol/translation/copy.js";
 import type { State } from "../state/state.js";
 import type { Aead } from "./aead.js";
 
@@ -26,14 +25,7 @@ async function derive(secret: string): Promise<Key> {
 }
 
 /** A client may write the members of an object in another order when it retries. */
-const canonical = (value: unknown): string => JSON.stringify(sorted(value));
-
-function sorted(value: unknown): unknown {
-  if (!isObject(value)) return Array.isArray(value) ? value.map(sorted) : value;
-  const copy = {};
-  for (const key of Object.keys(value).sort()) put(copy, key, sorted(value[key]));
-  return copy;
-}
+const canonical = (value: unknown): string => JSON.stringify(clone(value, (object) => Object.keys(object).sort()));
 
 const refuse = (cause: string) =>
   invalidParams(`requestState is not valid: ${cause}. Start the call again without it.`);

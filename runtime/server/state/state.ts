@@ -34,7 +34,7 @@ export async function insist(write: () => Promise<unknown>, wanted: () => boolea
 export class State {
   private readonly prefix: string;
   private reportedAt = 0;
-  private taking: Promise<string | undefined> | undefined;
+  private readonly oldest = new Map<string, string[]>();
 
   constructor(
     private readonly store: Store,
@@ -83,16 +83,20 @@ export class State {
     return this.store.remove(this.prefix + key, member).catch(this.fail);
   }
 
-  /** Removes the set's oldest member. Callers here take turns, since all would otherwise race for the same one. */
-  take(key: string): Promise<string | undefined> {
-    const run = async () => {
-      for (;;) {
-        const [oldest] = await this.members(key, 1);
-        if (oldest === undefined || (await this.remove(key, oldest))) return oldest;
+  /** Removes one of the set's oldest members. They are read in batches, so that callers do not race for the same one. */
+  async take(key: string): Promise<string | undefined> {
+    for (;;) {
+      const oldest = this.oldest.get(key);
+      const member = oldest?.shift();
+      if (oldest?.length === 0) this.oldest.delete(key);
+      if (member === undefined) {
+        const members = await this.members(key, 64);
+        if (members.length === 0) return undefined;
+        if (!this.oldest.has(key)) this.oldest.set(key, members);
+      } else if (await this.remove(key, member)) {
+        return member;
       }
-    };
-    this.taking = this.taking?.then(run, run) ?? run();
-    return this.taking;
+    }
   }
 
   members(key: string, limit?: number): Promise<string[]> {

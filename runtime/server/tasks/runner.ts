@@ -174,7 +174,7 @@ async function reclaim(state: State, principal: string | undefined): Promise<boo
   for (;;) {
     const member = await state.take(deliveredKey(principal));
     if (member === undefined) return false;
-    await state.delete(taskKey(member.split(" ", 1)[0] as string));
+    await state.delete(taskKey(member.slice(0, member.indexOf(" "))));
     if (await state.remove(indexKey(principal), member)) return true;
   }
 }
