@@ -1,3 +1,4 @@
+import { after, background } from "../protocol/async.js";
 import { ErrorCode, ProtocolError } from "../protocol/errors.js";
 import type { RequestId } from "../protocol/jsonrpc.js";
 
@@ -24,16 +25,20 @@ export const forWire = (json: string): string =>
 
 const LARGE_BYTES = 256 * 1024;
 /** The room for one large message. Fresh memory for each would cost page faults, and bring on full collections. */
-let scratch: WeakRef<Uint8Array> | undefined;
+let scratch: Uint8Array | undefined;
+const SCRATCH_MS = 500;
 
 function room(length: number): Uint8Array {
   if (length < LARGE_BYTES) return globalThis.Buffer?.allocUnsafe(length) ?? new Uint8Array(length);
-  let bytes = scratch?.deref();
-  if (!bytes || bytes.length < length) {
-    bytes = globalThis.Buffer?.allocUnsafeSlow(length + (length >> 3)) ?? new Uint8Array(length);
-    scratch = globalThis.WeakRef && new WeakRef(bytes);
+  if (!scratch || scratch.length < length) {
+    scratch = globalThis.Buffer?.allocUnsafeSlow(length + (length >> 3)) ?? new Uint8Array(length);
+    background(
+      after(SCRATCH_MS, () => {
+        scratch = undefined;
+      }),
+    );
   }
-  return bytes.subarray(0, length);
+  return scratch.subarray(0, length);
 }
 
 /** The chunks as one. Decode it at once: a large result is overwritten by the next. */
