@@ -1,4 +1,4 @@
-import { abortable, within } from "../protocol/async.js";
+import { abortable, through, within } from "../protocol/async.js";
 import type { Transport } from "../protocol/channel.js";
 import { ConnectionError, ErrorCode, hasCode, SessionEndedError } from "../protocol/errors.js";
 import { type Json, metaOf } from "../protocol/jsonrpc.js";
@@ -110,11 +110,7 @@ export class Link implements Host {
     const { middleware } = this.settings.options;
     if (!middleware) return wire.call(method, params, options);
     const call: ClientCall = { method, params, revision: wire.server.revision };
-    const step = async (index: number): Promise<Json> => {
-      const layer = middleware[index];
-      return layer ? layer(call, () => step(index + 1)) : wire.call(method, call.params, options);
-    };
-    return step(0);
+    return through(middleware, call, () => wire.call(method, call.params, options));
   }
 
   private async cached(

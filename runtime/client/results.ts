@@ -8,17 +8,15 @@ import {
   checkTool,
 } from "../../generated/2026-07-28/checks.js";
 import { resultsFromServer } from "../../generated/2026-07-28/inbound.js";
-import { methods } from "../../generated/2026-07-28/methods.js";
 import { quote } from "../protocol/errors.js";
 import { isObject, type Json, metaOf } from "../protocol/jsonrpc.js";
+import { canAsk, isCacheable, isCurrentMethod, resultTypeOf } from "../protocol/methods.js";
 import { isListMethod, LIST_METHODS, type ListMethod, Meta } from "../protocol/names.js";
 import { accept } from "../protocol/tolerance.js";
 import { omit } from "../protocol/translation/copy.js";
 import { convert } from "../protocol/translation/index.js";
 import { CURRENT, LAST_LEGACY, type Revision } from "../protocol/versions.js";
 import { InvalidResponseError } from "./errors.js";
-
-const described = new Map<string, { result?: string | undefined; interim: readonly string[] }>(Object.entries(methods));
 
 const ITEM_CHECKS = {
   Tool: checkTool,
@@ -57,7 +55,7 @@ function readItems(
 /** What servers leave out in practice, and the specification tells a client how to read. */
 function fillIn(method: string, result: Json): void {
   result.resultType ??= "complete";
-  if (isListMethod(method) || method === "resources/read" || method === "server/discover") {
+  if (isCacheable(method)) {
     result.ttlMs = typeof result.ttlMs === "number" && result.ttlMs > 0 ? Math.floor(result.ttlMs) : 0;
     result.cacheScope ??= "private";
   }
@@ -75,11 +73,11 @@ export function withoutMeta(result: Json, key: string): Json {
 export function readResult(method: string, raw: unknown, revision: Revision, report: (error: unknown) => void): Json {
   const refuse = invalid(method, raw);
   if (!isObject(raw)) throw refuse("it is no object");
-  const { result: type = "Result", interim } = described.get(method) ?? {};
-  if (raw.resultType === "input_required" && interim?.length && revision === CURRENT) {
+  const type = resultTypeOf(method);
+  if (raw.resultType === "input_required" && canAsk(method) && revision === CURRENT) {
     return accept(raw, checkInputRequiredResult, "InputRequiredResult", CURRENT, refuse);
   }
-  if (raw.resultType != null && raw.resultType !== "complete" && interim) {
+  if (raw.resultType != null && raw.resultType !== "complete" && isCurrentMethod(method)) {
     throw refuse(`its resultType is ${shown(raw.resultType)}`);
   }
   fillIn(method, raw);

@@ -4,6 +4,7 @@ import type * as mcp from "../../generated/2026-07-28/types.js";
 import type { Task } from "../../generated/ext-tasks/types.js";
 import { ConnectionError, ErrorCode, hasCode } from "../protocol/errors.js";
 import type { Json, Notification } from "../protocol/jsonrpc.js";
+import { canAsk } from "../protocol/methods.js";
 import type { HeaderBinding } from "../protocol/mirrored-headers.js";
 import { reaches } from "../protocol/names.js";
 import { accept } from "../protocol/tolerance.js";
@@ -13,8 +14,6 @@ import type { Pending } from "./pending.js";
 import type { Listener, Rpc } from "./rpc.js";
 import type { Settings } from "./settings.js";
 import type { CallOptions, ListenEvent, ListenFilter, Progress } from "./types.js";
-
-const RUNS_HANDLER = ["tools/call", "resources/read", "prompts/get"];
 
 /** What outlives a connection. */
 export interface Host {
@@ -153,7 +152,7 @@ export abstract class Wire implements Listener {
 
   /** A request that runs a handler always has a progress token, since progress keeps it from timing out. */
   protected progressMeta(method: string, options: CallOptions): { progressToken: number } | undefined {
-    return options.onProgress || RUNS_HANDLER.includes(method) ? { progressToken: this.settings.nextId } : undefined;
+    return options.onProgress || canAsk(method) ? { progressToken: this.settings.nextId } : undefined;
   }
 }
 

@@ -19,6 +19,19 @@ export function rescue<T>(run: () => MaybePromise<T>, handle: (error: unknown) =
   }
 }
 
+/** Runs `last` inside middleware. The first layer is the outermost. */
+export function through<Call, Result>(
+  layers: readonly ((call: Call, next: () => Promise<Result>) => unknown)[],
+  call: Call,
+  last: () => unknown,
+): Promise<Result> {
+  const step = async (index: number): Promise<Result> => {
+    const layer = layers[index];
+    return (layer ? layer(call, () => step(index + 1)) : last()) as Result;
+  };
+  return step(0);
+}
+
 export type Timer = ReturnType<typeof setTimeout>;
 
 /** `setTimeout` fires at once past 2^31 ms. This one waits as long as it can. */

@@ -6,6 +6,7 @@ import { FACTS } from "../../generated/revisions.js";
 import { chain, type MaybePromise } from "../protocol/async.js";
 import { ErrorCode, internalError, invalidParams, methodNotFound, ProtocolError, quote } from "../protocol/errors.js";
 import { encodeNotification, isObject, type Json, metaOf, type Request } from "../protocol/jsonrpc.js";
+import { canAsk } from "../protocol/methods.js";
 import { headerMismatch } from "../protocol/mirrored-headers.js";
 import { LISTS, Meta } from "../protocol/names.js";
 import { set } from "../protocol/translation/copy.js";
@@ -101,7 +102,7 @@ function binding(call: Call, { name, uri, arguments: args = {} }: Json): unknown
 function resume(call: Call): MaybePromise<void> {
   const { requestState, inputResponses } = call.params as mcp.InputResponseRequestParams;
   if (requestState === undefined && inputResponses === undefined) return;
-  if (!methods[call.method as keyof typeof methods]?.interim.length) return;
+  if (!canAsk(call.method)) return;
   const carried =
     requestState === undefined ? undefined : call.core.sealer.open<Carried>(requestState, binding(call, call.params));
   return chain(carried, (opened) => {

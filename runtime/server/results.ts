@@ -1,10 +1,10 @@
 /** From a handler to the JSON of its result: middleware, defaults, the check, and translation. */
 import { checkInputRequiredResult, checkResult } from "../../generated/2026-07-28/checks.js";
 import { resultsFromServer } from "../../generated/2026-07-28/inbound.js";
-import { methods } from "../../generated/2026-07-28/methods.js";
-import { chain, type MaybePromise, rescue } from "../protocol/async.js";
+import { chain, type MaybePromise, rescue, through } from "../protocol/async.js";
 import { internalError, ProtocolError } from "../protocol/errors.js";
 import { isObject, type Json } from "../protocol/jsonrpc.js";
+import { canAsk, isCacheable, resultTypeOf } from "../protocol/methods.js";
 import { isListMethod, LIST_METHODS } from "../protocol/names.js";
 import { accept } from "../protocol/tolerance.js";
 import { omit, set } from "../protocol/translation/copy.js";
@@ -16,11 +16,6 @@ import { encodeItem } from "./features/registry.js";
 import { errorResult } from "./features/tools.js";
 import { attempt, isInputRequired } from "./input/round.js";
 import { isTaskHandle } from "./tasks/record.js";
-
-const described = new Map<string, { result?: string | undefined; interim: readonly string[] }>(Object.entries(methods));
-
-const isCacheable = (method: string) =>
-  isListMethod(method) || method === "resources/read" || method === "server/discover";
 
 /** A copy of the result, with cache hints. */
 function withHints({ core, method, round }: Call, result: Json): Json {
@@ -39,9 +34,9 @@ function complete(call: Call, value: unknown): Json {
   const { method } = call;
   const refuse = (fault: string) => new TypeError(`The result of ${method} is invalid: ${fault}`);
   if (!isObject(value)) throw refuse(`the handler returned ${value === undefined ? "nothing" : `a ${typeof value}`}`);
-  const { result: type = "Result", interim } = described.get(method) ?? {};
+  const type = resultTypeOf(method);
   if (isInputRequired(value)) {
-    if (!interim?.includes("InputRequiredResult")) throw refuse("only tools, prompts and resources can ask for input");
+    if (!canAsk(method)) throw refuse("only tools, prompts and resources can ask for input");
     return accept(value, checkInputRequiredResult, "InputRequiredResult", CURRENT, refuse);
   }
   if (call.round?.waiting) throw refuse("only the handlers of tools, prompts and resources can ask for input");
@@ -71,22 +66,13 @@ export const settle = (call: Call, handler: Handler): MaybePromise<Json> =>
 export function produce(call: Call, handler: Handler): MaybePromise<Json> {
   const { middleware } = call.core;
   if (middleware.length === 0) return settle(call, handler);
-  const step = async (index: number): Promise<Json> => {
-    const layer = middleware[index];
-    return (layer ? layer(call, () => step(index + 1)) : handler(call)) as Json;
-  };
-  return settle(call, () =>
-    attempt(
-      call,
-      () => step(0),
-      (result) => result as Json,
-    ),
-  );
+  const run = () => through(middleware, call, () => handler(call));
+  return settle(call, () => attempt(call, run, (result) => result as Json));
 }
 
 /** The JSON of a final result, in the caller's revision. `encode` may replace that of each list item. */
 export function serialise({ method, revision }: Call, result: Json, encode = encodeItem): string {
-  const type = described.get(method)?.result ?? "Result";
+  const type = resultTypeOf(method);
   if (!isListMethod(method)) return JSON.stringify(convert(type, result, CURRENT, revision));
   const { member } = LIST_METHODS[method];
   const others = JSON.stringify(convert(type, omit(result, member), CURRENT, revision));

@@ -3,7 +3,7 @@ import { application, INFO } from "./app.js";
 
 export function build(config, options) {
   const { tools, question, resources, templates, prompts } = application(config);
-  const server = new Server(INFO, { limits: config.limits, ...options });
+  const server = new Server(INFO, options);
   for (const { name, kind, description, input, output, run } of tools) {
     const special = {
       ask: async (args, ctx) => ((await ctx.elicit("confirm", question)).content.ok ? run(args) : "declined"),
