@@ -19,6 +19,34 @@ export function rescue<T>(run: () => MaybePromise<T>, handle: (error: unknown) =
   }
 }
 
+/**
+ * `next` of what `run` gives, or `failed` of what it throws. Synchronous when it can be, and otherwise one wait.
+ * Each gets `subject`, so that a caller needs no closures.
+ */
+export function branch<S, T, R>(
+  subject: S,
+  run: (subject: S) => MaybePromise<T>,
+  next: (subject: S, value: T) => MaybePromise<R>,
+  failed: (subject: S, error: unknown) => MaybePromise<R>,
+): MaybePromise<R> {
+  let value: MaybePromise<T>;
+  try {
+    value = run(subject);
+  } catch (error) {
+    return failed(subject, error);
+  }
+  if (!(value instanceof Promise)) return next(subject, value);
+  return value.then(
+    (given) => next(subject, given),
+    (error) => failed(subject, error),
+  );
+}
+
+/** For work that nobody waits for, and whose failure is known elsewhere. */
+export function unawaited(work: MaybePromise<unknown>): void {
+  if (work instanceof Promise) work.catch(noop);
+}
+
 /** Runs `last` inside middleware. The first layer is the outermost. */
 export function through<Call, Result>(
   layers: readonly ((call: Call, next: () => Promise<Result>) => unknown)[],
@@ -42,6 +70,9 @@ export function background(timer: Timer): Timer {
   timer.unref?.();
   return timer;
 }
+
+/** Runs before any I/O. On Node, when called from a promise callback, it waits for all the others that are due. */
+export const soon: (run: () => void) => void = globalThis.process?.nextTick ?? ((run) => Promise.resolve().then(run));
 
 let turn: Promise<void> | undefined;
 

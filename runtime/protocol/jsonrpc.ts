@@ -1,4 +1,5 @@
 import { type ErrorBody, ErrorCode, invalidRequest, messageOf, ProtocolError } from "./errors.js";
+import { enclose, type Text } from "./spliced.js";
 
 export type RequestId = string | number;
 export type Json = Record<string, unknown>;
@@ -79,8 +80,8 @@ export const encodeNotification = (method: string, params?: object): string =>
 export const encodeRequest = (id: RequestId, method: string, params?: object): string =>
   JSON.stringify({ jsonrpc: "2.0", id, method, params });
 
-export const encodeResult = (id: RequestId, resultJson: string): string =>
-  `{"jsonrpc":"2.0","id":${typeof id === "number" ? id : JSON.stringify(id)},"result":${resultJson}}`;
+export const encodeResult = <T extends Text>(id: RequestId, resultJson: T) =>
+  enclose(`{"jsonrpc":"2.0","id":${typeof id === "number" ? id : JSON.stringify(id)},"result":`, resultJson, "}");
 
 export const encodeError = (id: RequestId | null | undefined, error: ErrorBody): string =>
   JSON.stringify({ jsonrpc: "2.0", id, error });

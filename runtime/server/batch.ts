@@ -33,7 +33,7 @@ export function receiveBatch(connection: Connection, batch: unknown[], exchange:
     header: (name) => exchange.header(name),
     send: (text) => exchange.send(text),
     end(text) {
-      if (text !== undefined) responses.push(text);
+      if (text !== undefined) responses.push(`${text}`);
       if (--open === 0) exchange.end(responses.length > 0 ? `[${responses.join()}]` : undefined);
     },
   };

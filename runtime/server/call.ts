@@ -5,12 +5,15 @@ import type { AuthInfo } from "../protocol/auth.js";
 import type { ProtocolError } from "../protocol/errors.js";
 import { encodeNotification, type Json, metaOf, type Request, type RequestId } from "../protocol/jsonrpc.js";
 import { reaches } from "../protocol/names.js";
+import type { Text } from "../protocol/spliced.js";
 import { convert } from "../protocol/translation/index.js";
 import { CURRENT, type Revision } from "../protocol/versions.js";
 import type { Connection } from "./connection.js";
 import type { Core } from "./core.js";
 import { elicit, roots, sample } from "./input/asks.js";
 import { Round } from "./input/round.js";
+import type { Place } from "./roster.js";
+import type { Route } from "./routes.js";
 import type { Caller, Context, Elicit } from "./types.js";
 
 const CATCH_UP_MS = 100;
@@ -30,7 +33,7 @@ export interface Exchange {
   /** Sends a message ahead of the response. */
   send(text: string): void;
   /** Called once per message: with the response, if one is due. `refused` means that no handler was reached. */
-  end(text?: string, error?: ProtocolError, refused?: boolean): void;
+  end(text?: Text, error?: ProtocolError, refused?: boolean): void;
   /** The request has passed the checks that may need an HTTP status. */
   admitted?(): void;
   disconnect?(): void;
@@ -75,6 +78,8 @@ export class Call extends Visitor implements Context {
   readonly method: string;
   params: Json;
   ended = false;
+  /** Among its connection's calls, unless it was answered at once. */
+  place: Place<Call> | undefined;
   round: Round | undefined;
   /** Ends the current run of the handler without waiting for it. */
   endRun: ((value?: unknown) => void) | undefined;
@@ -95,6 +100,7 @@ export class Call extends Visitor implements Context {
     exchange: Exchange,
     request: Request,
     readonly text: string,
+    readonly route: Route,
   ) {
     super(connection.core, peer, exchange);
     this.id = request.id;

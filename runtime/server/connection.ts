@@ -1,5 +1,5 @@
 import { FACTS } from "../../generated/revisions.js";
-import { type MaybePromise, within } from "../protocol/async.js";
+import { branch, type MaybePromise, within } from "../protocol/async.js";
 import { invalidRequest, ProtocolError } from "../protocol/errors.js";
 import {
   encodeError,
@@ -15,6 +15,7 @@ import {
   type Response,
 } from "../protocol/jsonrpc.js";
 import { overLimit } from "../protocol/limits.js";
+import type { Text } from "../protocol/spliced.js";
 import { receiveBatch } from "./batch.js";
 import type { Call, Exchange } from "./call.js";
 import type { Core } from "./core.js";
@@ -23,6 +24,7 @@ import { legacy } from "./legacy.js";
 import { isModern, modern } from "./modern.js";
 import { Questions } from "./questions.js";
 import { disclose } from "./results.js";
+import { Roster } from "./roster.js";
 import type { SessionHost } from "./session.js";
 
 /** What differs between the eras. */
@@ -30,14 +32,14 @@ export interface Era {
   /** Throws if the request cannot be served at all. */
   admit(connection: Connection, request: Request, text: string, exchange: Exchange): Call;
   /** The JSON of the result. */
-  serve(call: Call): MaybePromise<string>;
+  serve(call: Call): MaybePromise<Text>;
   /** The error as this era spells it. */
   adapt(error: ProtocolError, call: Call): ProtocolError;
 }
 
 /** One client's conversation: it sorts messages, and sees that each request is answered exactly once. */
 export class Connection {
-  private calls = new Set<Call>();
+  private readonly calls = new Roster<Call>();
   private asked: Questions | undefined;
   closing = false;
   /** Called when the last request under way has ended. */
@@ -122,33 +124,21 @@ export class Connection {
       this.refuse(request.id, error, exchange);
       return;
     }
-    let result: MaybePromise<string>;
-    try {
-      result = era.serve(call);
-    } catch (error) {
-      this.fail(call, era.adapt(disclose(call, error), call));
-      return;
-    }
-    if (typeof result === "string") {
-      this.end(call, encodeResult(call.id, result));
-      return;
-    }
-    this.calls.add(call);
-    result.then(
-      (json) => this.end(call, encodeResult(call.id, json)),
-      (error) => this.fail(call, era.adapt(disclose(call, error), call)),
-    );
+    const failed = (_: Call, error: unknown) => this.fail(call, era.adapt(disclose(call, error), call));
+    const waits = branch(call, era.serve, Connection.answer, failed) instanceof Promise;
+    if (waits) call.place = this.calls.add(call);
   }
 
-  private end(call: Call, text?: string, error?: ProtocolError): void {
+  private static answer(call: Call, json: Text): void {
+    call.connection.end(call, encodeResult(call.id, json));
+  }
+
+  private end(call: Call, text?: Text, error?: ProtocolError): void {
     if (call.ended) return;
     call.ended = true;
     call.exchange.end(text, error);
     call.onEnd?.(text !== undefined);
-    if (!this.calls.delete(call) || this.calls.size > 0) return;
-    // An old Set's discarded tables keep the calls that passed through them alive until a full collection.
-    this.calls = new Set();
-    this.onIdle?.();
+    if (call.place?.leave() && !this.busy) this.onIdle?.();
   }
 
   private fail(call: Call, error: ProtocolError): void {

@@ -6,12 +6,14 @@ import { Meta } from "../protocol/names.js";
 import { accept, describe } from "../protocol/tolerance.js";
 import { CURRENT, ProtocolSupport } from "../protocol/versions.js";
 import type { Handler } from "./call.js";
+import { Lists } from "./features/definitions.js";
 import type { PromptEntry } from "./features/prompts.js";
 import { Registry } from "./features/registry.js";
 import type { ResourceEntry, TemplateEntry } from "./features/resources.js";
 import type { ToolEntry } from "./features/tools.js";
 import { Sealer } from "./input/seal.js";
 import { DEFAULT_LIMITS, type Limits } from "./limits.js";
+import { Roster } from "./roster.js";
 import { Hub } from "./state/hub.js";
 import { Lease } from "./state/lease.js";
 import { memoryStore } from "./state/memory-store.js";
@@ -44,6 +46,7 @@ export class Core {
   readonly prompts = new Registry<PromptEntry>("prompt");
   readonly resources = new Registry<ResourceEntry>("resource");
   readonly templates = new Registry<TemplateEntry>("resource template");
+  readonly lists = new Lists();
   readonly methods = new Map<string, Handler>();
   readonly middleware: Middleware[] = [];
   /** A capability stays once it is offered: clients that saw it keep asking. */
@@ -55,8 +58,8 @@ export class Core {
   readonly lease: Lease;
   readonly sealer: Sealer;
 
-  readonly transports = new Set<Drainable>();
-  readonly tasks = new Set<Drainable>();
+  readonly transports = new Roster<Drainable>();
+  readonly tasks = new Roster<Drainable>();
   /** Until a transport is attached, registering changes nothing that anyone has seen. */
   serving = false;
   closing = false;
@@ -93,8 +96,8 @@ export class Core {
   /** Has shutdown wait for a transport or a task, until the returned function is called. */
   attach(work: Drainable, to = this.transports): () => void {
     this.serving = true;
-    to.add(work);
-    return () => to.delete(work);
+    const place = to.add(work);
+    return () => place.leave();
   }
 
   report(error: unknown, ctx?: Context): void {

@@ -5,7 +5,7 @@ import type { InitializeRequestParams, SetLevelRequestParams } from "../../gener
 import type * as mcp from "../../generated/2026-07-28/types.js";
 import type { Check } from "../../generated/check-support.js";
 import { FACTS, REVISIONS } from "../../generated/revisions.js";
-import { chain, type MaybePromise, rescue } from "../protocol/async.js";
+import { branch, chain, type MaybePromise } from "../protocol/async.js";
 import {
   ErrorCode,
   hasCode,
@@ -15,19 +15,19 @@ import {
   methodNotFound,
 } from "../protocol/errors.js";
 import { type Json, metaOf, type Request } from "../protocol/jsonrpc.js";
+import type { Text } from "../protocol/spliced.js";
 import { accept } from "../protocol/tolerance.js";
 import { convert, TranslationError } from "../protocol/translation/index.js";
-import { CURRENT, hasMethod, LAST_LEGACY, type Revision } from "../protocol/versions.js";
-import { Call, type Handler } from "./call.js";
+import { CURRENT, LAST_LEGACY, type Revision } from "../protocol/versions.js";
+import { Call, type Handler, type Peer } from "./call.js";
 import type { Era } from "./connection.js";
 import type { Core } from "./core.js";
-import { type Routes, route, SHARED } from "./features/index.js";
 import { errorResult } from "./features/tools.js";
 import { isInputRequired } from "./input/round.js";
 import { untilComplete } from "./input/rounds.js";
 import { missingMeta, unsupportedVersion } from "./modern.js";
-import { checkParams } from "./params.js";
 import { produce, serialise } from "./results.js";
+import { checkRequest, type Handlers, router } from "./routes.js";
 import type { NewSession, Session, SessionHost } from "./session.js";
 import * as tasks from "./tasks/legacy.js";
 import { isTaskHandle } from "./tasks/record.js";
@@ -88,9 +88,8 @@ const remembering =
 
 const without = (session: Session, uri: unknown) => session.subscriptions.filter((other) => other !== uri);
 
-const ROUTES: Routes = {
-  ...SHARED,
-  ...tasks.routes(askClient),
+const HANDLERS: Handlers = {
+  ...tasks.handlers(askClient),
   initialize: [initialize],
   ping: [() => ({})],
   "logging/setLevel": [
@@ -116,6 +115,8 @@ const ROUTES: Routes = {
     "resources",
   ],
 };
+
+const routeOf = router({ shapes: LAST_LEGACY, checks: fromClient, methods }, HANDLERS);
 
 const cannotAsk = (reason: string) => internalError(`The client cannot be asked for input: ${reason}`);
 
@@ -146,45 +147,40 @@ async function askClient(call: Call, requests: mcp.InputRequests, _meta?: Json):
   }
 }
 
-function run(call: Call, handler: Handler): MaybePromise<Json> {
-  const again = () => produce(call, handler);
-  return rescue(
-    () =>
-      chain(again(), (result) =>
-        isInputRequired(result) ? untilComplete(call, result, again, (requests) => askClient(call, requests)) : result,
-      ),
-    (error) => {
-      if (call.method === "tools/call" && hasCode(error, ErrorCode.MissingClientCapability)) {
-        return errorResult(error.message);
-      }
-      throw error;
-    },
-  );
+const askUntilComplete = (call: Call, first: Json): Promise<Json> =>
+  untilComplete(call, first, produce, (requests) => askClient(call, requests));
+
+function finish(call: Call, result: Json): MaybePromise<Text> {
+  if (isInputRequired(result)) return branch(call, () => askUntilComplete(call, result), finish, finishFailed);
+  if (isTaskHandle(result)) return JSON.stringify(tasks.toHandle(result));
+  if (tasks.isAsked(call)) return chain(tasks.endedWith(call, result), (handle) => finish(call, handle));
+  return serialise(call, result, tasks.itemEncoder(call));
+}
+
+/** This era has no error for a missing capability, so a tool tells the model. */
+function finishFailed(call: Call, error: unknown): MaybePromise<Text> {
+  if (call.method !== "tools/call" || !hasCode(error, ErrorCode.MissingClientCapability)) throw error;
+  return finish(call, errorResult(error.message));
+}
+
+/** A client that has no session yet, or starts another. */
+function newcomer(core: Core, { method, params }: Request): Peer {
+  const revision = negotiate(core, params?.protocolVersion);
+  if (revision && (method === "initialize" || method === "ping")) return { revision, capabilities: {} };
+  if (method === "initialize") throw unsupportedVersion(core, params?.protocolVersion);
+  throw core.versions.inEra("modern").length > 0 ? missingMeta() : invalidRequest("Send initialize first");
 }
 
 export const legacy: Era = {
   admit(connection, request, text, exchange) {
     const { core, host } = connection;
-    const { method, params } = request;
-    if (host?.session && method !== "initialize") return new Call(connection, host.session, exchange, request, text);
-    const revision = negotiate(core, params?.protocolVersion);
-    if (revision && (method === "initialize" || method === "ping")) {
-      return new Call(connection, { revision, capabilities: {} }, exchange, request, text);
-    }
-    if (method === "initialize") throw unsupportedVersion(core, params?.protocolVersion);
-    throw core.versions.inEra("modern").length > 0 ? missingMeta() : invalidRequest("Send initialize first");
+    const peer = host?.session && request.method !== "initialize" ? host.session : newcomer(core, request);
+    return new Call(connection, peer, exchange, request, text, routeOf(request.method));
   },
 
   serve(call) {
-    const { method, revision } = call;
-    const check = fromClient[method];
-    const handler = check && !hasMethod(revision, "client", method) ? undefined : route(ROUTES, call.core, method);
-    if (!handler) throw methodNotFound(method);
-    checkParams(call, check, methods, LAST_LEGACY);
-    const outcome = chain(run(call, handler), (result) => tasks.asAsked(call, result));
-    return chain(outcome, (result) =>
-      isTaskHandle(result) ? JSON.stringify(tasks.toHandle(result)) : serialise(call, result, tasks.itemEncoder(call)),
-    );
+    checkRequest(call);
+    return branch(call, produce, finish, finishFailed);
   },
 
   adapt(error, { revision }) {

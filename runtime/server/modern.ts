@@ -4,21 +4,20 @@ import { methods } from "../../generated/2026-07-28/methods.js";
 import type * as mcp from "../../generated/2026-07-28/types.js";
 import { FACTS } from "../../generated/revisions.js";
 import { chain, type MaybePromise } from "../protocol/async.js";
-import { ErrorCode, internalError, invalidParams, methodNotFound, ProtocolError, quote } from "../protocol/errors.js";
+import { ErrorCode, internalError, invalidParams, ProtocolError, quote } from "../protocol/errors.js";
 import { encodeNotification, isObject, type Json, metaOf, type Request } from "../protocol/jsonrpc.js";
-import { canAsk } from "../protocol/methods.js";
 import { headerMismatch } from "../protocol/mirrored-headers.js";
 import { LISTS, Meta } from "../protocol/names.js";
+import type { Text } from "../protocol/spliced.js";
 import { set } from "../protocol/translation/copy.js";
 import { CURRENT } from "../protocol/versions.js";
-import { Call, type Handler } from "./call.js";
+import { Call } from "./call.js";
 import type { Era } from "./connection.js";
 import type { Core } from "./core.js";
-import { type Routes, route, SHARED } from "./features/index.js";
 import { type Carried, isInputRequired, Round } from "./input/round.js";
 import { endRound, sentParams } from "./input/rounds.js";
-import { checkParams } from "./params.js";
 import { produce, serialise } from "./results.js";
+import { checkRequest, router } from "./routes.js";
 import * as tasks from "./tasks/modern.js";
 import { checkSubscriptions, Watch } from "./watch.js";
 
@@ -80,12 +79,10 @@ async function listen(call: Call): Promise<Json> {
   });
 }
 
-const ROUTES: Routes = {
-  ...SHARED,
-  ...tasks.ROUTES,
-  "server/discover": [discover],
-  "subscriptions/listen": [listen],
-};
+const routeOf = router(
+  { shapes: CURRENT, checks: fromClient, methods },
+  { ...tasks.HANDLERS, "server/discover": [discover], "subscriptions/listen": [listen] },
+);
 
 function checkHeaders(call: Call): void {
   const { core, method, params, exchange } = call;
@@ -102,7 +99,7 @@ function binding(call: Call, { name, uri, arguments: args = {} }: Json): unknown
 function resume(call: Call): MaybePromise<void> {
   const { requestState, inputResponses } = call.params as mcp.InputResponseRequestParams;
   if (requestState === undefined && inputResponses === undefined) return;
-  if (!canAsk(call.method)) return;
+  if (!call.route.canAsk) return;
   const carried =
     requestState === undefined ? undefined : call.core.sealer.open<Carried>(requestState, binding(call, call.params));
   return chain(carried, (opened) => {
@@ -115,12 +112,12 @@ async function sealRound(call: Call, result: mcp.InputRequiredResult): Promise<J
   return set(result, "requestState", await call.core.sealer.seal(carried, binding(call, sentParams(call))));
 }
 
-function signed(call: Call, result: Json): string {
+function signed(call: Call, result: Json): Text {
   const { signature } = call.core;
   return serialise(call, set(result, "_meta", result._meta ? { ...signature, ...result._meta } : signature));
 }
 
-const finish = (call: Call, result: Json): MaybePromise<string> =>
+const finish = (call: Call, result: Json): MaybePromise<Text> =>
   isInputRequired(result) ? sealRound(call, result).then((sealed) => signed(call, sealed)) : signed(call, result);
 
 export const modern: Era = {
@@ -141,16 +138,13 @@ export const modern: Era = {
       info: meta[Meta.clientInfo] ?? undefined,
       logLevel: meta[Meta.logLevel] ?? undefined,
     };
-    return new Call(connection, peer, exchange, request, text);
+    return new Call(connection, peer, exchange, request, text, routeOf(request.method));
   },
 
   serve(call) {
-    const { method } = call;
     if (call.exchange.perRequest) checkHeaders(call);
-    const handler: Handler | undefined = route(ROUTES, call.core, method);
-    if (!handler) throw methodNotFound(method);
-    checkParams(call, fromClient[method], methods, CURRENT);
-    return chain(resume(call), () => chain(produce(call, handler), (result) => finish(call, result)));
+    checkRequest(call);
+    return chain(resume(call), () => chain(produce(call), (result) => finish(call, result)));
   },
 
   adapt(error) {

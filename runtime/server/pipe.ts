@@ -2,6 +2,7 @@ import { after, background, noop } from "../protocol/async.js";
 import type { AuthInfo } from "../protocol/auth.js";
 import type { Channel, Receiver } from "../protocol/channel.js";
 import type { ProtocolError } from "../protocol/errors.js";
+import type { Text } from "../protocol/spliced.js";
 import type { Exchange } from "./call.js";
 import { Connection } from "./connection.js";
 import type { Core, Drainable } from "./core.js";
@@ -38,7 +39,7 @@ export class Pipe implements Receiver, Exchange, SessionHost, Drainable {
 
   constructor(
     private readonly core: Core,
-    private readonly channel: { send(text: string): void; close: Channel["close"] },
+    private readonly channel: { send(text: Text): void; close: Channel["close"] },
     { auth, local = false, header = () => undefined }: PipeOptions,
   ) {
     this.auth = auth;
@@ -57,11 +58,11 @@ export class Pipe implements Receiver, Exchange, SessionHost, Drainable {
     this.connection.refuse(id, error, this);
   }
 
-  send(text: string): void {
+  send(text: Text): void {
     if (!this.closed) this.channel.send(text);
   }
 
-  end(text?: string): void {
+  end(text?: Text): void {
     if (text !== undefined) this.send(text);
   }
 

@@ -3,6 +3,7 @@ import { internalError } from "../protocol/errors.js";
 import { encodeNotification, encodeRequest, errorOf, type Response } from "../protocol/jsonrpc.js";
 import { overLimit } from "../protocol/limits.js";
 import type { Call } from "./call.js";
+import { newId } from "./id.js";
 
 interface Question {
   call: Call;
@@ -19,7 +20,7 @@ export class Questions {
   ask(call: Call, method: string, params: object | undefined): Promise<unknown> {
     if (call.aborted) return Promise.reject(call.signal.reason);
     // Other instances ask within the same session, so a counter would not be unique.
-    const id = crypto.randomUUID();
+    const id = newId();
     const { inputTimeoutMs } = call.core.limits;
     const late = overLimit(`The client did not answer ${method} in time`, "inputTimeoutMs", inputTimeoutMs);
     return new Promise((resolve, reject) => {

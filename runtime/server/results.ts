@@ -1,18 +1,17 @@
 /** From a handler to the JSON of its result: middleware, defaults, the check, and translation. */
-import { checkInputRequiredResult, checkResult } from "../../generated/2026-07-28/checks.js";
-import { resultsFromServer } from "../../generated/2026-07-28/inbound.js";
-import { chain, type MaybePromise, rescue, through } from "../protocol/async.js";
+import { checkInputRequiredResult } from "../../generated/2026-07-28/checks.js";
+import { branch, type MaybePromise, through } from "../protocol/async.js";
 import { internalError, ProtocolError } from "../protocol/errors.js";
 import { isObject, type Json } from "../protocol/jsonrpc.js";
-import { canAsk, isCacheable, resultTypeOf } from "../protocol/methods.js";
-import { isListMethod, LIST_METHODS } from "../protocol/names.js";
+import type { ListMethod } from "../protocol/names.js";
+import { Spliced, type Text } from "../protocol/spliced.js";
 import { accept } from "../protocol/tolerance.js";
 import { omit, set } from "../protocol/translation/copy.js";
 import { convert } from "../protocol/translation/index.js";
 import { CURRENT } from "../protocol/versions.js";
 import type { Call, Handler } from "./call.js";
 import { ToolError } from "./errors.js";
-import { encodeItem } from "./features/registry.js";
+import type { ItemEncoder } from "./features/definitions.js";
 import { errorResult } from "./features/tools.js";
 import { attempt, isInputRequired } from "./input/round.js";
 import { isTaskHandle } from "./tasks/record.js";
@@ -31,55 +30,53 @@ function withHints({ core, method, round }: Call, result: Json): Json {
 
 /** Fills in the defaults, and refuses anything that is not a result of the call's method. */
 function complete(call: Call, value: unknown): Json {
-  const { method } = call;
+  const { method, route } = call;
   const refuse = (fault: string) => new TypeError(`The result of ${method} is invalid: ${fault}`);
   if (!isObject(value)) throw refuse(`the handler returned ${value === undefined ? "nothing" : `a ${typeof value}`}`);
-  const type = resultTypeOf(method);
   if (isInputRequired(value)) {
-    if (!canAsk(method)) throw refuse("only tools, prompts and resources can ask for input");
+    if (!route.canAsk) throw refuse("only tools, prompts and resources can ask for input");
     return accept(value, checkInputRequiredResult, "InputRequiredResult", CURRENT, refuse);
   }
   if (call.round?.waiting) throw refuse("only the handlers of tools, prompts and resources can ask for input");
   if (isTaskHandle(value)) return value;
   let result = value.resultType === undefined ? set(value, "resultType", "complete") : value;
-  if (isCacheable(method)) result = withHints(call, result);
-  const check = resultsFromServer[method] ?? checkResult;
-  if (!isListMethod(method)) return accept(result, check, type, CURRENT, refuse);
+  if (route.cacheable) result = withHints(call, result);
+  const { check, type } = route.result;
+  if (!route.items) return accept(result, check, type, CURRENT, refuse);
   // The items are checked as they are encoded, and those that were registered only once.
-  const { member } = LIST_METHODS[method];
-  const items = result[member];
-  const rest = accept(set(result, member, Array.isArray(items) ? [] : items), check, type, CURRENT, refuse);
-  return set(rest, member, items);
+  const items = result[route.items];
+  const rest = accept(set(result, route.items, Array.isArray(items) ? [] : items), check, type, CURRENT, refuse);
+  return set(rest, route.items, items);
+}
+
+function toolFailure({ method }: Call, error: unknown): Json {
+  if (error instanceof ToolError && method === "tools/call") return errorResult(error.message);
+  throw error;
 }
 
 /** Runs a handler to a checked result in the current shapes. */
 export const settle = (call: Call, handler: Handler): MaybePromise<Json> =>
-  rescue(
-    () => chain(handler(call), (value) => complete(call, value)),
-    (error) => {
-      if (error instanceof ToolError && call.method === "tools/call") return errorResult(error.message);
-      throw error;
-    },
+  branch(call, handler, complete, toolFailure);
+
+const withinMiddleware: Handler = (call) =>
+  attempt(
+    call,
+    () => through(call.core.middleware, call, () => call.route.handler(call)),
+    (result) => result as Json,
   );
 
-/** The same, inside the server's middleware. */
-export function produce(call: Call, handler: Handler): MaybePromise<Json> {
-  const { middleware } = call.core;
-  if (middleware.length === 0) return settle(call, handler);
-  const run = () => through(middleware, call, () => handler(call));
-  return settle(call, () => attempt(call, run, (result) => result as Json));
-}
+/** The same for the call's own handler, inside the server's middleware. */
+export const produce = (call: Call): MaybePromise<Json> =>
+  settle(call, call.core.middleware.length > 0 ? withinMiddleware : call.route.handler);
 
 /** The JSON of a final result, in the caller's revision. `encode` may replace that of each list item. */
-export function serialise({ method, revision }: Call, result: Json, encode = encodeItem): string {
-  const type = resultTypeOf(method);
-  if (!isListMethod(method)) return JSON.stringify(convert(type, result, CURRENT, revision));
-  const { member } = LIST_METHODS[method];
-  const others = JSON.stringify(convert(type, omit(result, member), CURRENT, revision));
-  // Unlike `join`, adding copies nothing until the whole message is written.
-  let list = "";
-  for (const item of result[member] as object[]) list += (list && ",") + encode(method, item, revision);
-  return `{"${member}":[${list}]${others === "{}" ? "}" : `,${others.slice(1)}`}`;
+export function serialise(call: Call, result: Json, encode?: ItemEncoder): Text {
+  const { route, revision } = call;
+  const { items, result: shape } = route;
+  const json = JSON.stringify(convert(shape.type, items ? omit(result, items) : result, CURRENT, revision));
+  if (!items) return json;
+  const list = call.core.lists.encode(call.method as ListMethod, result[items] as object[], revision, encode);
+  return new Spliced(`{"${items}":[`, list, json === "{}" ? "]}" : `],${json.slice(1)}`);
 }
 
 /** What the client may know of a failure. Anything else goes to `onError`. */

@@ -141,7 +141,11 @@ export class Server<Tools = unknown> implements Transport {
 
   /** Serves one client over a transport of your own. Pass what arrives to the returned receiver. */
   accept(channel: { send(text: string): void; close(): MaybePromise<void> }, options: PipeOptions = {}): Receiver {
-    return new Pipe(this.#core, channel, options);
+    return new Pipe(
+      this.#core,
+      { send: (text) => channel.send(text.toString()), close: () => channel.close() },
+      options,
+    );
   }
 
   /** Makes the server a client's transport, in process. Messages cross as text, as on a wire. */

@@ -1,10 +1,11 @@
-import { after, background, type Timer } from "../protocol/async.js";
+import { after, background, soon, type Timer } from "../protocol/async.js";
 import { overLimit } from "../protocol/limits.js";
+import type { Text } from "../protocol/spliced.js";
 
 /** Where an outbox writes. */
-export interface Sink {
+export interface Sink<T extends Text = string> {
   /** Calls `done` when the reader has taken the texts. */
-  write(texts: string[], done: () => void): void;
+  write(texts: T[], done: () => void): void;
   /** Drops the connection, and whatever it has not sent. */
   abort(reason: Error): void;
 }
@@ -13,12 +14,9 @@ const BATCH_LENGTH = 128 * 1024;
 /** A reader that takes something, but falls this many times the limit behind, has stalled too. */
 const HOPELESS = 64;
 
-/** On Node this waits for all the promise callbacks that are due, and so gathers more into one write. */
-const soon = globalThis.process?.nextTick ?? ((run: () => void) => Promise.resolve().then(run));
-
 /** Messages on their way to one reader. Those sent together go in one write, and a reader that stalls is dropped. */
-export class Outbox {
-  private texts: string[] = [];
+export class Outbox<T extends Text = string> {
+  private texts: T[] = [];
   private next = 0;
   private queued = 0;
   private writing = false;
@@ -30,7 +28,7 @@ export class Outbox {
 
   /** A reader with more than `limit` waiting has stalled once it has taken nothing for `patienceMs`. */
   constructor(
-    private readonly sink: Sink,
+    private readonly sink: Sink<T>,
     private readonly limit = Number.POSITIVE_INFINITY,
     private readonly patienceMs = 2000,
   ) {}
@@ -44,7 +42,7 @@ export class Outbox {
     return !this.writing;
   }
 
-  push(text: string): void {
+  push(text: T): void {
     if (this.stopped) return;
     if (this.queued > this.limit * HOPELESS) {
       this.stall();
@@ -66,7 +64,7 @@ export class Outbox {
     }
     const { texts, next } = this;
     let length = 0;
-    while (this.next < texts.length && length < BATCH_LENGTH) length += (texts[this.next++] as string).length;
+    while (this.next < texts.length && length < BATCH_LENGTH) length += (texts[this.next++] as T).length;
     const batch = texts.slice(next, this.next);
     if (this.next * 2 >= texts.length) {
       this.texts = texts.slice(this.next);
@@ -99,7 +97,7 @@ export class Outbox {
   }
 
   /** Takes no more messages, and gives back those that have not been written. */
-  stop(): string[] {
+  stop(): T[] {
     const rest = this.texts.slice(this.next);
     this.stopped = true;
     this.texts = [];
@@ -111,7 +109,10 @@ export class Outbox {
 }
 
 /** Stops reading requests while their answers pile up. */
-export function holdBack(outbox: Outbox, input: { pause(): unknown; resume(): unknown }): void {
+export function holdBack(
+  outbox: Pick<Outbox, "full" | "flushed">,
+  input: { pause(): unknown; resume(): unknown },
+): void {
   if (!outbox.full) return;
   input.pause();
   outbox.flushed().then(() => input.resume());

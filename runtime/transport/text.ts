@@ -1,6 +1,7 @@
 import { after, background } from "../protocol/async.js";
 import { ErrorCode, ProtocolError } from "../protocol/errors.js";
 import type { RequestId } from "../protocol/jsonrpc.js";
+import type { Spliced } from "../protocol/spliced.js";
 
 const strict = /* @__PURE__ */ new TextDecoder("utf-8", { fatal: true });
 
@@ -22,6 +23,14 @@ export const forWire = (json: string): string =>
   json.includes("\u2028") || json.includes("\u2029")
     ? json.replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029")
     : json;
+
+export const encoder = /* @__PURE__ */ new TextEncoder();
+
+/** The same for a message around a shared text, as the pieces to write. */
+export function piecesForWire({ before, shared, after }: Spliced): [string, Uint8Array, string] {
+  shared.bytes ??= encoder.encode(forWire(shared.text));
+  return [forWire(before), shared.bytes, forWire(after)];
+}
 
 const LARGE_BYTES = 256 * 1024;
 /** The room for one large message. Fresh memory for each would cost page faults, and bring on full collections. */

@@ -46,7 +46,7 @@ export function storeContract(open) {
     assert.is(await a.get("k"), undefined);
     await a.set("k", 1, LONG);
     assert.is(await a.update("k", () => undefined), 1);
-    assert.instance(await rejection(a.update("k", () => JSON.parse("{"))), SyntaxError);
+    assert.instance(await rejection((async () => a.update("k", () => JSON.parse("{")))()), SyntaxError);
     assert.is(await a.update("k", (n) => n + 1), 2);
   });
 

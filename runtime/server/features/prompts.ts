@@ -13,7 +13,8 @@ import { inlined } from "../../protocol/user-schema/inline.js";
 import type { Call } from "../call.js";
 import { attempt } from "../input/round.js";
 import type { Access, Completer, Context, Draft } from "../types.js";
-import { define, type Entry } from "./registry.js";
+import { define } from "./definitions.js";
+import type { Entry } from "./registry.js";
 import type { Arguments } from "./tools.js";
 
 export interface PromptConfig<A> extends Access, Omit<mcp.Prompt, "name" | "arguments"> {

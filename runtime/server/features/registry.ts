@@ -1,11 +1,5 @@
-import { resultsFromServer } from "../../../generated/2026-07-28/inbound.js";
-import type { Check } from "../../../generated/check-support.js";
 import { invalidParams, quote } from "../../protocol/errors.js";
 import type { Json } from "../../protocol/jsonrpc.js";
-import { LIST_METHODS, type ListMethod } from "../../protocol/names.js";
-import { accept } from "../../protocol/tolerance.js";
-import { convert } from "../../protocol/translation/index.js";
-import { CURRENT, type Revision } from "../../protocol/versions.js";
 import type { Call, Visitor } from "../call.js";
 import { ScopeError } from "../errors.js";
 import type { Access } from "../types.js";
@@ -13,40 +7,6 @@ import type { Access } from "../types.js";
 export interface Entry extends Access {
   /** What a list shows. Made by `define`. */
   readonly definition: object;
-}
-
-/** Each registered definition as JSON, in the revisions for which it has been listed. */
-const texts = new WeakMap<object, Partial<Record<Revision, string>>>();
-
-/** Checks one item of a list, by checking a list of it. */
-function acceptItem(method: ListMethod, item: unknown): object {
-  const { member, item: type, key } = LIST_METHODS[method];
-  const list: Json = { resultType: "complete", ttlMs: 0, cacheScope: "private", [member]: [item] };
-  const refuse = (fault: string) =>
-    new TypeError(`Invalid ${type} ${quote(String((item as Json)?.[key]))}: ${fault.replace(`/${member}/0`, "")}`);
-  const accepted = accept(list, resultsFromServer[method] as Check, `List${type}sResult`, CURRENT, refuse);
-  return (accepted[member] as [object])[0];
-}
-
-function freeze<T>(value: T): T {
-  if (typeof value === "object" && value !== null) Object.values(Object.freeze(value)).forEach(freeze);
-  return value;
-}
-
-/** A checked, frozen copy of a definition, which can therefore be serialised once per revision. */
-export function define(method: ListMethod, draft: object): object {
-  const definition = freeze(acceptItem(method, JSON.parse(JSON.stringify(draft))));
-  texts.set(definition, {});
-  return definition;
-}
-
-export function encodeItem(method: ListMethod, item: object, revision: Revision): string {
-  const known = texts.get(item);
-  const text =
-    known?.[revision] ??
-    JSON.stringify(convert(LIST_METHODS[method].item, known ? item : acceptItem(method, item), CURRENT, revision));
-  if (known) known[revision] = text;
-  return text;
 }
 
 // Only `true` shows an entry: the promise of an async function must not count as yes.
@@ -113,10 +73,10 @@ export class Registry<E extends Entry> {
   }
 
   page(call: Call): Json {
-    const method = call.method as ListMethod;
+    const { method, route } = call;
     const start = fromCursor(method, call.params.cursor);
     const items: object[] = [];
-    const page: Json = { [LIST_METHODS[method].member]: items };
+    const page: Json = { [route.items as string]: items };
     for (const { entry, place } of this.entries.values()) {
       // A list that differs by caller must not be shared between users, on any of its pages.
       if (entry.visible) page.cacheScope = "private";

@@ -7,7 +7,8 @@ import type { Call, Visitor } from "../call.js";
 import { attempt, isInputRequired } from "../input/round.js";
 import type { Access, CacheHint, Completer, Context, Draft } from "../types.js";
 import { isTemplate, type TemplateVariables, UriTemplate } from "../uri-template.js";
-import { admit, define, type Entry, isVisible } from "./registry.js";
+import { define } from "./definitions.js";
+import { admit, type Entry, isVisible } from "./registry.js";
 
 export interface ResourceConfig<U extends string> extends Access, Omit<mcp.Resource, "uri"> {
   cache?: CacheHint;

@@ -15,7 +15,8 @@ import {
 import type { Call } from "../call.js";
 import { attempt, isInputRequired } from "../input/round.js";
 import type { Access, Context, Draft } from "../types.js";
-import { define, type Entry } from "./registry.js";
+import { define } from "./definitions.js";
+import type { Entry } from "./registry.js";
 
 export type Arguments<S> = S extends UserSchema ? InferOutput<S> : Record<string, unknown>;
 

@@ -31,7 +31,7 @@ export async function endRound(call: Call, result: InputRequiredResult): Promise
 export async function untilComplete(
   call: Call,
   first: Json,
-  run: () => MaybePromise<Json>,
+  run: (call: Call) => MaybePromise<Json>,
   gather: (requests: InputRequests, round: number) => Promise<InputResponses>,
 ): Promise<Json> {
   let result = first;
@@ -41,7 +41,7 @@ export async function untilComplete(
     if (call.aborted) throw call.signal.reason;
     call.params = sentParams(call);
     call.round = new Round(call, carried, responses);
-    result = await run();
+    result = await run(call);
   }
   return result;
 }

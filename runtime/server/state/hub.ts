@@ -1,5 +1,6 @@
-import { after, background, noop, type Timer } from "../../protocol/async.js";
+import { after, background, type MaybePromise, noop, type Timer } from "../../protocol/async.js";
 import { MiB } from "../../protocol/limits.js";
+import { Roster } from "../roster.js";
 import type { State } from "./state.js";
 
 const CHANNEL = "hub";
@@ -18,7 +19,7 @@ type Listener = (event: HubEvent) => void;
 
 /** Carries events by topic to listeners on this instance at once, and through the store to the other instances. */
 export class Hub {
-  private readonly listeners = new Map<string, Set<Listener>>();
+  private readonly listeners = new Map<string, Roster<Listener>>();
   private subscription: Promise<() => void> | undefined;
   private origin: string | undefined;
   private changes = 0;
@@ -59,10 +60,11 @@ export class Hub {
 
   /** Listens until the returned function is called. */
   on(topic: string, listener: Listener): () => void {
-    const set = this.listeners.get(topic) ?? new Set();
-    this.listeners.set(topic, set.add(listener));
+    const roster = this.listeners.get(topic) ?? new Roster();
+    const place = roster.add(listener);
+    if (roster.size === 1) this.listeners.set(topic, roster);
     return () => {
-      if (set.delete(listener) && set.size === 0) this.listeners.delete(topic);
+      if (place.leave() && roster.size === 0) this.listeners.delete(topic);
     };
   }
 
@@ -81,9 +83,9 @@ export class Hub {
   }
 
   /** Rejects if the other instances could not be told. */
-  signal(topic: string, data?: unknown): Promise<void> {
+  signal(topic: string, data?: unknown): MaybePromise<void> {
     this.deliver({ topic, data });
-    return this.alone ? Promise.resolve() : this.publish({ topic, data });
+    return this.alone ? undefined : this.publish({ topic, data });
   }
 
   /** Announces a change, and keeps it a while for clients that resume a stream. */
@@ -121,6 +123,6 @@ export class Hub {
     const unsubscribe = await this.subscription?.catch(noop);
     unsubscribe?.();
     // Operations keep their order, so after this read the caller may close the store without losing a last write.
-    if (unsubscribe) await this.state.get("closing").catch(noop);
+    if (unsubscribe) await Promise.allSettled([this.state.get("closing")]);
   }
 }

@@ -1,4 +1,5 @@
-import { background, noop, sleep, type Timer } from "../../protocol/async.js";
+import { background, sleep, type Timer, unawaited } from "../../protocol/async.js";
+import { newId } from "../id.js";
 import type { State } from "./state.js";
 
 /** Shows other instances that this one lives, for as long as it has work that they may be asked about. */
@@ -6,7 +7,6 @@ export class Lease {
   private name: string | undefined;
   private holders = 0;
   private timer: Timer | undefined;
-  private written: Promise<void> | undefined;
 
   constructor(
     private readonly state: State,
@@ -14,26 +14,23 @@ export class Lease {
   ) {}
 
   get owner(): string {
-    this.name ??= crypto.randomUUID();
+    this.name ??= newId();
     return this.name;
   }
 
   /** Holds the lease until the returned function is called. Store operations issued after this one find it there. */
   hold(): () => void {
-    const renew = () => this.state.set(`instance:${this.owner}`, true, this.timeoutMs / 2).catch(noop);
+    const renew = () => unawaited(this.state.set(`instance:${this.owner}`, true, this.timeoutMs / 2));
+    const beat = () => {
+      if (this.holders > 0) return renew();
+      clearInterval(this.timer);
+      this.timer = undefined;
+    };
     this.holders++;
-    this.written ??= renew();
-    this.timer ??= background(
-      setInterval(
-        () => {
-          this.written = this.holders > 0 ? renew() : undefined;
-          if (this.written) return;
-          clearInterval(this.timer);
-          this.timer = undefined;
-        },
-        Math.min(this.timeoutMs / 10, 60_000),
-      ),
-    );
+    if (!this.timer) {
+      renew();
+      this.timer = background(setInterval(beat, Math.min(this.timeoutMs / 10, 60_000)));
+    }
     return () => this.holders--;
   }
 

@@ -81,12 +81,12 @@ export function memoryStore(): Store {
   }
 
   return {
-    get: async (key) => live(records.get(key))?.value,
-    async set(key, value, ttlMs) {
+    get: (key) => live(records.get(key))?.value,
+    set(key, value, ttlMs) {
       records.set(key, { value, expiresAt: Date.now() + ttlMs });
       sweepLater();
     },
-    async update(key, change, ttlMs) {
+    update(key, change, ttlMs) {
       const record = live(records.get(key));
       const value = record && change(record.value);
       if (record && value !== undefined) {
@@ -95,13 +95,13 @@ export function memoryStore(): Store {
       }
       return record?.value;
     },
-    async delete(key) {
+    delete(key) {
       records.delete(key);
       sets.delete(key);
       forget(key);
     },
 
-    async add(key, member, ttlMs) {
+    add(key, member, ttlMs) {
       const now = Date.now();
       const set = sets.get(key)?.sweep(now) ?? new Members();
       sets.set(key, set);
@@ -111,8 +111,8 @@ export function memoryStore(): Store {
       sweepLater();
       return set.size;
     },
-    remove: async (key, member) => sets.get(key)?.sweep(Date.now()).delete(member) ?? false,
-    async members(key, limit = Number.POSITIVE_INFINITY) {
+    remove: (key, member) => sets.get(key)?.sweep(Date.now()).delete(member) ?? false,
+    members(key, limit = Number.POSITIVE_INFINITY) {
       const found: string[] = [];
       for (const member of sets.get(key)?.sweep(Date.now()).keys() ?? []) {
         if (found.length >= limit) break;

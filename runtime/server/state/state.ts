@@ -1,4 +1,4 @@
-import { after, background, backoff } from "../../protocol/async.js";
+import { after, background, backoff, isThenable, type MaybePromise } from "../../protocol/async.js";
 import { ProtocolError } from "../../protocol/errors.js";
 import { UnavailableError } from "../errors.js";
 import type { Store, Subscriber } from "./store.js";
@@ -18,7 +18,7 @@ function unwrap<T>(record: unknown): T | undefined {
 const lifetime = (ms: number) => Math.ceil(Math.min(ms, Number.MAX_SAFE_INTEGER / 1000));
 
 /** Repeats a write that no request waits for, until the store takes it or it is no longer `wanted`. Never rejects. */
-export async function insist(write: () => Promise<unknown>, wanted: () => boolean): Promise<void> {
+export async function insist(write: () => unknown, wanted: () => boolean): Promise<void> {
   for (let failures = 0; ; failures++) {
     try {
       await write();
@@ -55,32 +55,48 @@ export class State {
     throw new UnavailableError("The server's shared store is unavailable. Try again shortly.");
   };
 
-  get<T>(key: string): Promise<T | undefined> {
-    return this.store.get(this.prefix + key).then(unwrap<T>, this.fail);
+  /** The store's answer, as `read` makes it. A failure is a rejection, even if the store throws at once. */
+  private ask<T, R = T>(run: () => MaybePromise<T>, read = (answer: T) => answer as unknown as R): MaybePromise<R> {
+    let answer: MaybePromise<T>;
+    try {
+      answer = run();
+    } catch (error) {
+      answer = Promise.reject(error);
+    }
+    if (isThenable(answer)) return Promise.resolve(answer).then(read, this.fail);
+    try {
+      return read(answer);
+    } catch (error) {
+      return Promise.reject(error);
+    }
   }
 
-  set(key: string, value: unknown, ttlMs: number): Promise<void> {
-    return this.store.set(this.prefix + key, wrap(value), lifetime(ttlMs)).catch(this.fail);
+  get<T>(key: string): MaybePromise<T | undefined> {
+    return this.ask(() => this.store.get(this.prefix + key), unwrap<T>);
   }
 
-  update<T>(key: string, change: (value: T) => T | undefined, ttlMs?: number): Promise<T | undefined> {
+  set(key: string, value: unknown, ttlMs: number): MaybePromise<void> {
+    return this.ask(() => this.store.set(this.prefix + key, wrap(value), lifetime(ttlMs)));
+  }
+
+  update<T>(key: string, change: (value: T) => T | undefined, ttlMs?: number): MaybePromise<T | undefined> {
     const changeRecord = (record: unknown) => {
       const changed = change(unwrap(record) as T);
       return changed && wrap(changed);
     };
-    return this.store.update(this.prefix + key, changeRecord, ttlMs && lifetime(ttlMs)).then(unwrap<T>, this.fail);
+    return this.ask(() => this.store.update(this.prefix + key, changeRecord, ttlMs && lifetime(ttlMs)), unwrap<T>);
   }
 
-  delete(key: string): Promise<void> {
-    return this.store.delete(this.prefix + key).catch(this.fail);
+  delete(key: string): MaybePromise<void> {
+    return this.ask(() => this.store.delete(this.prefix + key));
   }
 
-  add(key: string, member: string, ttlMs: number): Promise<number> {
-    return this.store.add(this.prefix + key, member, lifetime(ttlMs)).catch(this.fail);
+  add(key: string, member: string, ttlMs: number): MaybePromise<number> {
+    return this.ask(() => this.store.add(this.prefix + key, member, lifetime(ttlMs)));
   }
 
-  remove(key: string, member: string): Promise<boolean> {
-    return this.store.remove(this.prefix + key, member).catch(this.fail);
+  remove(key: string, member: string): MaybePromise<boolean> {
+    return this.ask(() => this.store.remove(this.prefix + key, member));
   }
 
   /** Removes one of the set's oldest members. They are read in batches, so that callers do not race for the same one. */
@@ -99,8 +115,8 @@ export class State {
     }
   }
 
-  members(key: string, limit?: number): Promise<string[]> {
-    return this.store.members(this.prefix + key, limit).catch(this.fail);
+  members(key: string, limit?: number): MaybePromise<string[]> {
+    return this.ask(() => this.store.members(this.prefix + key, limit));
   }
 
   publish(channel: string, message: unknown, keep?: { ms: number; length: number }): Promise<void> {

@@ -2,7 +2,7 @@
 import type { CallToolRequestParams } from "../../../generated/2025-11-25/types.js";
 import type { InputRequests, InputResponses, Tool } from "../../../generated/2026-07-28/types.js";
 import type { Task } from "../../../generated/ext-tasks/types.js";
-import type { MaybePromise } from "../../protocol/async.js";
+import { chain, type MaybePromise } from "../../protocol/async.js";
 import {
   ErrorCode,
   internalError,
@@ -20,9 +20,10 @@ import { set } from "../../protocol/translation/copy.js";
 import { convert } from "../../protocol/translation/index.js";
 import { CURRENT, hasMethod } from "../../protocol/versions.js";
 import type { Call, Handler } from "../call.js";
-import type { Routes } from "../features/index.js";
-import { encodeItem, fromCursor, toCursor } from "../features/registry.js";
+import { encodeItem, type ItemEncoder } from "../features/definitions.js";
+import { fromCursor, toCursor } from "../features/registry.js";
 import { errorResult } from "../features/tools.js";
+import type { Handlers } from "../routes.js";
 import type { Session } from "../session.js";
 import {
   answerTask,
@@ -32,7 +33,6 @@ import {
   findTask,
   followTask,
   indexKey,
-  isTaskHandle,
   legacyView,
   markDelivered,
   requireTask,
@@ -57,7 +57,7 @@ export const declare = (call: Call): Json | undefined =>
 export const toHandle = (task: Json & Task): Json => ({ task: toLegacyTask(task), _meta: task._meta });
 
 /** Lists each tool with its `execution`, which only this design has. */
-export function itemEncoder(call: Call): typeof encodeItem | undefined {
+export function itemEncoder(call: Call): ItemEncoder | undefined {
   if (call.method !== "tools/list" || !hasTasks(call)) return undefined;
   return (method, item, revision) => {
     const json = encodeItem(method, item, revision);
@@ -72,16 +72,17 @@ const taskOptions = ({ params, peer }: Call) => ({
   related,
 });
 
+export const isAsked = (call: Call): boolean =>
+  call.params.task !== undefined && call.method === "tools/call" && hasTasks(call);
+
 /** A client that asks for a task can read only a handle, so a call that has ended early gives a task that has. */
-export function asAsked(call: Call, result: Json): MaybePromise<Json> {
-  const asked = call.method === "tools/call" && call.params.task !== undefined && hasTasks(call);
-  return asked && !isTaskHandle(result) ? launch(call, taskOptions(call), async () => result) : result;
-}
+export const endedWith = (call: Call, result: Json): MaybePromise<Json> =>
+  launch(call, taskOptions(call), () => result);
 
 const callTool: Handler = (call) => {
-  const { name, task } = call.params as CallToolRequestParams;
+  const { name } = call.params as CallToolRequestParams;
   const tool = call.core.tools.use(name, call);
-  const asked = task !== undefined && hasTasks(call);
+  const asked = isAsked(call);
   if (asked ? !tool.task : tool.task === "required") {
     const rule = asked ? "cannot run as a task" : "runs only as a task";
     const way = asked ? "" : hasTasks(call) ? ": send params.task" : `, and ${call.revision} has no tasks`;
@@ -156,27 +157,28 @@ async function relay(call: Call, { id, requests = {} }: TaskRecord, ask: Ask): P
   if (answers) await answerTask(core, id, answers);
 }
 
-async function result(call: Call, ask: Ask): Promise<Json> {
+/** The task's outcome, once it has one. */
+function result(call: Call, ask: Ask): MaybePromise<Json> {
   const id = call.params.taskId as string;
-  for (;;) {
-    const record = await requireTask(call, id);
+  return chain(requireTask(call, id), (record) => {
+    if (!isFinal(record.status)) return advance(call, record, ask).then(() => result(call, ask));
+    markDelivered(call.core, record);
     const { error } = record;
-    if (isFinal(record.status)) markDelivered(call.core, record);
     const outcome = error?.code === ErrorCode.MissingClientCapability ? errorResult(error.message) : record.result;
-    if (outcome) {
-      const converted = convert("CallToolResult", outcome, CURRENT, call.revision) as Json;
-      return set(converted, "_meta", { ...metaOf(converted), ...related(id) });
-    }
-    if (error) throw ProtocolError.from(error);
-    if (record.status === "cancelled") throw internalError("The task was cancelled");
-    await call.core.hub.connect();
-    await (record.status === "working" ? notWorking(call, id) : relay(call, record, ask));
-  }
+    if (!outcome) throw error ? ProtocolError.from(error) : internalError("The task was cancelled");
+    const converted = convert("CallToolResult", outcome, CURRENT, call.revision) as Json;
+    return set(converted, "_meta", converted._meta ? { ...metaOf(converted), ...related(id) } : related(id));
+  });
 }
 
-export const routes = (ask: Ask): Routes => ({
+async function advance(call: Call, record: TaskRecord, ask: Ask): Promise<void> {
+  await call.core.hub.connect();
+  await (record.status === "working" ? notWorking(call, record.id) : relay(call, record, ask));
+}
+
+export const handlers = (ask: Ask): Handlers => ({
   "tools/call": [callTool, "tools"],
-  "tasks/get": [async (call) => legacyView(await requireTask(call, call.params.taskId as string)), "tasks"],
+  "tasks/get": [(call) => chain(requireTask(call, call.params.taskId as string), legacyView), "tasks"],
   "tasks/result": [(call) => result(call, ask), "tasks"],
   "tasks/cancel": [cancel, "tasks"],
   "tasks/list": [list, "tasks"],

@@ -1,5 +1,6 @@
 /** The `io.modelcontextprotocol/tasks` extension. */
 import type { InputResponses, ServerCapabilities } from "../../../generated/2026-07-28/types.js";
+import { chain, type MaybePromise } from "../../protocol/async.js";
 import { invalidParams } from "../../protocol/errors.js";
 import { isObject, type Json } from "../../protocol/jsonrpc.js";
 import { TASKS_EXTENSION } from "../../protocol/names.js";
@@ -7,8 +8,8 @@ import { isFinal } from "../../protocol/tasks.js";
 import type { Call, Handler } from "../call.js";
 import type { Core } from "../core.js";
 import { requireExtension } from "../features/custom.js";
-import type { Routes } from "../features/index.js";
 import { acceptAnswer } from "../input/asks.js";
+import type { Handlers } from "../routes.js";
 import { checkSubscriptions, type Watch } from "../watch.js";
 import {
   answerTask,
@@ -39,24 +40,29 @@ const callTool: Handler = (call) => {
   return tool.task && call.extension(TASKS_EXTENSION) ? startTask(tool, call) : runWithoutTask(tool, call);
 };
 
-const onTask = (handle: (record: TaskRecord, call: Call) => Promise<Json> | Json): Routes[string] => [
-  async (call) => {
+const onTask = (handle: (record: TaskRecord, call: Call) => MaybePromise<Json>): Handlers[string] => [
+  (call) => {
     requireExtension(call, TASKS_EXTENSION);
     const { taskId } = call.params;
     if (typeof taskId !== "string")
       throw invalidParams(`Invalid ${call.method} request: /params/taskId must be a string`);
-    return handle(await requireTask(call, taskId), call);
+    return chain(requireTask(call, taskId), (record) => handle(record, call));
   },
   "tasks",
 ];
 
-export const ROUTES: Routes = {
+export const HANDLERS: Handlers = {
   "tools/call": [callTool, "tools"],
   "tasks/get": onTask((record, { core }) => {
     if (isFinal(record.status)) markDelivered(core, record);
     return detailed(record);
   }),
-  "tasks/cancel": onTask(({ id }, { core }) => changeTask(core, id, () => ending("cancelled")).then(() => ({}))),
+  "tasks/cancel": onTask(({ id }, { core }) =>
+    chain(
+      changeTask(core, id, () => ending("cancelled")),
+      () => ({}),
+    ),
+  ),
   "tasks/update": onTask(async ({ id, requests = {} }, { core, params: { inputResponses } }) => {
     if (!isObject(inputResponses))
       throw invalidParams("Invalid tasks/update request: /params/inputResponses must be an object");

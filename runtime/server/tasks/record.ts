@@ -1,7 +1,7 @@
 /** Tasks as the store keeps them. Any instance reads and changes them; one runs each. */
 import type { CallToolResult, InputRequests, InputResponses } from "../../../generated/2026-07-28/types.js";
 import type { Task } from "../../../generated/ext-tasks/types.js";
-import { background, noop } from "../../protocol/async.js";
+import { background, chain, type MaybePromise, noop, unawaited } from "../../protocol/async.js";
 import { type ErrorBody, ErrorCode, invalidParams, quote } from "../../protocol/errors.js";
 import { encodeNotification, type Json } from "../../protocol/jsonrpc.js";
 import { isFinal, toLegacyTask } from "../../protocol/tasks.js";
@@ -34,23 +34,25 @@ export const taskKey = (id: string): string => `task:${id}`;
 export const indexKey = (principal: string | undefined): string =>
   principal === undefined ? "tasks" : `tasks:${principal}`;
 
-export const memberOf = ({ id, createdAt, session }: TaskRecord): string => `${id} ${createdAt} ${session ?? ""}`;
+export const memberOf = ({ id, createdAt, session }: TaskRecord): string => [id, createdAt, session].join(" ");
 
 /** The set of those whose outcome a client has fetched. They are the first to make room. */
 export const deliveredKey = (principal: string | undefined): string => `delivered-${indexKey(principal)}`;
 
 export function markDelivered(core: Core, record: TaskRecord): void {
   const leftMs = record.createdAt + record.ttlMs - Date.now();
-  if (leftMs > 0) core.state.add(deliveredKey(record.principal), memberOf(record), leftMs).catch(noop);
-  core.hub.deliver({ topic: `delivered:${record.id}` });
+  if (leftMs > 0) unawaited(core.state.add(deliveredKey(record.principal), memberOf(record), leftMs));
+  // Only shutdown waits for this.
+  if (core.closing) core.hub.deliver({ topic: `delivered:${record.id}` });
 }
 
-let latest = { ms: Number.NaN, text: "" };
+let latest = { second: Number.NaN, text: "" };
 
-/** A short task is described several times within one millisecond, and formatting a date is slow. */
+/** Formatting a date is slow, and a short task is described several times within one second. */
 function timestamp(ms: number): string {
-  if (ms !== latest.ms) latest = { ms, text: new Date(ms).toISOString() };
-  return latest.text;
+  const second = Math.floor(ms / 1000);
+  if (second !== latest.second) latest = { second, text: new Date(ms).toISOString().slice(0, -4) };
+  return `${latest.text}${String(ms % 1000).padStart(3, "0")}Z`;
 }
 
 export function toTask(record: TaskRecord): Task {
@@ -80,26 +82,29 @@ export const toHandle = (record: TaskRecord): Json => ({
 export const isTaskHandle = (result: Json): result is Json & Task => HANDLE in result;
 
 /** Changes a task that has not ended, and tells whoever follows it. Gives the task as it then stands. */
-export async function changeTask(
+export function changeTask(
   core: Core,
   id: string,
   change: (record: TaskRecord) => Partial<TaskRecord> | undefined,
-): Promise<TaskRecord | undefined> {
+): MaybePromise<TaskRecord | undefined> {
+  const key = taskKey(id);
   let changed: Partial<TaskRecord> | undefined;
-  const record = await core.state.update<TaskRecord>(taskKey(id), (current) => {
+  const updating = core.state.update<TaskRecord>(key, (current) => {
     changed = isFinal(current.status) ? undefined : change(current);
     return changed && Object.assign({}, current, changed, { updatedAt: Date.now() });
   });
-  if (record && changed) {
-    core.hub.signal(taskKey(id)).catch(noop);
-    if (changed.status && record.session)
+  return chain(updating, (record) => {
+    if (!record || !changed) return record;
+    unawaited(core.hub.signal(key));
+    if (changed.status && record.session) {
       tellSession(core, record, encodeNotification("notifications/tasks/status", legacyView(record)));
-  }
-  return record;
+    }
+    return record;
+  });
 }
 
 export function tellSession(core: Core, { session }: TaskRecord, tell: string): void {
-  if (session) core.hub.signal(sessionTopic(session), { tell } satisfies SessionSignal).catch(noop);
+  if (session) unawaited(core.hub.signal(sessionTopic(session), { tell } satisfies SessionSignal));
 }
 
 /** In 2025-11-25 a tool's own error fails the task. */
@@ -125,22 +130,25 @@ export const failure = (error: ErrorBody): Partial<TaskRecord> => ({
 });
 
 /** The caller's task, if it exists. One whose instance has gone is failed here. */
-export async function findTask({ core, auth }: Visitor, id: string): Promise<TaskRecord | undefined> {
-  const record = id.length <= 64 ? await core.state.get<TaskRecord>(taskKey(id)) : undefined;
-  if (!record || record.principal !== auth?.principal) return undefined;
-  if (isFinal(record.status) || !(await core.lease.isGone(record.owner))) return record;
-  const message = "The server instance that ran this task has stopped";
-  return changeTask(core, id, () => failure({ code: ErrorCode.InternalError, message }));
+export function findTask({ core, auth }: Visitor, id: string): MaybePromise<TaskRecord | undefined> {
+  return chain(id.length <= 64 ? core.state.get<TaskRecord>(taskKey(id)) : undefined, (record) => {
+    if (!record || record.principal !== auth?.principal) return undefined;
+    if (isFinal(record.status)) return record;
+    const stopped = { code: ErrorCode.InternalError, message: "The server instance that ran this task has stopped" };
+    return core.lease
+      .isGone(record.owner)
+      .then((gone) => (gone ? changeTask(core, id, () => failure(stopped)) : record));
+  });
 }
 
-export async function requireTask(caller: Visitor, id: string): Promise<TaskRecord> {
-  const record = await findTask(caller, id);
-  if (!record) throw invalidParams(`Unknown task ${quote(id)}. It may have expired.`);
-  return record;
-}
+export const requireTask = (caller: Visitor, id: string): MaybePromise<TaskRecord> =>
+  chain(findTask(caller, id), (record) => {
+    if (!record) throw invalidParams(`Unknown task ${quote(id)}. It may have expired.`);
+    return record;
+  });
 
 /** Takes the answers to open requests. With the last one the task works again. */
-export const answerTask = (core: Core, id: string, given: InputResponses): Promise<unknown> =>
+export const answerTask = (core: Core, id: string, given: InputResponses): MaybePromise<unknown> =>
   changeTask(core, id, ({ requests = {}, answers }) => {
     const taken = Object.entries(given).filter(([key]) => Object.hasOwn(requests, key));
     const open = Object.entries(requests).filter(([key]) => !Object.hasOwn(given, key));

@@ -1,5 +1,15 @@
 import type { InputRequests, InputResponses } from "../../../generated/2026-07-28/types.js";
-import { after, background, type MaybePromise, nextTurn, noop, type Timer, within } from "../../protocol/async.js";
+import {
+  after,
+  background,
+  chain,
+  type MaybePromise,
+  nextTurn,
+  noop,
+  type Timer,
+  unawaited,
+  within,
+} from "../../protocol/async.js";
 import type { Json } from "../../protocol/jsonrpc.js";
 import { overLimit } from "../../protocol/limits.js";
 import { isFinal } from "../../protocol/tasks.js";
@@ -7,7 +17,8 @@ import { Call, type Exchange } from "../call.js";
 import type { Drainable } from "../core.js";
 import { shuttingDown, UnavailableError } from "../errors.js";
 import { runTool, type ToolEntry, withArguments } from "../features/tools.js";
-import { attempt, isInputRequired, Round } from "../input/round.js";
+import { newId } from "../id.js";
+import { attempt, type Carried, isInputRequired, Round } from "../input/round.js";
 import { untilComplete } from "../input/rounds.js";
 import { disclose, settle } from "../results.js";
 import { insist, type State } from "../state/state.js";
@@ -26,6 +37,8 @@ import {
 
 const STATUS_INTERVAL_MS = 200;
 
+type Work = (task: TaskCall) => MaybePromise<Json>;
+
 /** A tool at work as a task, detached from the request that started it. */
 class TaskCall extends Call implements Drainable {
   private readonly detach: () => void;
@@ -39,7 +52,7 @@ class TaskCall extends Call implements Drainable {
     origin: Call,
     text: string,
     private readonly record: TaskRecord,
-    run: (call: TaskCall) => Promise<Json>,
+    run: Work,
     private readonly related: Json | undefined,
   ) {
     const { core, auth, exchange: first } = origin;
@@ -52,7 +65,7 @@ class TaskCall extends Call implements Drainable {
       send: (notification) => tellSession(core, record, notification),
       end: noop,
     };
-    super(origin.connection, origin.peer, exchange, JSON.parse(text), text);
+    super(origin.connection, origin.peer, exchange, JSON.parse(text), text, origin.route);
     Object.assign(this.locals, origin.locals);
     this.detach = core.attach(this, core.tasks);
     this.finished = this.work(run);
@@ -70,7 +83,7 @@ class TaskCall extends Call implements Drainable {
     const write = () => {
       const statusMessage = this.status;
       this.status = undefined;
-      if (!this.ended) changeTask(this.core, this.record.id, () => ({ statusMessage })).catch(noop);
+      if (!this.ended) unawaited(changeTask(this.core, this.record.id, () => ({ statusMessage })));
     };
     if (idle) background(after(STATUS_INTERVAL_MS, write));
   }
@@ -106,7 +119,7 @@ class TaskCall extends Call implements Drainable {
   /** Sees whether anyone has cancelled the task or answered it. */
   private look(): void {
     const { onAnswered } = this;
-    this.core.state.get<TaskRecord>(taskKey(this.record.id)).then(
+    Promise.resolve(this.core.state.get<TaskRecord>(taskKey(this.record.id))).then(
       (record) => {
         if (!record || isFinal(record.status)) this.abort(record ? "The task was cancelled" : "The task has expired");
         else if (record.status === "working" && record.answers) onAnswered?.(record.answers);
@@ -122,17 +135,22 @@ class TaskCall extends Call implements Drainable {
     if (!this.ended) this.nextLook = background(after(ms, () => this.look()));
   }
 
-  private async work(run: (call: TaskCall) => Promise<Json>): Promise<void> {
+  private async work(run: Work): Promise<void> {
     const { core, record } = this;
     const release = core.lease.hold();
     const stopListening = core.hub.on(taskKey(record.id), () => this.look());
-    const expiry = background(after(record.ttlMs, () => this.abort("The task has expired")));
-    this.lookLater();
+    let expiry: Timer | undefined;
     let outcome: Partial<TaskRecord>;
     try {
       // The handle goes out first.
       await nextTurn();
-      const result = await this.unlessAborted(run(this));
+      let result = run(this);
+      if (result instanceof Promise) {
+        const leftMs = record.createdAt + record.ttlMs - Date.now();
+        expiry = background(after(leftMs, () => this.abort("The task has expired")));
+        this.lookLater();
+        result = await this.unlessAborted(result);
+      }
       outcome = { result: JSON.parse(JSON.stringify(result)), ...ending("completed") };
     } catch (error) {
       outcome = failure((this.aborted && core.closing ? shuttingDown() : disclose(this, error)).toJSON());
@@ -185,7 +203,7 @@ async function createRecord(call: Call, options: TaskOptions): Promise<TaskRecor
   const now = Date.now();
   const wantedMs = options.ttlMs && options.ttlMs > 0 ? options.ttlMs : limits.taskTtlMs;
   const record: TaskRecord = {
-    id: crypto.randomUUID(),
+    id: newId(),
     principal: auth?.principal,
     session: options.session,
     owner: core.lease.owner,
@@ -211,12 +229,7 @@ async function createRecord(call: Call, options: TaskOptions): Promise<TaskRecor
 }
 
 /** Has `run` work as a task, and gives the handle. `text` is the request that the task sees. */
-export async function launch(
-  call: Call,
-  options: TaskOptions,
-  run: (task: TaskCall) => Promise<Json>,
-  text = call.text,
-) {
+export async function launch(call: Call, options: TaskOptions, run: Work, text = call.text) {
   const record = await createRecord(call, options);
   new TaskCall(call, text, record, run, options.related?.(record.id));
   return toHandle(record);
@@ -241,13 +254,14 @@ export function startTask(tool: ToolEntry, call: Call, options: TaskOptions = {}
   // As middleware left them, and before any handler sees them.
   const { inputResponses, requestState, ...params } = call.params;
   const text = JSON.stringify({ id: call.id, method: call.method, params });
-  return prepare(tool, call, async () => {
-    const carried = call.round && { ...(await call.round.carry(call.requestState)), rounds: 0 };
-    const run = async (task: TaskCall) => {
-      const once = () => settle(task, () => runTool(tool, task));
-      if (carried) task.round = new Round(task, carried, call.inputResponses);
-      return untilComplete(task, await once(), once, (requests, round) => task.gather(requests, round));
+  const begin = (carried: Carried | undefined) => {
+    const once = (task: Call) => settle(task, () => runTool(tool, task));
+    const work: Work = (task) => {
+      if (carried) task.round = new Round(task, { ...carried, rounds: 0 }, call.inputResponses);
+      const gather = (requests: InputRequests, round: number) => task.gather(requests, round);
+      return chain(once(task), (first) => (isInputRequired(first) ? untilComplete(task, first, once, gather) : first));
     };
-    return launch(call, options, run, text);
-  });
+    return launch(call, options, work, text);
+  };
+  return prepare(tool, call, () => chain(call.round?.carry(call.requestState), begin));
 }

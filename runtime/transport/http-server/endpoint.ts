@@ -8,6 +8,7 @@ import { Connection } from "../../server/connection.js";
 import type { Core, Drainable } from "../../server/core.js";
 import { shuttingDown, UnavailableError } from "../../server/errors.js";
 import { isModern, unsupportedVersion } from "../../server/modern.js";
+import { Roster } from "../../server/roster.js";
 import { concat, decodeStrictly } from "../text.js";
 import { corsHeaders, Gate, isAnswer, JSON_TYPE, preflight, refusal } from "./gate.js";
 import { LegacyHttp, serve } from "./legacy.js";
@@ -20,7 +21,7 @@ const WELL_KNOWN = "/.well-known/";
 
 /** The HTTP rules of every revision, for any adapter. Each request chooses its era. */
 export class Endpoint implements Site, Drainable {
-  readonly open = new Set<Reply>();
+  readonly open = new Roster<Reply>();
   readonly heartbeatMs: number;
   readonly messageBytes: number;
   private readonly gate: Gate;
@@ -89,7 +90,8 @@ export class Endpoint implements Site, Drainable {
       if (body === undefined) return reply.fail(413, invalidRequest(tooLarge(this.messageBytes)));
       const text = typeof body === "string" ? body : decodeStrictly(concat(body));
       message = parse(text);
-      await this.post(message, text, reply);
+      const posting = this.post(message, text, reply);
+      if (posting) await posting;
     } catch (error) {
       if (error instanceof ProtocolError) {
         return reply.fail(error instanceof UnavailableError ? 503 : 400, error, idOf(message));
@@ -110,7 +112,7 @@ export class Endpoint implements Site, Drainable {
 
   private post(message: unknown, text: string, reply: Reply): Promise<void> | void {
     const { core } = this;
-    const piped = /[?&]sessionId=([^&]+)/.exec(reply.http.url)?.[1];
+    const piped = reply.http.url.includes("?") && /[?&]sessionId=([^&]+)/.exec(reply.http.url)?.[1];
     if (piped && this.hasSessions) return this.sse.post(piped, message, text, reply);
 
     const header = reply.header("mcp-protocol-version");

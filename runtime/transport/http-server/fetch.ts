@@ -1,13 +1,12 @@
 import { after, noop, type Timer } from "../../protocol/async.js";
 import { invalidRequest } from "../../protocol/errors.js";
+import type { Text } from "../../protocol/spliced.js";
 import { coreOf, type Server } from "../../server/server.js";
-import { gather } from "../text.js";
+import { encoder, forWire, gather } from "../text.js";
 import { Endpoint } from "./endpoint.js";
 import type { BodySink, Headers, HttpExchange, HttpOptions } from "./types.js";
 
 export type { HttpOptions };
-
-const encoder = /* @__PURE__ */ new TextEncoder();
 
 function cutShort(): never {
   throw invalidRequest("The request was cut short");
@@ -60,9 +59,9 @@ class FetchExchange implements HttpExchange {
     return chunks;
   }
 
-  respond(status: number, headers: Headers, body?: string): void {
+  respond(status: number, headers: Headers, body?: Text): void {
     clearTimeout(this.watching);
-    this.resolve(new Response(body, { status, headers }));
+    this.resolve(new Response(body && forWire(body.toString()), { status, headers }));
   }
 
   stream(headers: Headers): BodySink {

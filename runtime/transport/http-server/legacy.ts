@@ -1,8 +1,9 @@
 /** Streamable HTTP from 2025-03-26 to 2025-11-25. */
-import { noop } from "../../protocol/async.js";
-import { internalError, invalidRequest } from "../../protocol/errors.js";
+import { chain, type MaybePromise, noop, unawaited } from "../../protocol/async.js";
+import { internalError, invalidRequest, type ProtocolError } from "../../protocol/errors.js";
 import { idOf, kindOf, nestsTooDeep, type Request } from "../../protocol/jsonrpc.js";
 import { Connection } from "../../server/connection.js";
+import { newId } from "../../server/id.js";
 import { missingMeta, unsupportedVersion } from "../../server/modern.js";
 import {
   followSession,
@@ -28,7 +29,7 @@ class StoredHost implements SessionHost {
   ) {}
 
   async start(handshake: NewSession): Promise<void> {
-    const session = { id: crypto.randomUUID(), ...handshake };
+    const session = { id: newId(), ...handshake };
     await this.sessions.create(session);
     if (this.reply) this.reply.headers[SESSION_HEADER] = session.id;
   }
@@ -61,28 +62,22 @@ export class LegacyHttp {
   }
 
   /** The request's session. If there is none, the request has been answered. */
-  private async sessionOf(reply: Reply, message?: unknown): Promise<Session | undefined> {
+  private sessionOf(reply: Reply, message?: unknown): MaybePromise<Session | undefined> {
     const { core } = this.site;
+    const refuse = (status: number, error: ProtocolError) => void reply.fail(status, error, idOf(message));
     const id = reply.header(SESSION_HEADER);
     const version = reply.header("mcp-protocol-version");
-    if (version !== undefined && !core.versions.has(version)) {
-      reply.fail(400, unsupportedVersion(core, version), idOf(message));
-    } else if (id === undefined) {
-      const error = invalidRequest(`The Mcp-Session-Id header is missing. ${missingMeta().message}`);
-      reply.fail(400, error, idOf(message));
-    } else {
-      const using = (message as Request | undefined)?.method !== "notifications/initialized";
-      const session = await this.sessions.find(id, reply.auth, using);
-      if (session && !session.piped) {
-        reply.onBeat = () => this.sessions.find(id, reply.auth).catch(noop);
-        return session;
-      }
-      reply.fail(404, invalidRequest(this.sessions.gone()), idOf(message));
+    if (version !== undefined && !core.versions.has(version)) return refuse(400, unsupportedVersion(core, version));
+    if (id === undefined) {
+      return refuse(400, invalidRequest(`The Mcp-Session-Id header is missing. ${missingMeta().message}`));
     }
-    return undefined;
+    const using = (message as Request | undefined)?.method !== "notifications/initialized";
+    return chain(this.sessions.find(id, reply.auth, using), (session) =>
+      session && !session.piped ? session : refuse(404, invalidRequest(this.sessions.gone())),
+    );
   }
 
-  async post(message: unknown, text: string, reply: Reply): Promise<void> {
+  post(message: unknown, text: string, reply: Reply): MaybePromise<void> {
     const { core, options } = this.site;
     if (options.sessions === false) return this.postWithoutSession(message, text, reply);
     if ((message as Request).method === "initialize") {
@@ -90,13 +85,18 @@ export class LegacyHttp {
     }
     const concerns = Array.isArray(message) ? message.some(concernsCall) : concernsCall(message);
     const forwards = concerns && !nestsTooDeep(message, text, core.limits.nesting);
-    const session = await (forwards ? this.forward(message, reply) : this.sessionOf(reply, message));
-    if (!session) return;
+    const finding = forwards ? this.forward(message, reply) : this.sessionOf(reply, message);
+    return chain(finding, (session) => session && this.postInSession(session, message, text, reply));
+  }
+
+  private postInSession(session: Session, message: unknown, text: string, reply: Reply): void {
+    const { core } = this.site;
     const { id } = session;
     const known = this.busy.get(id);
     const connection = known ?? new Connection(core, new StoredHost(this.sessions, session));
     (connection.host as StoredHost).session = session;
     reply.journal = new Journal(core, session, message);
+    reply.onBeat = () => unawaited(this.sessions.find(id, reply.auth));
     serve(connection, message, text, reply);
     if (!known && connection.busy) this.track(id, connection);
   }
@@ -148,6 +148,7 @@ export class LegacyHttp {
   async get(reply: Reply): Promise<void> {
     const session = await this.sessionOf(reply);
     if (!session) return;
+    reply.onBeat = () => unawaited(this.sessions.find(session.id, reply.auth));
     const lastEventId = reply.header("last-event-id");
     if (lastEventId && !lastEventId.startsWith(STANDING)) return resume(this.site.core, session, lastEventId, reply);
     return this.stand(session, lastEventId?.split("_")[2], reply);
@@ -182,7 +183,7 @@ export class LegacyHttp {
       held = undefined;
       watch.replay(missed);
       for (const event of waiting) send(...event);
-      reply.onBeat = () => this.sessions.find(id, reply.auth).then((alive) => alive || reply.finish(), noop);
+      this.sessions.tie(id, reply);
       if (latest && !replaced) await reply.whenGone();
       reply.finish();
     } finally {

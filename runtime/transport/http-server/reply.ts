@@ -1,10 +1,12 @@
-import { after, background, type Timer } from "../../protocol/async.js";
+import { after, background, soon, type Timer } from "../../protocol/async.js";
 import type { AuthInfo, HttpAnswer } from "../../protocol/auth.js";
 import { ErrorCode, type ProtocolError } from "../../protocol/errors.js";
 import { encodeError, type RequestId } from "../../protocol/jsonrpc.js";
+import type { Text } from "../../protocol/spliced.js";
 import type { Exchange } from "../../server/call.js";
 import type { Core } from "../../server/core.js";
 import { ScopeError, UnavailableError } from "../../server/errors.js";
+import type { Place, Roster } from "../../server/roster.js";
 import { Outbox } from "../outbox.js";
 import { forWire } from "../text.js";
 import { JSON_TYPE } from "./gate.js";
@@ -23,7 +25,7 @@ export interface Site {
   readonly options: HttpOptions;
   readonly heartbeatMs: number;
   /** The replies that outlast the turn in which their request was read. */
-  readonly open: Set<Reply>;
+  readonly open: Roster<Reply>;
 }
 
 function statusOf(error: ProtocolError, modern: boolean, refused: boolean): number {
@@ -53,6 +55,7 @@ export class Reply implements Exchange {
   private done = false;
   private accept: string | undefined;
   private stream: { sink: BodySink; outbox: Outbox } | undefined;
+  private place: Place<Reply> | undefined;
   private heartbeat: Timer | undefined;
   private expiry: Timer | undefined;
 
@@ -88,8 +91,14 @@ export class Reply implements Exchange {
 
   /** Call when the request was not answered at once. */
   linger(): void {
+    if (this.done || this.place) return;
+    this.place = this.site.open.add(this);
+    // Most asynchronous handlers are done within this turn, and need neither a timer nor a listener.
+    soon(() => this.watch());
+  }
+
+  private watch(): void {
     if (this.done || this.heartbeat) return;
-    this.site.open.add(this);
     this.heartbeat = background(setInterval(() => this.beat(), this.site.heartbeatMs));
     this.http.onClose(() => this.leave());
   }
@@ -119,6 +128,7 @@ export class Reply implements Exchange {
     const expiresAt = this.auth?.expiresAt;
     if (expiresAt !== undefined) this.expiry = background(after(expiresAt - Date.now(), () => this.hangUp()));
     this.linger();
+    this.watch();
   }
 
   /** `data` has no line breaks: it is JSON, or our own. */
@@ -143,21 +153,22 @@ export class Reply implements Exchange {
     this.hangUp();
   }
 
-  end(text?: string, error?: ProtocolError, refused = false): void {
+  end(text?: Text, error?: ProtocolError, refused = false): void {
     const status = error ? statusOf(error, this.modern, refused) : 200;
     if (text !== undefined && status === 200) {
       if (this.accepts(JSON_TYPE)) this.admitted();
       else this.openStream();
     }
     if (this.stream) {
-      const id = this.journal?.record(text ?? "", true);
-      if (text !== undefined) this.event(text, id);
+      const data = text?.toString() ?? "";
+      const id = this.journal?.record(data, true);
+      if (data) this.event(data, id);
     } else if (!this.gone) {
       const { headers } = this;
       const challenge = error instanceof ScopeError && this.site.options.auth?.challenge?.(error.scopes);
       if (challenge) headers["www-authenticate"] = challenge;
       if (text !== undefined) headers["content-type"] = JSON_TYPE;
-      this.http.respond(text === undefined ? 202 : status, headers, text && forWire(text));
+      this.http.respond(text === undefined ? 202 : status, headers, text);
     }
     this.finish();
   }
@@ -174,10 +185,8 @@ export class Reply implements Exchange {
   /** Nothing more will be sent. */
   finish(): void {
     this.done = true;
-    if (this.heartbeat) {
-      clearInterval(this.heartbeat);
-      this.site.open.delete(this);
-    }
+    clearInterval(this.heartbeat);
+    this.place?.leave();
     this.hangUp();
   }
 

@@ -1,9 +1,11 @@
+import { chain, type MaybePromise, unawaited } from "../../protocol/async.js";
 import type { AuthInfo } from "../../protocol/auth.js";
 import { overLimit } from "../../protocol/limits.js";
 import type { Core } from "../../server/core.js";
 import { UnavailableError } from "../../server/errors.js";
 import { type Session, type SessionSignal, sessionTopic } from "../../server/session.js";
 import { journalKey } from "./journal.js";
+import type { Reply } from "./reply.js";
 
 interface StoredSession extends Session {
   readonly seenAt: number;
@@ -63,20 +65,30 @@ export class Sessions {
   }
 
   /** The session, if it lives and is this caller's. */
-  async find(id: string, auth: AuthInfo | undefined, using = true): Promise<StoredSession | undefined> {
+  find(id: string, auth: AuthInfo | undefined, using = true): MaybePromise<StoredSession | undefined> {
     const { state, hub } = this.core;
-    if (!hub.connected) await hub.connect();
-    const session = id.length <= 64 ? await state.get<StoredSession>(key(id)) : undefined;
-    if (!session || session.principal !== auth?.principal) return undefined;
-    if (!using || (session.used && Date.now() - session.seenAt < this.renewMs)) return session;
+    if (!hub.connected) return hub.connect().then(() => this.find(id, auth, using));
+    return chain(id.length <= 64 ? state.get<StoredSession>(key(id)) : undefined, (session) => {
+      if (!session || session.principal !== auth?.principal) return undefined;
+      return !using || (session.used && Date.now() - session.seenAt < this.renewMs) ? session : this.renew(session);
+    });
+  }
+
+  private async renew({ id, used }: StoredSession): Promise<StoredSession | undefined> {
+    const { state } = this.core;
     const seen = (current: StoredSession) => ({ ...current, seenAt: Date.now(), used: true });
     const [renewed] = await Promise.all([
       state.update(key(id), seen, this.lifeMs),
       state.add(ALL, id, this.lifeMs),
-      session.used || state.remove(UNUSED, id),
+      used || state.remove(UNUSED, id),
     ]);
     if (!renewed) await state.remove(ALL, id);
     return renewed;
+  }
+
+  /** Has a stream's heartbeat keep its session alive, and end the stream once the session has ended. */
+  tie(id: string, reply: Reply): void {
+    reply.onBeat = () => unawaited(chain(this.find(id, reply.auth), (alive) => alive || reply.finish()));
   }
 
   async update(id: string, change: (session: Session) => Session, signal?: HttpSignal): Promise<void> {
@@ -84,7 +96,7 @@ export class Sessions {
     if (signal) await this.signal(id, signal);
   }
 
-  signal(id: string, signal: HttpSignal): Promise<void> {
+  signal(id: string, signal: HttpSignal): MaybePromise<void> {
     return this.core.hub.signal(sessionTopic(id), signal);
   }
 

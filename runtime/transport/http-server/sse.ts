@@ -1,11 +1,13 @@
 /** HTTP+SSE, the transport of 2024-11-05: one stream for all that the server says, and a POST for each message. */
-import { noop } from "../../protocol/async.js";
+import { chain, type MaybePromise, noop } from "../../protocol/async.js";
 import { invalidRequest } from "../../protocol/errors.js";
 import { encodeError, idOf, isObject } from "../../protocol/jsonrpc.js";
+import type { Text } from "../../protocol/spliced.js";
 import { Visitor } from "../../server/call.js";
 import { ScopeError } from "../../server/errors.js";
 import { hasScopes } from "../../server/features/registry.js";
 import { findResource } from "../../server/features/resources.js";
+import { newId } from "../../server/id.js";
 import { Pipe } from "../../server/pipe.js";
 import type { Access } from "../../server/types.js";
 import type { Reply, Site } from "./reply.js";
@@ -34,10 +36,10 @@ export class SseHttp {
   async get(reply: Reply): Promise<void> {
     const { core } = this.site;
     const { auth } = reply;
-    const id = crypto.randomUUID();
+    const id = newId();
     await core.hub.connect();
     await this.sessions.create({ ...PEER, id, principal: auth?.principal, subscriptions: [], piped: true });
-    const channel = { send: (text: string) => reply.event(text), close: () => reply.finish() };
+    const channel = { send: (text: Text) => reply.event(text.toString()), close: () => reply.finish() };
     const pipe = new Pipe(core, channel, { auth, header: (name) => reply.header(name) });
     const receive = ({ forward, auth: latest, end }: HttpSignal) => {
       if (end) reply.finish();
@@ -49,7 +51,7 @@ export class SseHttp {
     const stop = this.sessions.on(id, receive, () => reply.finish());
     this.here.set(id, receive);
     reply.drain = (graceMs) => pipe.drain(graceMs);
-    reply.onBeat = () => this.sessions.find(id, auth).then((alive) => alive || reply.finish(), noop);
+    this.sessions.tie(id, reply);
     // Relative, so that it keeps whatever path a proxy has put in front.
     reply.event(`?sessionId=${id}`, undefined, "endpoint");
     await reply.whenGone();
@@ -60,19 +62,19 @@ export class SseHttp {
     await this.sessions.end(id).catch(noop);
   }
 
-  async post(id: string, message: unknown, text: string, reply: Reply): Promise<void> {
+  post(id: string, message: unknown, text: string, reply: Reply): MaybePromise<void> {
     const { auth } = reply;
-    const session = await this.sessions.find(id, auth);
-    if (!session?.piped) return reply.fail(404, invalidRequest(this.sessions.gone()), idOf(message));
-    const caller = new Visitor(this.site.core, PEER, reply);
-    const entry = auth && entryFor(message, caller);
-    if (entry?.scopes && !hasScopes(entry, caller)) {
-      const error = new ScopeError(entry.scopes);
-      return reply.end(encodeError(idOf(message), error), error);
-    }
-    const receive = this.here.get(id);
-    if (receive) receive({ forward: text, auth });
-    else await this.sessions.signal(id, { forward: text, auth });
-    reply.end();
+    return chain(this.sessions.find(id, auth), (session) => {
+      if (!session?.piped) return reply.fail(404, invalidRequest(this.sessions.gone()), idOf(message));
+      const caller = new Visitor(this.site.core, PEER, reply);
+      const entry = auth && entryFor(message, caller);
+      if (entry?.scopes && !hasScopes(entry, caller)) {
+        const error = new ScopeError(entry.scopes);
+        return reply.end(encodeError(idOf(message), error), error);
+      }
+      const signal = { forward: text, auth };
+      const receive = this.here.get(id);
+      return chain(receive ? receive(signal) : this.sessions.signal(id, signal), () => reply.end());
+    });
   }
 }

@@ -1,4 +1,5 @@
 import type { RequestHead, ServerAuth } from "../../protocol/auth.js";
+import type { Text } from "../../protocol/spliced.js";
 import type { Sink } from "../outbox.js";
 
 export interface HttpOptions {
@@ -33,7 +34,8 @@ export interface BodySink extends Sink {
 export interface HttpExchange extends Arrival {
   /** Its chunks. `undefined` if it has more bytes than `limit`. A string if a framework has read it already. */
   body(limit: number): Promise<Uint8Array[] | string | undefined>;
-  respond(status: number, headers: Headers, body?: string): void;
+  /** The body is JSON, still to be made fit for the wire. */
+  respond(status: number, headers: Headers, body?: Text): void;
   /** Sends status 200 and the headers at once. */
   stream(headers: Headers): BodySink;
   /** Calls the listener if the client goes, or has gone, before the response has ended. */

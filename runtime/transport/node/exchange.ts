@@ -2,8 +2,9 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import type { AddressInfo, Server as Listener, Socket } from "node:net";
 import { offAbort, onAbort } from "../../protocol/async.js";
 import { invalidRequest } from "../../protocol/errors.js";
+import type { Text } from "../../protocol/spliced.js";
 import type { Arrival, BodySink, Headers, HttpExchange } from "../http-server/types.js";
-import { gather } from "../text.js";
+import { forWire, gather, piecesForWire } from "../text.js";
 
 /** A response that the socket could not take at once is dropped if the client reads none of it for this long. */
 const UNREAD_MS = 60_000;
@@ -58,6 +59,9 @@ function restore(body: unknown, limit: number): Uint8Array[] | string | undefine
   }
 }
 
+const byteLength = (body: string | (string | Uint8Array)[]): number =>
+  Array.isArray(body) ? body.reduce((sum, piece) => sum + Buffer.byteLength(piece), 0) : Buffer.byteLength(body);
+
 export class NodeExchange extends NodeArrival implements HttpExchange {
   constructor(
     request: IncomingMessage,
@@ -89,19 +93,23 @@ export class NodeExchange extends NodeArrival implements HttpExchange {
     });
   }
 
-  private finish(text: string | undefined): void {
+  private finish(text: string): void {
     const { response } = this;
     response.end(text);
     if (response.writableLength > 0) response.setTimeout(UNREAD_MS);
   }
 
-  respond(status: number, headers: Headers, body?: string): void {
-    if (status !== 204) headers["content-length"] = `${body === undefined ? 0 : Buffer.byteLength(body)}`;
+  respond(status: number, headers: Headers, json: Text = ""): void {
+    const body = typeof json === "string" ? forWire(json) : piecesForWire(json);
+    if (status !== 204) headers["content-length"] = `${byteLength(body)}`;
     const { request, response } = this;
     response.writeHead(status, headers);
-    if (status === 413 && !request.complete) {
+    if (Array.isArray(body)) {
+      for (const piece of body) response.write(piece);
+      this.finish("");
+    } else if (status === 413 && !request.complete) {
       // Ending may close the connection, and a client that is still sending would then get a reset, not the refusal.
-      response.write(body ?? "");
+      response.write(body);
       request.on("end", () => response.end()).resume();
     } else {
       this.finish(body);

@@ -5,6 +5,7 @@ import { after, background, noop, within } from "../../protocol/async.js";
 import type { AuthInfo, HttpAnswer } from "../../protocol/auth.js";
 import { invalidRequest, type ProtocolError } from "../../protocol/errors.js";
 import { tooLarge } from "../../protocol/limits.js";
+import type { Text } from "../../protocol/spliced.js";
 import { Pipe } from "../../server/pipe.js";
 import type { Endpoint } from "../http-server/endpoint.js";
 import { isAnswer, refusal } from "../http-server/gate.js";
@@ -63,7 +64,7 @@ export class WebSockets {
       webSocket.terminate();
     };
     const channel = {
-      send: (text: string) => outbox.push(text),
+      send: (text: Text) => outbox.push(text.toString()),
       close: () => hangUp(1001, "The server is shutting down"),
     };
     const pipe = new Pipe(core, channel, { auth, header: (name) => arrival.header(name) });

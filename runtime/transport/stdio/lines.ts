@@ -1,7 +1,8 @@
 import type { Writable } from "node:stream";
 import type { RequestId } from "../../protocol/jsonrpc.js";
+import type { Text } from "../../protocol/spliced.js";
 import type { Sink } from "../outbox.js";
-import { concat, EDGE_BYTES, forWire, gather, idAtEdges } from "../text.js";
+import { concat, EDGE_BYTES, forWire, gather, idAtEdges, piecesForWire } from "../text.js";
 
 const NEWLINE = 10;
 
@@ -55,7 +56,26 @@ export class LineReader {
 
 export const isBlank = (line: string): boolean => line.charCodeAt(0) !== 123 && line.trim() === "";
 
-export const lineSink = (write: Writable["write"], abort: Sink["abort"]): Sink => ({
-  write: (texts, done) => void write(forWire([...texts, ""].join("\n")), done),
-  abort,
-});
+/** Writes each batch with one system call. It keeps the stream's `write` as it is now. */
+export function lineSink(stream: Writable, abort: Sink["abort"]): Sink<Text> {
+  const write = stream.write.bind(stream);
+  return {
+    write(texts, done) {
+      let lines = "";
+      for (const text of texts) {
+        if (typeof text === "string") {
+          lines += `${text}\n`;
+          continue;
+        }
+        const [before, bytes, after] = piecesForWire(text);
+        if (!stream.writableCorked) stream.cork();
+        write(forWire(lines) + before);
+        write(bytes);
+        lines = `${after}\n`;
+      }
+      write(forWire(lines), done);
+      stream.uncork();
+    },
+    abort,
+  };
+}

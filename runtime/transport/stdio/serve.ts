@@ -24,14 +24,13 @@ export function serveStdio(server: Server, options: StdioServerOptions = {}): { 
   const { input = process.stdin, output = process.stdout, exit = !options.input, onClose } = options;
   const { messageBytes = 64 * MiB, queuedBytes, graceMs } = core.limits;
 
-  const write = output.write.bind(output) as Writable["write"];
+  const outbox = new Outbox(lineSink(output, stalled), queuedBytes);
   if (output === process.stdout) {
     process.stdout.write = process.stderr.write.bind(process.stderr);
     // A client that has closed our stderr must not end the process with EPIPE.
     process.stderr.on("error", noop);
   }
 
-  const outbox = new Outbox(lineSink(write, stalled), queuedBytes);
   const pipe = new Pipe(core, { send: (text) => outbox.push(text), close: release }, { local: true });
 
   async function release(): Promise<void> {

@@ -105,7 +105,7 @@ async function open(options: StdioOptions, receiver: ClientReceiver): Promise<Ch
   );
   child.stdout.on("data", (chunk) => lines.push(chunk));
   child.stdin.on("error", noop);
-  const outbox = new Outbox(lineSink(child.stdin.write.bind(child.stdin) as Child["stdin"]["write"], noop));
+  const outbox = new Outbox(lineSink(child.stdin, noop));
 
   let stopped: Promise<void> | undefined;
   const close = () => {

@@ -1,0 +1,46 @@
+/** A member's place in a roster. */
+export class Place<T> {
+  next: Place<T> | undefined;
+
+  constructor(
+    readonly member: T,
+    public previous: Place<T> | undefined,
+    public roster: Roster<T> | undefined,
+  ) {}
+
+  /** Tells whether the member was still there. */
+  leave(): boolean {
+    const { roster, previous, next } = this;
+    if (!roster) return false;
+    if (previous) previous.next = next;
+    if (next) next.previous = previous;
+    else roster.last = previous;
+    this.roster = this.previous = this.next = undefined;
+    roster.size--;
+    return true;
+  }
+}
+
+/**
+ * A collection for members that come and go quickly. A `Set` hashes each, and once it is old, its discarded tables
+ * keep all that passed through them alive until a full collection.
+ */
+export class Roster<T> {
+  size = 0;
+  last: Place<T> | undefined;
+
+  add(member: T): Place<T> {
+    const place = new Place(member, this.last, this);
+    if (this.last) this.last.next = place;
+    this.last = place;
+    this.size++;
+    return place;
+  }
+
+  /** The members at the start, oldest first, but for those that leave before their turn. */
+  *[Symbol.iterator](): Generator<T> {
+    const places: Place<T>[] = [];
+    for (let place = this.last; place; place = place.previous) places.push(place);
+    for (const place of places.reverse()) if (place.roster) yield place.member;
+  }
+}
