@@ -1,7 +1,8 @@
-/** Runs every emitter over the models. Nothing here touches the disk, so a failure leaves the output as it was. */
+/** Runs every emitter over the models. Nothing here writes to the disk, so a failure leaves the output as it was. */
+import { readFileSync } from "node:fs";
 import type { History } from "./diff/compare.js";
 import { emitDiff } from "./diff/index.js";
-import { emitBuilderHelper, emitBuilders } from "./emit/builders.js";
+import { emitBuilders } from "./emit/builders.js";
 import { commentsFor } from "./emit/comments.js";
 import { emitIndex, emitMethods, emitRevisions } from "./emit/tables.js";
 import { emitTypes } from "./emit/types.js";
@@ -9,7 +10,10 @@ import type { Models } from "./load.js";
 import type { Files, Model } from "./model.js";
 import { signed } from "./output.js";
 import { emitTranslation } from "./translation/index.js";
-import { emitCheckSupport, emitValidatorIndex, emitValidators } from "./validators/index.js";
+import { emitValidatorIndex, emitValidators } from "./validators/index.js";
+
+/** A module of the generator that is also part of its output, without the note that says so. */
+const copyOf = (path: string) => readFileSync(new URL(path, import.meta.url), "utf8").replace(/^\/\/.*\n\n/, "");
 
 /** The folder of one revision or extension. */
 async function emitFolder(model: Model, revisions: Model[]): Promise<Files> {
@@ -27,7 +31,11 @@ async function emitFolder(model: Model, revisions: Model[]): Promise<Files> {
 
 /** One folder per model, and the helpers that those folders import. This much works outside the repository. */
 export async function generateFolders(models: Model[], revisions: Model[] = []): Promise<Files> {
-  const files = signed({ ...emitBuilderHelper(), ...emitCheckSupport() }, "the MCP schemas");
+  const helpers = {
+    "builder.ts": copyOf("emit/builder.ts"),
+    "check-support.ts": copyOf("validators/check-support.ts"),
+  };
+  const files = signed(helpers, "the MCP schemas");
   for (const model of models) Object.assign(files, await emitFolder(model, revisions));
   return files;
 }
@@ -38,6 +46,7 @@ export async function generateAll({ revisions, extensions }: Models, history: Hi
   const tables: Files = {
     "revisions.ts": emitRevisions(revisions),
     ...emitTranslation(revisions),
+    "diff/compare.ts": copyOf("diff/compare.ts"),
     ...emitDiff(history),
     ...emitValidatorIndex([...revisions, ...extensions]),
   };

@@ -5,20 +5,24 @@
  * The methods are not enumerable and the prototype stays Object's, so the value equals its own parsed JSON.
  */
 export function builder<Value extends object, Built>(steps: Record<string, keyof Value>): (value: Value) => Built {
-  const methods = Object.entries(steps).map(([name, member]): [string, PropertyDescriptor] => [
-    name,
-    {
-      value(this: Value, next: Value[keyof Value]) {
-        const copy = { ...this };
-        if (next === undefined) delete copy[member];
-        else copy[member] = next;
-        return build(copy);
-      },
-    },
-  ]);
-  function build(value: Value): Built {
-    for (const [name, method] of methods) Object.defineProperty(value, name, method);
+  // V8 defines a getter faster than a value, but gives up on the layout of objects that look alike and differ in their
+  // getters. A constructor for each type keeps the layouts apart.
+  function Plain() {}
+  Plain.prototype = Object.prototype;
+  const copyOf = (value: Value): Value => Object.assign(new (Plain as unknown as new () => object)(), value);
+
+  const methods = Object.entries(steps).map(([name, member]) => {
+    function step(this: Value, next: Value[keyof Value]): Built {
+      const copy = copyOf(this);
+      if (next === undefined) delete copy[member];
+      else copy[member] = next;
+      return finish(copy);
+    }
+    return { name, descriptor: { get: () => step } };
+  });
+  function finish(value: Value): Built {
+    for (const { name, descriptor } of methods) Object.defineProperty(value, name, descriptor);
     return value as unknown as Built;
   }
-  return build;
+  return (value) => finish(copyOf(value));
 }

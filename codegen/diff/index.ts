@@ -1,26 +1,23 @@
 /** Emits the history of the revisions: as a table for `mcpwright/diff`, as a page of the manual, and as a summary. */
-import { readFileSync } from "node:fs";
+import { quote } from "../emit/print.js";
 import type { Files } from "../model.js";
 import { compare, formatDiff, type History, type Part, type State } from "./compare.js";
-
-const json = (value: unknown) => JSON.stringify(value);
 
 function printParts(parts: Part[], indent: string): string {
   const rows = parts.map(({ kind, name, states, parts }) => {
     const inner = parts ? `, parts: ${printParts(parts, `${indent}  `)}` : "";
-    const printed = json(states).replace(/"(\w+)":/g, "$1:");
-    return `${indent}  { kind: "${kind}", name: ${json(name)}, states: ${printed}${inner} },\n`;
+    const printed = quote(states).replace(/"(\w+)":/g, "$1:");
+    return `${indent}  { kind: "${kind}", name: ${quote(name)}, states: ${printed}${inner} },\n`;
   });
   return `[\n${rows.join("")}${indent}]`;
 }
 
 export const emitDiff = ({ revisions, extended, parts }: History): Files => ({
-  "diff/compare.ts": readFileSync(new URL("compare.ts", import.meta.url), "utf8").replace(/^\/\/.*\n\n/, ""),
   "diff/history.ts": `import type { History } from "./compare.js";
 
 export const HISTORY: History = {
-  revisions: ${json(revisions)},
-  extended: ${json(extended)},
+  revisions: ${quote(revisions)},
+  extended: ${quote(extended)},
   parts: ${printParts(parts, "  ")},
 };
 `,

@@ -1,37 +1,10 @@
 /** Emits builders.ts: `new` and `with*` for every object type, and a constructor per variant for every union. */
 import { StructureKind, ts } from "ts-morph";
-import { type Files, type Model, pointerTo, refTo, type Schema, SchemaError, typeName, variantsOf } from "../model.js";
+import { type Model, pointerTo, refTo, type Schema, SchemaError, typeName, variantsOf } from "../model.js";
 import { camelCase, capitalise, memberWord, planBuilder, tagOf } from "./builder-plan.js";
 import type { Comments } from "./comments.js";
 import { docComment, list, object, print, propertyKey, quote, type Statement } from "./print.js";
 import { isObjectSchema } from "./types.js";
-
-const HELPER = `/**
- * Makes the function that gives a plain object its \`with*\` methods. \`steps\` maps each method to the member it sets.
- * The methods are not enumerable and the prototype stays Object's, so the value equals its own parsed JSON.
- */
-export function builder<Value extends object, Built>(steps: Record<string, keyof Value>): (value: Value) => Built {
-  const methods = Object.entries(steps).map(([name, member]): [string, PropertyDescriptor] => [
-    name,
-    {
-      value(this: Value, next: Value[keyof Value]) {
-        const copy = { ...this };
-        if (next === undefined) delete copy[member];
-        else copy[member] = next;
-        return build(copy);
-      },
-    },
-  ]);
-  function build(value: Value): Built {
-    for (const [name, method] of methods) Object.defineProperty(value, name, method);
-    return value as unknown as Built;
-  }
-  return build;
-}
-`;
-
-/** The one module that the builders of all revisions import. */
-export const emitBuilderHelper = (): Files => ({ "builder.ts": HELPER });
 
 const scanner = ts.createScanner(ts.ScriptTarget.Latest, true);
 

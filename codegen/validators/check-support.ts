@@ -1,3 +1,5 @@
+// The generator uses this module, and copies it into generated/ for the checks of all revisions. So it imports nothing.
+
 /** The first fault in a value. */
 export interface Issue {
   /** A JSON Pointer to the cause; empty for the value itself. */

@@ -1,5 +1,4 @@
 /** Emits the validators: checks compiled by ajv, type guards, and the tables that dispatch to them. */
-import { readFileSync } from "node:fs";
 import { list, literal, object, quote } from "../emit/print.js";
 import { type Files, type Method, type Model, refTo, type Schema, typeName, variantsOf } from "../model.js";
 import * as support from "./check-support.js";
@@ -64,11 +63,6 @@ function emitInbound(model: Model): string {
     code,
   );
 }
-
-/** The one module that the checks of all revisions import. */
-export const emitCheckSupport = (): Files => ({
-  "check-support.ts": readFileSync(new URL("check-support.ts", import.meta.url), "utf8"),
-});
 
 /** The validators of one revision or extension. They import check-support.ts from the folder above. */
 export const emitValidators = (model: Model): Files => ({

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { setFlagsFromString } from "node:v8";
 import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
 import * as v2025 from "mcpwright/2025-06-18";
@@ -70,6 +71,13 @@ for (const name of [...REVISIONS, "ext-tasks"]) {
     }
   });
 }
+
+test("built values keep V8's fast layout, also where two types have the same members", () => {
+  setFlagsFromString("--allow-natives-syntax");
+  const isFast = new Function("value", "return %HasFastProperties(value)");
+  const blocks = [ContentBlock.image("", ""), ContentBlock.audio("", ""), v2025.ContentBlock.image("", "")];
+  for (const block of blocks) assert.ok(isFast(block) && isFast(block.withMeta({})), block.type);
+});
 
 test("one builder bundles to under 1 KB", async () => {
   for (const name of ["Tool", "ContentBlock", "ServerCapabilities"]) {
