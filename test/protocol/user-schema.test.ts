@@ -1,5 +1,7 @@
 import { toStandardJsonSchema } from "@valibot/to-json-schema";
 import { type } from "arktype";
+import { connect } from "mcpwright/client";
+import { Server } from "mcpwright/server";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import * as v from "valibot";
@@ -47,6 +49,32 @@ test("io chooses the side of a default", () => {
     [undefined, ["n"]],
   );
   assert.equal(prepareSchema(schema, "input").check({}).value, { n: 1 });
+});
+
+test("output with a number that JSON would write as null is refused, whichever library passed it", async () => {
+  const inZod = z.number().overwrite((n) => n / 0);
+  for (const [schema, n] of [
+    [toStandardJsonSchema(v.object({ a: v.array(v.number()) })), -Infinity],
+    [z.object({ a: z.array(inZod) }), 0],
+    [z.object({ a: z.array(inZod) }).refine(async () => true), 1],
+  ]) {
+    const { issues } = await prepareSchema(schema, "output").check({ a: [n] });
+    assert.equal(issues, [{ path: "/a/0", message: "must be a finite number" }]);
+  }
+  const written = { a: null, b: { limit: Infinity, toJSON: () => "none" } };
+  assert.equal(prepareSchema(z.looseObject({}), "output").check(written).value, written);
+});
+
+test("a tool that returns an infinity fails, and the server is told where", async () => {
+  const errors = [];
+  const output = toStandardJsonSchema(v.object({ ratio: v.number() }));
+  const server = new Server({ name: "s", version: "1" }, { onError: (error) => errors.push(error.message) });
+  const client = await connect(server.tool("divide", { output }, ({ by }) => ({ ratio: 1 / by })));
+  assert.equal((await client.callTool("divide", { by: 2 })).structuredContent, { ratio: 0.5 });
+  const message = await failure(() => client.callTool("divide", { by: 0 }));
+  await client.close();
+  assert.match(message, "Internal error");
+  assert.equal(errors, ['Tool "divide" returned a value unlike its output: ratio: must be a finite number']);
 });
 
 test("zod's async refinements and transforms run once, and a failing one leaves no stray rejection", async () => {

@@ -56,6 +56,31 @@ function toChecked(result: StandardResult): Checked {
   return { issues };
 }
 
+/** The keys that lead to the first `NaN` or infinity, innermost first. */
+function trailToNonFinite(value: unknown): string[] | undefined {
+  if (typeof value === "number") return Number.isFinite(value) ? undefined : [];
+  // The members of an object with `toJSON` are not what is sent.
+  if (typeof value !== "object" || value === null || typeof (value as Json).toJSON === "function") return undefined;
+  if (Array.isArray(value)) {
+    for (let index = 0; index < value.length; index++) {
+      const trail = trailToNonFinite(value[index]);
+      if (trail) return [...trail, `${index}`];
+    }
+  } else {
+    for (const key in value) {
+      const trail = trailToNonFinite((value as Json)[key]);
+      if (trail) return [...trail, key];
+    }
+  }
+  return undefined;
+}
+
+/** Libraries pass numbers that JSON would write as null, which the listed schema does not allow. */
+function toSendable(result: StandardResult): Checked {
+  const trail = !result.issues && trailToNonFinite(result.value);
+  return toChecked(trail ? { issues: [{ path: trail.reverse(), message: "must be a finite number" }] } : result);
+}
+
 export function prepareStandard(schema: StandardSchema & ZodMethods, io: "input" | "output"): PreparedSchema {
   const standard = schema["~standard"];
   if (!standard.jsonSchema) {
@@ -74,7 +99,8 @@ export function prepareStandard(schema: StandardSchema & ZodMethods, io: "input"
   // zod's `validate` first tries synchronously and drops the promise of an async refinement or transform.
   // That runs it twice, and if it rejects, the unhandled rejection ends the process.
   const parse = mayWait ? schema.safeParseAsync?.bind(schema) : undefined;
+  const finish = io === "output" ? toSendable : toChecked;
   if (parse)
-    return { json, check: (value) => parse(value).then(({ data, error }) => toChecked(error ?? { value: data })) };
-  return { json, check: (value) => chain(standard.validate(value), toChecked) };
+    return { json, check: (value) => parse(value).then(({ data, error }) => finish(error ?? { value: data })) };
+  return { json, check: (value) => chain(standard.validate(value), finish) };
 }
