@@ -1,6 +1,7 @@
 /**
  * Runs the official conformance suite: `npm run conformance -- [server | client] [REVISION] [SCENARIO...]`.
  * The runner forgives warnings, and failures of unscored scenarios. Here every scenario must run and be clean.
+ * One whose checks the runner has all skipped proves nothing, and counts as neither passed nor failed.
  */
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
@@ -67,25 +68,28 @@ async function subject(side: string): Promise<{ options: string[]; stop?: () => 
   stop("The conformance server did not start");
 }
 
-/** What is wrong with a scenario, by the files that the runner has left in `results`. */
-function faultsOf(scenario: string, results: string): string[] {
+/** How a scenario went and why, by the files that the runner has left in `results`. */
+function verdictOf(scenario: string, results: string): ["ok" | "skip" | "FAIL", ...reasons: string[]] {
   const folder = readdirSync(results, { recursive: true, encoding: "utf8" })
     .filter((path) => path.endsWith("checks.json"))
     .map((path) => dirname(path))
     .find((path) => path.replaceAll("\\", "/").replace(/^server-(?=.)|-\d{4}-\d\d-\d\dT.*$/g, "") === scenario);
-  if (!folder) return ["was not run"];
+  if (!folder) return ["FAIL", "was not run"];
   const checks: Check[] = JSON.parse(readFileSync(join(results, folder, "checks.json"), "utf8"));
-  const faults = checks
-    .filter(({ status }) => status === "FAILURE" || status === "WARNING")
-    .map(({ status, id, errorMessage, description }) => `${status} ${id}: ${errorMessage ?? description}`);
+  const having = (...statuses: string[]) =>
+    checks
+      .filter(({ status }) => statuses.includes(status))
+      .map(({ status, id, errorMessage, description }) => `${status} ${id}: ${errorMessage ?? description}`);
+  const [faults, skipped] = [having("FAILURE", "WARNING"), having("SKIPPED")];
   const stderr = join(results, folder, "stderr.txt");
   if (faults.length > 0 && existsSync(stderr)) faults.push(readFileSync(stderr, "utf8").slice(0, 500));
-  return checks.length > 0 ? faults : ["made no checks"];
+  if (faults.length > 0) return ["FAIL", ...faults];
+  if (having("SUCCESS").length > 0) return ["ok"];
+  return skipped.length > 0 ? ["skip", ...skipped] : ["FAIL", "made no checks"];
 }
 
 const seen = new Set<string>();
-let passed = 0;
-let failed = 0;
+const counts = { ok: 0, skip: 0, FAIL: 0 };
 
 for (const side of chosen(SIDES)) {
   for (const revision of chosen(REVISIONS)) {
@@ -105,13 +109,10 @@ for (const side of chosen(SIDES)) {
         await once(spawn(node, [RUNNER, ...options], { stdio: "ignore", env }), "exit");
       }
       for (const scenario of scenarios) {
-        const faults = faultsOf(scenario, results);
-        console.log(
-          [`${faults.length > 0 ? "FAIL" : "ok  "} ${side} ${revision} ${scenario}`, ...faults].join("\n     "),
-        );
+        const [verdict, ...reasons] = verdictOf(scenario, results);
+        console.log([`${verdict.padEnd(4)} ${side} ${revision} ${scenario}`, ...reasons].join("\n     "));
         seen.add(scenario);
-        if (faults.length > 0) failed++;
-        else passed++;
+        counts[verdict]++;
       }
     } finally {
       tested.stop?.();
@@ -122,7 +123,8 @@ for (const side of chosen(SIDES)) {
 
 for (const name of picked.filter((each) => !seen.has(each))) {
   console.log(`FAIL ${name}: there is no such scenario`);
-  failed++;
+  counts.FAIL++;
 }
-console.log(`${passed} passed, ${failed} failed`);
-process.exitCode = failed > 0 ? 1 : 0;
+if (counts.skip > 0) console.log(`${counts.skip} skipped by the runner`);
+console.log(`${counts.ok} passed, ${counts.FAIL} failed`);
+process.exitCode = counts.FAIL > 0 ? 1 : 0;
