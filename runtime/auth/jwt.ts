@@ -8,6 +8,7 @@ import {
   type JWTVerifyGetKey,
   jwtVerify,
 } from "jose";
+import { noop, rescue } from "../protocol/async.js";
 import type { Json } from "../protocol/jsonrpc.js";
 import { quoteUrl, urlOption } from "./addresses.js";
 import { issuerMetadata } from "./discovery.js";
@@ -30,6 +31,23 @@ function remoteKeys(issuer: string, given: string | undefined, options: NetworkO
   return createRemoteJWKSet(new URL(issuer), { [customFetch]: load });
 }
 
+async function claimsOf(token: string, keys: JWTVerifyGetKey): Promise<Json | undefined> {
+  try {
+    // A key set holds public keys only, so jose refuses "none" and the HMAC algorithms.
+    return (await jwtVerify(token, keys, { requiredClaims: ["exp"], clockTolerance: CLOCK_SKEW_S })).payload;
+  } catch (error) {
+    if (error instanceof AuthError || error instanceof errors.JWKSInvalid) throw error;
+    // A token need not name its key. If several fit, as during a rotation, jose leaves trying them to its caller.
+    if (error instanceof errors.JWKSMultipleMatchingKeys) {
+      for await (const key of error) {
+        const claims = await claimsOf(token, () => key);
+        if (claims) return claims;
+      }
+    }
+    return error instanceof errors.JWTExpired ? error.payload : undefined;
+  }
+}
+
 /** Gives the claims of a JWT that one of the issuers has signed. It throws only if their keys are not to be had. */
 export function jwtVerifier(issuers: string[], jwks: string | JSONWebKeySet | undefined, options: NetworkOptions) {
   // Shared keys would let one issuer speak for another's users.
@@ -38,14 +56,8 @@ export function jwtVerifier(issuers: string[], jwks: string | JSONWebKeySet | un
   const keysOf = (issuer: string) =>
     typeof jwks === "object" ? createLocalJWKSet(jwks) : remoteKeys(issuer, jwks, options);
   const keySets = new Map<unknown, JWTVerifyGetKey>(issuers.map((issuer) => [issuer, keysOf(issuer)]));
-  return async (token: string): Promise<Json | undefined> => {
-    try {
-      const keys = keySets.get(decodeJwt(token).iss);
-      // A key set holds public keys only, so jose refuses "none" and the HMAC algorithms.
-      return keys && (await jwtVerify(token, keys, { requiredClaims: ["exp"], clockTolerance: CLOCK_SKEW_S })).payload;
-    } catch (error) {
-      if (error instanceof AuthError || error instanceof errors.JWKSInvalid) throw error;
-      return error instanceof errors.JWTExpired ? error.payload : undefined;
-    }
+  return (token: string) => {
+    const keys = keySets.get(rescue<unknown>(() => decodeJwt(token).iss, noop));
+    return keys && claimsOf(token, keys);
   };
 }

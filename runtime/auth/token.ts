@@ -83,8 +83,10 @@ export async function requestTokens(
       async [oauth.customFetch](url, { method, headers, body }) {
         secrets.push(...words([headers.authorization?.slice(6), ...SECRET_PARAMS.map((name) => body.get(name))]));
         answer = await web.send(url, source, { method, headers, body: `${body}` });
-        // Nothing here uses an ID token, so a flaw in one must not fail the grant.
-        return Response.json({ ...answer.json, id_token: undefined });
+        // oauth4webapi would fail the grant for a flaw in an ID token, which nothing here uses, and for an empty
+        // refresh token, which some servers write for none.
+        const refresh_token = answer.json?.refresh_token || undefined;
+        return Response.json({ ...answer.json, id_token: undefined, refresh_token });
       },
     });
   const what = `The token request to ${quoteUrl(endpoint)}`;

@@ -5,7 +5,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { parseChallenge } from "../../runtime/auth/discovery.js";
 import { rejection, until } from "../support/wait.js";
-import { ISSUER, later, RESOURCE, resolve, textOf, world } from "./world.js";
+import { ISSUER, later, mint, RESOURCE, resolve, textOf, world } from "./world.js";
 
 const [CODE, REFRESH, TOKEN] = ["authorization_code", "refresh_token", `${ISSUER}/token`];
 const PRM = "https://notes.example.test/.well-known/oauth-protected-resource/mcp";
@@ -276,6 +276,15 @@ test("signIn ignores stray requests to its callback, keeps its port for a step-u
   assert.equal([statuses, w.count(`${ISSUER}/register`)], [[404, 404, 404, 404], 1]);
   assert.match(w.visits[1].redirect_uri, /^http:\/\/127\.0\.0\.1:\d+\/callback$/);
   assert.is((await rejection(fetch(w.visits[1].redirect_uri))).cause.code, "ECONNREFUSED");
+});
+
+test("an empty refresh token counts as none", async () => {
+  const site = world();
+  const answer = { access_token: await mint({ scope: "read" }), token_type: "Bearer", refresh_token: "" };
+  site.routes[`${ISSUER}/token`] = () => Response.json(answer);
+  const client = await site.connect();
+  assert.is(await textOf(client), `${ISSUER}#ann`);
+  await client.close();
 });
 
 test.run();

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import express from "express";
 import { Hono } from "hono";
-import { generateKeyPair, UnsecuredJWT } from "jose";
+import { exportJWK, generateKeyPair, UnsecuredJWT } from "jose";
 import { resourceServer } from "mcpwright/auth";
 import { connect, httpSse, streamableHttp, webSocket } from "mcpwright/client";
 import { createFetchHandler } from "mcpwright/http";
@@ -125,6 +125,16 @@ test("keys that cannot be had give 503 and one report, and are fetched once when
   assert.is((await present(auth, await mint())).principal, `${ISSUER}#ann`);
   for (const token of Object.values(BAD)) assert.is((await present(auth, token)).status, 401);
   assert.is(fetched, 1);
+});
+
+test("a token without a key id is tried with each key that could have signed it", async () => {
+  const [other, stranger] = [await generateKeyPair("ES256"), await generateKeyPair("ES256")];
+  const auth = guard({ jwks: { keys: [await exportJWK(other.publicKey), ...jwks.keys] } });
+  const signedBy = async (key, claims = {}) => present(auth, await mint(claims, key, { kid: undefined }));
+  for (const key of [privateKey, other.privateKey]) assert.is((await signedBy(key)).principal, `${ISSUER}#ann`);
+  assert.is((await signedBy(stranger.privateKey)).status, 401);
+  assert.is((await signedBy(privateKey, { nbf: inSeconds(600) })).status, 401);
+  assert.match((await signedBy(privateKey, { exp: inSeconds(-600) })).body, "has expired");
 });
 
 test("a verified token is remembered, but not past its expiry, cacheMs or 10,000 others", async () => {
