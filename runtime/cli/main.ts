@@ -36,7 +36,7 @@ function print(text: string): number {
 async function main([name, ...args]: string[]): Promise<number> {
   const isHelp = (arg: string | undefined) => arg === "--help" || arg === "-h";
   if (name === undefined) throw new UsageError(`A command is needed.\n\n${HELP}`);
-  if (isHelp(name) || name === "help") return args[0] ? main([args[0], "--help"]) : print(HELP);
+  if (isHelp(name) || name === "help") return args[0] && !isHelp(args[0]) ? main([args[0], "--help"]) : print(HELP);
   if (name === "--version") {
     const manifest = new URL(import.meta.resolve("mcpwright/package.json"));
     return print(`${JSON.parse(readFileSync(manifest, "utf8")).version}\n`);

@@ -11,6 +11,12 @@ test("every command has help with examples", async () => {
   }
 });
 
+test("help about help is the general help", async () => {
+  const { code, stdout } = await mcpwright(["help", "--help"]);
+  assert.is(code, 0);
+  assert.match(stdout, /^Usage: mcpwright COMMAND/);
+});
+
 test("diff prints the library's result in each format", async () => {
   const pair = ["2025-11-25", "2026-07-28"];
   const printed = async (...flags) => (await mcpwright(["diff", ...pair, ...flags])).stdout;
