@@ -32,8 +32,8 @@ async function emitFolder(model: Model, revisions: Model[]): Promise<Files> {
 /** One folder per model, and the helpers that those folders import. This much works outside the repository. */
 export async function generateFolders(models: Model[], revisions: Model[] = []): Promise<Files> {
   const helpers = {
-    "builder.ts": copyOf("emit/builder.ts"),
-    "check-support.ts": copyOf("validators/check-support.ts"),
+    "builder.ts": copyOf("copied/builder.ts"),
+    "check-support.ts": copyOf("copied/check-support.ts"),
   };
   const files = signed(helpers, "the MCP schemas");
   for (const model of models) Object.assign(files, await emitFolder(model, revisions));

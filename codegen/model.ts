@@ -1,6 +1,7 @@
 /** The one model that every emitter reads. */
 
 export type JsonType = "string" | "number" | "integer" | "boolean" | "null" | "object" | "array";
+export type Literal = string | number | boolean | null;
 
 /**
  * A normalised schema: errata applied, prose removed, `allOf` merged away, boolean subschemas expanded, and each
@@ -9,8 +10,8 @@ export type JsonType = "string" | "number" | "integer" | "boolean" | "null" | "o
 export interface Schema {
   $ref?: string;
   type?: JsonType | JsonType[];
-  const?: string | number | boolean | null;
-  enum?: (string | number | boolean | null)[];
+  const?: Literal;
+  enum?: Literal[];
   properties?: Record<string, Schema>;
   required?: string[];
   /** `{}` where the source says that any other member is welcome; absent where it says nothing. */
@@ -91,11 +92,28 @@ export const refTo = (name: string): Schema => ({ $ref: `#/definitions/${name}` 
 /** The exported name of a definition. `Error` would shadow the global. */
 export const typeName = (definition: string): string => (definition === "Error" ? "ErrorObject" : definition);
 
+/** A definition of the model, or of the revision that it extends. */
+export const definitionIn = (model: Model, name: string): Schema | undefined =>
+  model.definitions[name] ?? model.base?.definitions[name];
+
+/** The only values that a schema allows, if it lists them. */
+export const literalsOf = (schema: Schema): Literal[] | undefined =>
+  schema.const === undefined ? schema.enum : [schema.const];
+
+/** The members of an object, including any that it requires without describing. */
+export const membersOf = ({ properties, required = [] }: Schema): Record<string, Schema> => ({
+  ...properties,
+  ...Object.fromEntries(required.map((key) => [key, properties?.[key] ?? {}])),
+});
+
+export const isObjectSchema = (schema: Schema): boolean =>
+  schema.type === "object" || (!schema.type && Boolean(schema.properties ?? schema.additionalProperties));
+
 /** Follows references until a schema that says something itself. */
 export function resolve(model: Model, schema: Schema): Schema {
   if (!schema.$ref) return schema;
   const name = refName(schema.$ref);
-  const target = model.definitions[name] ?? model.base?.definitions[name];
+  const target = definitionIn(model, name);
   if (!target) throw new SchemaError(model.file, "", `nothing defines ${name}`);
   return resolve(model, target);
 }

@@ -1,5 +1,5 @@
 /** What only the specification's prose says about a revision. Every pinned revision needs a row. */
-export interface DeclaredFacts {
+interface DeclaredFacts {
   /** Whether a server may prime an SSE stream with an event id and close it, leaving the client to poll. */
   ssePolling: boolean;
   /** The dialect of a user's tool schema that has no `$schema`. */

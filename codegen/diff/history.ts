@@ -2,8 +2,6 @@
 import { deprecatedSince } from "../../schema/deprecations.js";
 import { USER_SCHEMAS } from "../../schema/translation.js";
 import { DIRECTIONS } from "../front/methods.js";
-import type { Models } from "../load.js";
-import type { Method, Model } from "../model.js";
 import {
   ARRAY_VARIANT,
   elementLine,
@@ -17,7 +15,9 @@ import {
   type Site,
   siteOf,
   variantLines,
-} from "../translation/lineage.js";
+} from "../lineage.js";
+import type { Models } from "../load.js";
+import type { Method, Model } from "../model.js";
 import type { History, Part, State } from "./compare.js";
 
 // Their variants only repeat the table of methods.

@@ -1,7 +1,6 @@
 /** Decides what each builder takes, fills in and offers, and what each union's constructors are called. */
 import { ARGUMENT_ORDER, DEFAULTS, ENVELOPE_ORDER } from "../../schema/builders.js";
-import { demandRow, type Model, pointerTo, type Schema, SchemaError } from "../model.js";
-import { membersOf } from "./types.js";
+import { demandRow, type Model, membersOf, pointerTo, type Schema, SchemaError } from "../model.js";
 
 interface BuilderPlan {
   /** The members that `new` takes, in order. */

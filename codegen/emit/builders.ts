@@ -1,10 +1,18 @@
 /** Emits builders.ts: `new` and `with*` for every object type, and a constructor per variant for every union. */
 import { StructureKind, ts } from "ts-morph";
-import { type Model, pointerTo, refTo, type Schema, SchemaError, typeName, variantsOf } from "../model.js";
+import {
+  isObjectSchema,
+  type Model,
+  pointerTo,
+  refTo,
+  type Schema,
+  SchemaError,
+  typeName,
+  variantsOf,
+} from "../model.js";
 import { camelCase, capitalise, memberWord, planBuilder, tagOf } from "./builder-plan.js";
 import type { Comments } from "./comments.js";
 import { docComment, list, object, print, propertyKey, quote, type Statement } from "./print.js";
-import { isObjectSchema } from "./types.js";
 
 const scanner = ts.createScanner(ts.ScriptTarget.Latest, true);
 
@@ -19,8 +27,8 @@ function parameterName(key: string, taken: string[] = []): string {
 
 const docs = (comment: string) => (comment ? [comment] : []);
 
-/** Declares `Built<id>` and the function `new<id>`, for the object `schema` whose TypeScript type is `type`. */
-function declareBuilder(model: Model, comments: Comments, name: string, schema: Schema, id: string, type: string) {
+/** Declares `Built<type>` and the function `new<type>`, for the object `schema` whose TypeScript type is `type`. */
+function declareBuilder(model: Model, comments: Comments, name: string, schema: Schema, type: string) {
   const { args, filled, steps } = planBuilder(model, name, schema);
   const parameters: string[] = [];
   for (const key of args) parameters.push(parameterName(key, parameters));
@@ -32,27 +40,27 @@ function declareBuilder(model: Model, comments: Comments, name: string, schema: 
     "(",
     args.map((key, index) => `${parameters[index]}: ${type}[${quote(key)}]`),
   );
-  const [returned, body] = steps.size > 0 ? [`Built${id}`, `build${id}(${value})`] : [type, value];
-  const create = `function new${id}${signature}: ${returned} {\n  return ${body.replaceAll("\n", "\n  ")};\n}`;
+  const [returned, body] = steps.size > 0 ? [`Built${type}`, `build${type}(${value})`] : [type, value];
+  const create = `function new${type}${signature}: ${returned} {\n  return ${body.replaceAll("\n", "\n  ")};\n}`;
   if (steps.size === 0) return [create];
 
   const table = object([...steps].map(([method, key]) => [method, quote(key)]));
   return [
-    `export type Built${id} = ${type} & StepsOf${id};`,
-    `interface StepsOf${id} extends MethodsOf${id} {}`,
-    `declare namespace StepsOf${id} { const plain: never; }`,
+    `export type Built${type} = ${type} & StepsOf${type};`,
+    `interface StepsOf${type} extends MethodsOf${type} {}`,
+    `declare namespace StepsOf${type} { const plain: never; }`,
     {
       kind: StructureKind.Class,
-      name: `MethodsOf${id}`,
+      name: `MethodsOf${type}`,
       hasDeclareKeyword: true,
       methods: [...steps].map(([method, key]) => ({
         name: method,
         docs: docs(schema === model.definitions[name] ? comments.member(name, key) : ""),
         parameters: [{ name: parameterName(key), type: `${type}[${quote(key)}]` }],
-        returnType: `Built${id}`,
+        returnType: `Built${type}`,
       })),
     },
-    `const build${id} = /* @__PURE__ */ builder<${type}, Built${id}>(${table});`,
+    `const build${type} = /* @__PURE__ */ builder<${type}, Built${type}>(${table});`,
     create,
   ] satisfies Statement[];
 }
@@ -76,7 +84,7 @@ function declareDefinition(model: Model, comments: Comments, name: string): Stat
     } else if (variants.length === 1 || tag) {
       const id = tag ? `${type}_${label}` : type;
       if (tag) statements.push(`type ${id} = Extract<${type}, { ${propertyKey(tag)}?: ${quote(value)} }>;`);
-      statements.push(...declareBuilder(model, comments, variant ?? name, schema, id, id));
+      statements.push(...declareBuilder(model, comments, variant ?? name, schema, id));
       constructors.set(label, `new${id}`);
     }
   }

@@ -27,6 +27,9 @@ export function docComment(text: string): string {
 
 export const quote = (value: unknown): string => JSON.stringify(value);
 
+/** The name of a revision or extension, as part of an identifier. */
+export const underscored = (name: string): string => name.replace(/\W/g, "_");
+
 export const propertyKey = (key: string): string => (/^[A-Za-z_$][\w$]*$/.test(key) ? key : quote(key));
 
 /** A bracketed list: on one line if it is short, else one item to a line. */

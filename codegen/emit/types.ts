@@ -1,18 +1,9 @@
 /** Emits types.ts: one type alias per definition. */
 import { compile, type JSONSchema } from "json-schema-to-typescript";
 import { OPEN_DEFINITIONS, OPEN_MEMBERS } from "../../schema/openness.js";
-import { type Model, refName, type Schema, typeName } from "../model.js";
+import { isObjectSchema, literalsOf, type Model, membersOf, refName, type Schema, typeName } from "../model.js";
 import type { Comments } from "./comments.js";
 import { docComment, list, parse, print } from "./print.js";
-
-/** The members of an object, including any that it requires without describing. */
-export const membersOf = ({ properties, required = [] }: Schema): Record<string, Schema> => ({
-  ...properties,
-  ...Object.fromEntries(required.map((key) => [key, properties?.[key] ?? {}])),
-});
-
-export const isObjectSchema = (schema: Schema): boolean =>
-  schema.type === "object" || (!schema.type && Boolean(schema.properties ?? schema.additionalProperties));
 
 /** Inline params leave out the `_meta` that their base allows. A closed type would then forbid it. */
 function withInheritedMeta(model: Model, name: string, schema: Schema): Schema {
@@ -37,8 +28,7 @@ function forCompiler(schema: Schema, used: Set<string>, open = false, comment?: 
     return { tsType: typeName(refName(schema.$ref)) };
   }
   if (schema.anyOf) return { anyOf: schema.anyOf.map((variant) => forCompiler(variant, used, open)) };
-  if (schema.const !== undefined || schema.enum)
-    return { enum: schema.const === undefined ? schema.enum : [schema.const] };
+  if (literalsOf(schema)) return { enum: literalsOf(schema) };
   if (Array.isArray(schema.type))
     return { anyOf: schema.type.map((type) => forCompiler({ ...schema, type }, used, open)) };
   if (schema.type === "array") return { type: "array", items: forCompiler(schema.items ?? {}, used) };

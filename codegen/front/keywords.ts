@@ -1,7 +1,7 @@
 /** Reads a schema file, keeping the keywords that the model knows and refusing the others. */
 import { isDeepStrictEqual } from "node:util";
+import { isObject, token } from "../copied/check-support.js";
 import { refTo, type Schema, SchemaError } from "../model.js";
-import { isObject, token } from "../validators/check-support.js";
 import type { SchemaFile } from "./sources.js";
 
 /** A checked schema whose `allOf`, and whatever stands beside a `$ref` or an `anyOf`, is not merged yet. */

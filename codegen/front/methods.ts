@@ -1,6 +1,15 @@
 /** Derives the method table from `method` constants, the direction unions and the names of definitions. */
 import { INTERIM_BY_PARAM, RESULTS, SENDERS } from "../../schema/methods.js";
-import { demandRow, type Method, type Model, pointerTo, refName, SchemaError, variantsOf } from "../model.js";
+import {
+  definitionIn,
+  demandRow,
+  type Method,
+  type Model,
+  pointerTo,
+  refName,
+  SchemaError,
+  variantsOf,
+} from "../model.js";
 
 export const DIRECTIONS = [
   "ClientRequest",
@@ -30,8 +39,7 @@ function describe(model: Model, message: string, name: string): Method {
     demandRow(model, pointerTo(model, message), `${problem}. Add "${name}" to ${table} in schema/methods.ts.`);
     return fallback;
   };
-  const defined = (candidate?: string) =>
-    candidate && (model.definitions[candidate] ?? model.base?.definitions[candidate]) ? candidate : undefined;
+  const defined = (candidate = "") => definitionIn(model, candidate) && candidate;
 
   const { id, params } = model.definitions[message]?.properties ?? {};
   const unions = unionsListing(model, name);

@@ -1,7 +1,7 @@
 /** Turns parsed definitions into the model's: intersections become flat objects, and unions stand alone. */
 import { isDeepStrictEqual } from "node:util";
+import { token } from "../copied/check-support.js";
 import { pointerTo, refName, refTo, type Schema, SchemaError } from "../model.js";
-import { token } from "../validators/check-support.js";
 import type { Parsed, ParsedFile } from "./keywords.js";
 
 const isEmpty = (schema: object) => Object.keys(schema).length === 0;

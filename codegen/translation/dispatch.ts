@@ -1,22 +1,23 @@
 /** Works out how to tell the variants of a union apart at run time, with one look at one member each. */
-import { SchemaError } from "../model.js";
+
 import {
   ARRAY_VARIANT,
   type Line,
   memberLines,
-  membersOf,
+  memberNames,
   pointerOf,
   present,
   requires,
   type Site,
-} from "./lineage.js";
+} from "../lineage.js";
+import { literalsOf, SchemaError } from "../model.js";
 
 /** A member that must be present, then the values that it may have, if they matter. */
 export type Test = [member: string, ...values: unknown[]];
 
 function tagsOf(line: Line, member: string): unknown[] {
-  const schemas = present(memberLines(line).get(member) ?? []).map(({ schema }) => schema);
-  return [...new Set(schemas.flatMap((schema) => schema.enum ?? (schema.const === undefined ? [] : [schema.const])))];
+  const sites = present(memberLines(line).get(member) ?? []);
+  return [...new Set(sites.flatMap(({ schema }) => literalsOf(schema) ?? []))];
 }
 
 const alwaysRequired = (line: Line): string[] =>
@@ -38,7 +39,7 @@ function mayPass(line: Line, [member, ...values]: Test): boolean {
 function covers(line: Line, other: Line): boolean {
   const within = (site: Site | undefined, index: number) => {
     const own = line[index];
-    return !site || (own !== undefined && membersOf(site).every((member) => membersOf(own).includes(member)));
+    return !site || (own !== undefined && memberNames(site).every((member) => memberNames(own).includes(member)));
   };
   const passes = (test: Test) => alwaysRequired(other).includes(test[0]) && mayPass(other, test);
   return other.every(within) && testsOf(line).every(passes);

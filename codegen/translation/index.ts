@@ -1,8 +1,8 @@
 /** Emits the tables that drive translation between revisions. */
 import { CHANGES, type Changes } from "../../schema/translation.js";
+import { Lineage } from "../lineage.js";
 import type { Files, Model } from "../model.js";
 import { Ledger } from "./ledger.js";
-import { Lineage } from "./lineage.js";
 import { printNames } from "./print-names.js";
 import { printShapes } from "./print-shapes.js";
 import { maskOf, Shapes } from "./shapes.js";

@@ -1,7 +1,7 @@
 /** Matches the differences that were found against the declared rows, and complains about either left over. */
 import type { Changes } from "../../schema/translation.js";
+import { pointerOf, type Site } from "../lineage.js";
 import { SchemaError } from "../model.js";
-import { pointerOf, type Site } from "./lineage.js";
 
 const TABLE = "schema/translation.ts";
 

@@ -1,9 +1,9 @@
 /** Prints what only the public `translate` needs: where each revision keeps the types that it has no name for. */
-import { literal, object, print, quote } from "../emit/print.js";
+import { literal, object, print, quote, underscored } from "../emit/print.js";
+import { type Line, type Lineage, nameOf, present, type Site } from "../lineage.js";
 import { type Model, typeName } from "../model.js";
-import { type Line, type Lineage, nameOf, present, type Site } from "./lineage.js";
 
-const namespace = (model: Model) => `v${model.name.replace(/\W/g, "_")}`;
+const namespace = (model: Model) => `v${underscored(model.name)}`;
 
 function typeAt({ model, definition, steps }: Site): string {
   return steps.reduce(

@@ -1,5 +1,5 @@
 /** Prints the merged shapes as the table that the translation engine reads. */
-import { literal, object } from "../emit/print.js";
+import { literal, object, underscored } from "../emit/print.js";
 import type { Shape } from "./shapes.js";
 
 const SHAPE = `/** One part of the schema, in all revisions at once. Whatever needs no attention is left out. */
@@ -32,7 +32,7 @@ export function printShapes(shapes: Map<string, Shape>, dates: string[]): string
   const rules = new Set<string>();
 
   function mask(bits: number): string {
-    const held = dates.filter((_, index) => bits & (1 << index)).map((date) => date.replace(/\W/g, "_"));
+    const held = dates.filter((_, index) => bits & (1 << index)).map(underscored);
     const [oldest, newest] = [bits & 1, bits >> (dates.length - 1)];
     let name = `ONLY_${held.join("_AND_")}`;
     if (/^1+0*$/.test(bits.toString(2)) && held.length > 1) {

@@ -1,9 +1,6 @@
 /** Merges the revisions into one shape per definition, and has the ledger account for every difference on the way. */
 import { isDeepStrictEqual } from "node:util";
 import { USER_SCHEMAS } from "../../schema/translation.js";
-import { type Schema, SchemaError } from "../model.js";
-import { dispatch, type Test } from "./dispatch.js";
-import type { Ledger } from "./ledger.js";
 import {
   elementLine,
   type Kind,
@@ -11,14 +8,17 @@ import {
   type Line,
   type Lineage,
   memberLines,
-  membersOf,
+  memberNames,
   pointerOf,
   present,
   requires,
   type Site,
   siteOf,
   variantLines,
-} from "./lineage.js";
+} from "../lineage.js";
+import { literalsOf, type Schema, SchemaError } from "../model.js";
+import { dispatch, type Test } from "./dispatch.js";
+import type { Ledger } from "./ledger.js";
 
 /** The generated `Shape`, whose members are explained in the emitted text. */
 export interface Shape {
@@ -44,8 +44,7 @@ const isEmpty = (shape: Shape) => Object.keys(shape).length === 0;
 
 function allowsNull({ model, schema }: Site): boolean {
   if (schema.anyOf) return schema.anyOf.some((variant) => allowsNull(siteOf(model, variant)));
-  const values = schema.enum ?? (schema.const === undefined ? [null] : [schema.const]);
-  return values.includes(null) && [schema.type ?? "null"].flat().includes("null");
+  return (literalsOf(schema) ?? [null]).includes(null) && [schema.type ?? "null"].flat().includes("null");
 }
 
 /** What a schema says apart from its children, which are compared one by one. A leaf is compared whole. */
@@ -99,7 +98,11 @@ export class Shapes {
     for (const { older, newer } of transitions(line)) {
       if (!isDeepStrictEqual(signature(older, kind), signature(newer, kind))) {
         this.#account(place, newer, newer.model.name, "changed its type");
-      } else if (!self && kind === "object" && !isDeepStrictEqual(membersOf(older).sort(), membersOf(newer).sort())) {
+      } else if (
+        !self &&
+        kind === "object" &&
+        !isDeepStrictEqual(memberNames(older).sort(), memberNames(newer).sort())
+      ) {
         // Each member is accounted for below. This lets a rule judge the object as a whole.
         this.#account(place, newer, newer.model.name, "changed its members", true);
       }

@@ -1,8 +1,8 @@
 /** Turns one of ajv's error objects into the expression that makes our issue. */
 import { ts } from "ts-morph";
+import { token } from "../copied/check-support.js";
 import { quote } from "../emit/print.js";
 import type { JsonType } from "../model.js";
-import { token } from "./check-support.js";
 import { expression, type PathPart, pathParts, printPath, type Scope, unexpected } from "./expressions.js";
 import { FORMATS, type Lowered } from "./keywords.js";
 

@@ -1,7 +1,8 @@
 /** Emits the validators: checks compiled by ajv, type guards, and the tables that dispatch to them. */
-import { list, literal, object, quote } from "../emit/print.js";
+
+import * as support from "../copied/check-support.js";
+import { list, literal, object, quote, underscored } from "../emit/print.js";
 import { type Files, type Method, type Model, refTo, type Schema, typeName, variantsOf } from "../model.js";
-import * as support from "./check-support.js";
 import { createCompiler } from "./compile.js";
 import { checkName, lower } from "./lower.js";
 import { tidy } from "./tidy.js";
@@ -75,10 +76,10 @@ function resultMembers(models: Model[]) {
   const table: Record<string, { known: string[]; required: string[] }> = {};
   for (const model of models) {
     const shapes = (name: string) => variantsOf(model, refTo(name)).map(({ schema }) => schema);
-    const membersOf = (name: string) => shapes(name).flatMap(({ properties }) => Object.keys(properties ?? {}));
+    const namesIn = (name: string) => shapes(name).flatMap(({ properties }) => Object.keys(properties ?? {}));
     for (const { name, result, interim } of model.methods) {
       if (!result) continue;
-      const own = [result, ...interim].flatMap(membersOf).filter((member) => !membersOf("Result").includes(member));
+      const own = [result, ...interim].flatMap(namesIn).filter((member) => !namesIn("Result").includes(member));
       const { known = [], required = own } = table[name] ?? {};
       table[name] = {
         known: [...new Set([...known, ...own])].sort(),
@@ -91,10 +92,9 @@ function resultMembers(models: Model[]) {
 
 /** What `mcpwright/validate` reads, for revisions and extensions alike. */
 export function emitValidatorIndex(models: Model[]): Files {
-  const suffix = (model: Model) => model.name.replace(/\W/g, "_");
   const imports = models.flatMap((model) => [
-    `import * as checks_${suffix(model)} from "./${model.name}/checks.js";`,
-    `import { methods as methods_${suffix(model)} } from "./${model.name}/methods.js";`,
+    `import * as checks_${underscored(model.name)} from "./${model.name}/checks.js";`,
+    `import { methods as methods_${underscored(model.name)} } from "./${model.name}/methods.js";`,
   ]);
   const row = (model: Model): [string, string] => {
     const byConstant = (constantOf: (members: Schema["properties"]) => Schema["const"]) =>
@@ -106,8 +106,8 @@ export function emitValidatorIndex(models: Model[]): Files {
       );
     const members: [string, string][] = [
       ["base", model.base ? quote(model.base.name) : "undefined"],
-      ["checks", `checks_${suffix(model)}`],
-      ["methods", `methods_${suffix(model)}`],
+      ["checks", `checks_${underscored(model.name)}`],
+      ["methods", `methods_${underscored(model.name)}`],
       ["errors", byConstant((members) => members?.error?.properties?.code?.const)],
       ["resultTypes", byConstant((members) => members?.resultType?.const)],
     ];

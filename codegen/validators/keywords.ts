@@ -1,9 +1,7 @@
 /** The dialect that ajv compiles: draft-07, plus keywords for references, unions and errata. */
 import { _, type Code, type CodeKeywordDefinition, type KeywordCxt, Name } from "ajv";
 import { getProperty } from "ajv/dist/compile/codegen/index.js";
-import type { JsonType, Schema } from "../model.js";
-
-export type Literal = NonNullable<Schema["enum"]>[number];
+import type { JsonType, Literal, Schema } from "../model.js";
 
 export interface Lowered extends Omit<Schema, "$ref" | "anyOf" | "properties" | "additionalProperties" | "items"> {
   properties?: Record<string, Lowered>;

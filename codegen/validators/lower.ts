@@ -1,6 +1,8 @@
 /** Plans one function per definition, and one per nested union or inline variant, as schemas for ajv. */
 import {
+  definitionIn,
   type JsonType,
+  literalsOf,
   type Model,
   pointerTo,
   refName,
@@ -10,7 +12,7 @@ import {
   SchemaError,
   variantsOf,
 } from "../model.js";
-import { FORMATS, type Literal, type Lowered } from "./keywords.js";
+import { FORMATS, type Lowered } from "./keywords.js";
 
 export interface Unit {
   name: string;
@@ -21,9 +23,6 @@ export interface Unit {
 const ALL_TYPES: JsonType[] = ["object", "array", "string", "number", "boolean", "null"];
 
 export const checkName = (definition: string): string => `check${definition}`;
-
-const literalsOf = (schema: Schema): Literal[] | undefined =>
-  schema.const !== undefined ? [schema.const] : schema.enum;
 
 function typesOf(schema: Schema): JsonType[] {
   if (schema.type) return [schema.type].flat();
@@ -43,7 +42,7 @@ export function lower(model: Model): Unit[] {
   const definitions = Object.entries(model.definitions);
   const known = new Map(definitions.toReversed().map(([name, schema]) => [JSON.stringify(schema), checkName(name)]));
   const target = (schema: Schema) => resolve(model, schema);
-  const definitionOf = (name: string) => model.definitions[name] ?? model.base?.definitions[name] ?? {};
+  const definitionOf = (name: string) => definitionIn(model, name) ?? {};
   let current = "";
 
   function reaches(name: string, schema: Schema, seen: Set<string>): boolean {

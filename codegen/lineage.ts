@@ -1,7 +1,7 @@
 /** Follows each part of the schema through the revisions, whether it is named, renamed or written inline. */
 import { isDeepStrictEqual } from "node:util";
-import { USER_JSON } from "../../schema/translation.js";
-import { type Model, pointerTo, refName, refTo, type Schema, SchemaError } from "../model.js";
+import { USER_JSON } from "../schema/translation.js";
+import { type Model, pointerTo, refName, refTo, type Schema, SchemaError } from "./model.js";
 
 /** A schema in one revision, with its references followed. */
 export interface Site {
@@ -23,7 +23,7 @@ export const ARRAY_VARIANT = "[]";
 
 export const present = (line: Line): Site[] => line.filter((site) => site !== undefined);
 export const nameOf = (site: Site): string | undefined => (site.steps.length === 0 ? site.definition : undefined);
-export const membersOf = (site: Site): string[] => Object.keys(site.schema.properties ?? {});
+export const memberNames = (site: Site): string[] => Object.keys(site.schema.properties ?? {});
 export const requires = (site: Site, member: string): boolean => site.schema.required?.includes(member) ?? false;
 export const pointerOf = (site: Site): string =>
   [pointerTo(site.model, site.definition), ...site.steps.flat()].join("/");
@@ -43,7 +43,7 @@ const variantsAt = (site: Site): Site[] =>
 export function kindOf(line: Line): Kind {
   const sites = present(line);
   const all = (type: string) => sites.every(({ schema }) => schema.type === type);
-  if (sites.some((site) => site.schema.anyOf && variantsAt(site).some((one) => membersOf(one).length > 0))) {
+  if (sites.some((site) => site.schema.anyOf && variantsAt(site).some((one) => memberNames(one).length > 0))) {
     return "union";
   }
   return all("object") ? "object" : all("array") ? "array" : "leaf";
@@ -55,7 +55,7 @@ export function memberLines(line: Line): Map<string, Line> {
       const schema = site?.schema.properties?.[member];
       return site && schema && into(site, schema, ["properties", member]);
     });
-  const members = [...new Set(present(line).flatMap(membersOf))].sort();
+  const members = [...new Set(present(line).flatMap(memberNames))].sort();
   return new Map(members.map((member) => [member, lineOf(member)]));
 }
 
