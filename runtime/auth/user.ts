@@ -40,6 +40,7 @@ export interface Callback extends OAuthOptions {
 const PENDING_MS = 600_000;
 const MOST_PENDING = 8;
 
+/** Not by oauth4webapi, which refuses status 200, and a secret that comes without an expiry. */
 async function register(web: Web, { metadata, source }: Terms, redirectUri: string, more = {}): Promise<OAuthClient> {
   const { issuer, registration_endpoint: endpoint, grant_types_supported: grants } = metadata;
   if (!endpoint) throw new AuthError(`${quoteUrl(issuer)} does not register clients itself: pass a clientId`);

@@ -1,4 +1,5 @@
 /** What `inspect` and `call` share: the server to reach, and how. */
+import type { parseArgs } from "node:util";
 import type { Transport } from "../protocol/channel.js";
 import { ProtocolSupport, type Revision } from "../protocol/versions.js";
 import { asUsage, CommandError, UsageError } from "./terminal.js";
@@ -25,8 +26,7 @@ export const TARGET_OPTIONS = {
   json: { type: "boolean" },
 } as const;
 
-type Values = Partial<Record<"revision" | "header" | "scope", string[]>> &
-  Partial<Record<"credentials" | "client-id" | "port" | "timeout", string>> & { "sign-in"?: boolean };
+type Values = ReturnType<typeof parseArgs<{ options: typeof TARGET_OPTIONS }>>["values"];
 
 /** Our own arguments, and the server's command line after `--`. */
 export function splitAtDashes(args: string[]): [own: string[], command: string[] | undefined] {

@@ -36,8 +36,7 @@ async function traced(
   kind: SpanKind,
   parent: Context,
   call: ClientCall,
-  run: () => Promise<Json>,
-  inject?: (inner: Context) => void,
+  run: (inner: Context) => Promise<Json>,
 ) {
   const { tracer = trace.getTracer("mcpwright") } = options;
   const { method, params, revision } = call;
@@ -53,8 +52,7 @@ async function traced(
   const fail = (type: string) => span.setAttribute("error.type", type).setStatus({ code: SpanStatusCode.ERROR });
   const inner = trace.setSpan(parent, span);
   try {
-    inject?.(inner);
-    const result = await context.with(inner, run);
+    const result = await context.with(inner, () => run(inner));
     if (result?.isError === true) fail("tool_error");
     return result;
   } catch (error) {
@@ -74,20 +72,15 @@ export const traceServer =
     const carrier = Object.fromEntries(
       TRACE_KEYS.map((key) => [key, typeof meta[key] === "string" ? meta[key] : undefined]),
     );
-    return traced(
-      options,
-      SpanKind.SERVER,
-      propagator.extract(context.active(), carrier, defaultTextMapGetter),
-      call,
-      next,
-    );
+    const parent = propagator.extract(context.active(), carrier, defaultTextMapGetter);
+    return traced(options, SpanKind.SERVER, parent, call, () => next());
   };
 
 /** For a client's `middleware` option. */
 export const traceClient =
   (options: TracingOptions = {}): ClientMiddleware =>
   (call, next) =>
-    traced(options, SpanKind.CLIENT, context.active(), call, next, (inner) => {
+    traced(options, SpanKind.CLIENT, context.active(), call, (inner) => {
       const { propagator = propagation } = options;
       const _meta = { ...metaOf(call.params) };
       propagator.inject(inner, _meta, {
@@ -96,4 +89,5 @@ export const traceClient =
         },
       });
       call.params = { ...call.params, _meta };
+      return next();
     });

@@ -1,12 +1,12 @@
 import type { Issue } from "../../../generated/check-support.js";
-import { MAX_ISSUES, toPointer } from "./issues.js";
+import { toPointer } from "./issues.js";
 import { type Dialect, dialectOf, malformation } from "./keywords.js";
 import { stepsTo, subschemas } from "./subschemas.js";
 import type { Checked, JsonSchema } from "./types.js";
 
 type Validate = (value: unknown) => Issue[] | undefined;
 
-/** ajv or the interpreter. With `exhaustive`, its validator may go on after the first fault. */
+/** ajv or the interpreter. With `exhaustive`, its validator may go on after the first fault, up to MAX_ISSUES. */
 export type Engine = (schema: JsonSchema, dialect: Dialect, exhaustive: boolean) => Validate;
 
 /** Keywords that no supported dialect defines, but that an engine would act on. */
@@ -43,9 +43,9 @@ export function compileWith(engine: Engine, schema: JsonSchema): (value: unknown
       const first = quick(value);
       if (!first) return { value };
       // Naming every fault saves a model round trips, but costs memory in proportion to the input.
-      if (!isSmall(value)) return { issues: first.slice(0, MAX_ISSUES) };
+      if (!isSmall(value)) return { issues: first };
       exhaustive ??= build(true);
-      return { issues: (exhaustive(value) ?? first).slice(0, MAX_ISSUES) };
+      return { issues: exhaustive(value) ?? first };
     } catch (cause) {
       if (!(cause instanceof RangeError)) throw cause;
       if (isSmall(value)) throw new Error("Unusable JSON Schema: a $ref leads back to itself", { cause });

@@ -23,7 +23,7 @@ interface Generated {
 /** One revision or extension. Its tables are maps, because their keys come from peers and may be `__proto__`. */
 export class Catalog {
   readonly base: string | undefined;
-  readonly checks: Map<unknown, Check>;
+  readonly checks: Map<string, Check>;
   readonly methods: Map<unknown, MethodEntry>;
   readonly errors: Map<unknown, string>;
   readonly resultTypes: Map<unknown, string>;
@@ -43,9 +43,7 @@ export class Catalog {
     const check = this.checks.get(type) ?? (this.base && catalogOf(this.base).checks.get(type));
     if (check) return check;
     const others = namesOf((catalog) => catalog.checks.has(type));
-    const advice = others
-      ? ` It is defined in ${others}.`
-      : didYouMean(String(type), this.checks.keys() as Iterable<string>);
+    const advice = others ? ` It is defined in ${others}.` : didYouMean(String(type), this.checks.keys());
     throw new RangeError(`${this.name} has no type "${String(type)}".${advice}`);
   }
 }
