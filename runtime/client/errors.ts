@@ -1,4 +1,4 @@
-import { ConnectionError } from "../protocol/errors.js";
+import { ConnectionError, HttpError, ProtocolError } from "../protocol/errors.js";
 
 /** The session had ended before the request could be sent. */
 export class ExpiredError extends ConnectionError {}
@@ -46,4 +46,20 @@ export class TaskCancelledError extends Error {
   constructor(readonly taskId: string) {
     super("The task was cancelled");
   }
+}
+
+export const httpErrorOf = (error: unknown): HttpError | undefined =>
+  [error, error instanceof ProtocolError && error.cause].find((each) => each instanceof HttpError);
+
+/** Whether the same message may well get through later. */
+export function isPassing(error: unknown): boolean {
+  const status = httpErrorOf(error)?.status;
+  if (status !== undefined) return status >= 500 || status === 429;
+  return error instanceof ConnectionError || error instanceof TimeoutError;
+}
+
+/** The revisions that a refusal names. */
+export function supportedBy(error: unknown): string[] | undefined {
+  const supported = error instanceof ProtocolError && (error.data as { supported?: unknown } | undefined)?.supported;
+  return Array.isArray(supported) ? supported.map(String) : undefined;
 }

@@ -4,16 +4,16 @@ import { noop, within } from "../protocol/async.js";
 import type { Transport } from "../protocol/channel.js";
 import { ConnectionError, HttpError, ProtocolError } from "../protocol/errors.js";
 import type { Era } from "../protocol/versions.js";
-import { VersionError } from "./errors.js";
+import { httpErrorOf, supportedBy, VersionError } from "./errors.js";
 import { LegacyWire } from "./legacy.js";
 import { ModernWire } from "./modern.js";
-import { httpErrorOf, type NotModern, probe, supportedBy } from "./probe.js";
+import { type NotModern, probe } from "./probe.js";
 import { Rpc } from "./rpc.js";
 import type { Host, Wire } from "./wire.js";
 
 /** How long an unanswered probe has the connection to itself. */
 const PROBE_MS = 2500;
-/** How long a server that has ignored the probe may ignore the handshake too, before a second connection is tried. */
+/** How long a server that has ignored the probe may ignore the handshake too, before its connection is given up. */
 const SILENCE_MS = 1000;
 
 type Probing = Promise<ModernWire | NotModern>;
@@ -27,23 +27,35 @@ function drop(rpc: Rpc, method: string): void {
   }
 }
 
+/** `probing` is a probe that is still unanswered. A server that was only slow to start answers it first. */
+async function firstAnswer(initializing: Promise<InitializeResult>, probing: Probing | undefined) {
+  const refusal = initializing.then(noop, (error) =>
+    error instanceof ProtocolError && probing ? within(PROBE_MS, probing) : undefined,
+  );
+  const first = await Promise.race([refusal, probing ?? refusal]).catch(noop);
+  return first instanceof ModernWire ? first : initializing;
+}
+
 class Negotiation {
-  private readonly opened: Rpc[] = [];
-  private over = false;
+  private current: Rpc | undefined;
+  private silenceMs = SILENCE_MS;
 
   constructor(
     private readonly host: Host,
     private readonly transport: Transport,
   ) {}
 
-  private async open(replaced?: Rpc, transport = this.transport): Promise<Rpc> {
-    await replaced?.close(new ConnectionError("The connection was replaced"));
-    this.host.signal.throwIfAborted();
-    if (this.over) throw new ConnectionError("Another connection has answered");
-    const rpc = new Rpc(this.host.settings, this.host.connections);
-    this.opened.push(rpc);
-    await rpc.open(transport);
-    return rpc;
+  /** Replaces the current connection. Any earlier child ends first too: it may hold a lock or a port. */
+  private async open(transport = this.transport): Promise<Rpc> {
+    const { connections, settings, signal } = this.host;
+    for (const old of connections) {
+      if (old === this.current || old.channel?.endInput)
+        await old.close(new ConnectionError("The connection was replaced"));
+    }
+    signal.throwIfAborted();
+    this.current = new Rpc(settings, connections);
+    await this.current.open(transport);
+    return this.current;
   }
 
   /** The probe has won, but the server has seen `initialize` too, and may keep the connection to the legacy era now. */
@@ -52,54 +64,38 @@ class Negotiation {
     drop(rpc, "initialize");
     if (!accepted) return wire;
     const again = await within(PROBE_MS, probe(rpc, this.host)).catch(noop);
-    return again instanceof ModernWire ? again : this.modernOnly(await this.open(rpc));
+    return again instanceof ModernWire ? again : this.modernOnly(await this.open());
   }
 
-  /** `probing` is a probe that is still unanswered. A server that was only slow to start answers it first. */
-  private async handshake(rpc: Rpc, probing?: Probing, onAnswer = noop): Promise<Wire> {
+  private async handshake(rpc: Rpc, probing?: Probing, silenceMs = Number.POSITIVE_INFINITY): Promise<Wire> {
     const initializing = LegacyWire.initialize(rpc, this.host);
-    const refusal = initializing.then(noop, (error) =>
-      error instanceof ProtocolError && probing ? within(PROBE_MS, probing) : undefined,
-    );
-    const first = await Promise.race([refusal, probing ?? refusal]).catch(noop);
-    if (!(first instanceof ModernWire)) await initializing;
-    onAnswer();
-    if (first instanceof ModernWire) return this.stillModern(rpc, first, initializing);
-    drop(rpc, "server/discover");
-    return LegacyWire.start(rpc, this.host, await initializing);
-  }
-
-  /**
-   * A silent server may be starting, or the probe may have wedged it. Nothing tells the two apart, so the first
-   * connection is kept while a second one, without the probe, races it.
-   */
-  private async hedged(rpc: Rpc, probing?: Probing): Promise<Wire> {
-    let answered = false;
-    let spare: Rpc | undefined;
-    const first = this.handshake(rpc, probing, () => {
-      answered = true;
-      spare?.close();
-    });
-    await within(probing ? SILENCE_MS : PROBE_MS, first);
-    if (answered) return first;
-    const second = this.open().then((fresh) => {
-      spare = fresh;
-      return answered ? first : this.handshake(fresh, undefined, () => void rpc.close());
-    });
-    return Promise.any([first, second]).catch(() => first);
+    const answering = firstAnswer(initializing, probing);
+    const answer = await within(silenceMs, answering);
+    if (answer instanceof ModernWire) return this.stillModern(rpc, answer, initializing);
+    if (answer) {
+      drop(rpc, "server/discover");
+      return LegacyWire.start(rpc, this.host, answer);
+    }
+    // A child that has said nothing may be stuck on the probe, or be installing itself, which a signal could spoil.
+    // At the end of its input the one exits at once, and the other when it has started and shown its era.
+    if (probing && rpc.channel.endInput) {
+      rpc.channel.endInput();
+      if ((await answering.catch(noop)) instanceof ModernWire) return this.modernOnly(await this.open());
+    }
+    throw new ConnectionError("The server has been silent since the probe");
   }
 
   /** Tries the handshake where the probe was, then on a fresh connection or the fallback transport. */
   private async legacy(rpc: Rpc, probed: boolean, probing?: Probing): Promise<Wire> {
     const tainted = probed && !rpc.channel.perRequest;
     try {
-      return await (tainted ? this.hedged(rpc, probing) : this.handshake(rpc, probing));
+      return await this.handshake(rpc, probing, tainted ? (probing ? this.silenceMs : PROBE_MS) : undefined);
     } catch (error) {
       const { fallback } = this.transport;
       const supported = supportedBy(error);
       if (supported) throw new VersionError(this.host.settings.versions.revisions, supported, { cause: error });
       if (fallback && isWrongKind(error)) {
-        const other = await this.open(rpc, fallback).catch((second) => {
+        const other = await this.open(fallback).catch((second) => {
           // Unless the address is an SSE endpoint after all, the first refusal says more.
           const status = httpErrorOf(second)?.status;
           throw status && status !== 401 && status !== 403 ? httpErrorOf(error) : second;
@@ -110,7 +106,7 @@ class Negotiation {
       const broken =
         error instanceof ProtocolError || (error instanceof ConnectionError && !(error instanceof HttpError));
       if (!tainted || !broken) throw httpErrorOf(error) ?? error;
-      return this.legacy(await this.open(rpc), false);
+      return this.legacy(await this.open(), false);
     }
   }
 
@@ -126,18 +122,21 @@ class Negotiation {
     const probing = probe(rpc, this.host);
     const outcome = await rpc.patiently(PROBE_MS, probing);
     if (outcome instanceof ModernWire) return outcome;
-    return this.legacy(rpc, true, outcome ? undefined : probing).catch((error) => {
+    return this.legacy(rpc, true, outcome ? undefined : probing).catch(async (error) => {
       // A server that names a modern revision of ours has no quarrel over versions: the probe's failure is the cause.
       const modern = this.host.settings.versions.inEra("modern");
       const shared = error instanceof VersionError && modern.some((each) => error.server.includes(each));
+      if (shared && !outcome && rpc !== this.current) return this.modernOnly(await this.open());
       throw (shared && outcome?.cause) || error;
     });
   }
 
   private async negotiate(hint: Era | undefined): Promise<Wire> {
-    const { versions } = this.host.settings;
+    const { versions, timeoutMs } = this.host.settings;
     const [modern] = versions.inEra("modern");
-    const rpc = await this.open(this.opened.at(-1));
+    // A server that is known to be modern is more likely slow than stuck.
+    if (hint === "modern") this.silenceMs = Math.max(SILENCE_MS, timeoutMs / 2);
+    const rpc = await this.open();
     if (!modern) return this.legacy(rpc, false);
     if (versions.inEra("legacy").length === 0) return this.modernOnly(rpc);
     if (hint ? hint === "modern" : versions.preferred === modern) return this.modernFirst(rpc);
@@ -147,16 +146,12 @@ class Negotiation {
     });
   }
 
-  async run(hint: Era | undefined): Promise<Wire> {
-    let wire: Wire | undefined;
-    try {
-      wire = await this.negotiate(hint);
-      return wire;
-    } finally {
-      this.over = true;
-      // The caller need not wait for these to end: closing the client does.
-      for (const rpc of this.opened) if (rpc !== wire?.rpc) rpc.close(new ConnectionError("Connecting has ended"));
-    }
+  run(hint: Era | undefined): Promise<Wire> {
+    return this.negotiate(hint).catch((error) => {
+      // The caller need not wait for it to end: closing the client does.
+      this.current?.close(new ConnectionError("Connecting has ended"));
+      throw error;
+    });
   }
 }
 

@@ -1,6 +1,13 @@
-import { ConnectionError, ErrorCode, HttpError, hasCode, ProtocolError, UnreachableError } from "../protocol/errors.js";
+import {
+  ConnectionError,
+  ErrorCode,
+  type HttpError,
+  hasCode,
+  ProtocolError,
+  UnreachableError,
+} from "../protocol/errors.js";
 import type { Revision } from "../protocol/versions.js";
-import { InvalidResponseError, TimeoutError, VersionError } from "./errors.js";
+import { httpErrorOf, InvalidResponseError, supportedBy, TimeoutError, VersionError } from "./errors.js";
 import { ModernWire } from "./modern.js";
 import type { Rpc } from "./rpc.js";
 import type { Host } from "./wire.js";
@@ -8,22 +15,6 @@ import type { Host } from "./wire.js";
 /** The server may be a legacy one. */
 export interface NotModern {
   cause?: unknown;
-}
-
-export const httpErrorOf = (error: unknown): HttpError | undefined =>
-  [error, error instanceof ProtocolError && error.cause].find((each) => each instanceof HttpError);
-
-/** Whether the same message may well get through later. */
-export function isPassing(error: unknown): boolean {
-  const status = httpErrorOf(error)?.status;
-  if (status !== undefined) return status >= 500 || status === 429;
-  return error instanceof ConnectionError || error instanceof TimeoutError;
-}
-
-/** The revisions that a refusal names. */
-export function supportedBy(error: unknown): string[] | undefined {
-  const supported = error instanceof ProtocolError && (error.data as { supported?: unknown } | undefined)?.supported;
-  return Array.isArray(supported) ? supported.map(String) : undefined;
 }
 
 /** These come from a gateway, or concern the caller, and say nothing of the server's era. */

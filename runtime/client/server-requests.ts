@@ -11,8 +11,7 @@ import { convert } from "../protocol/translation/index.js";
 import { CURRENT, LAST_LEGACY, type Revision } from "../protocol/versions.js";
 import { answer, answerAll, checkRound } from "./answers.js";
 import { ByHand } from "./by-hand.js";
-import { InvalidResponseError } from "./errors.js";
-import { isPassing } from "./probe.js";
+import { InvalidResponseError, isPassing } from "./errors.js";
 import type { Rpc } from "./rpc.js";
 import type { Settings } from "./settings.js";
 

@@ -2,9 +2,8 @@ import type { Task } from "../../generated/ext-tasks/types.js";
 import { backoff, noop, sleep } from "../protocol/async.js";
 import { ErrorCode, hasCode, ProtocolError } from "../protocol/errors.js";
 import type { Json } from "../protocol/jsonrpc.js";
-import { TaskCancelledError, TimeoutError } from "./errors.js";
+import { isPassing, TaskCancelledError, TimeoutError } from "./errors.js";
 import type { Link } from "./link.js";
-import { isPassing } from "./probe.js";
 import type { CallOptions } from "./types.js";
 import type { TaskProgress } from "./wire.js";
 

@@ -15,7 +15,8 @@ async function use(script, options = {}) {
   const child = scriptedChild(script);
   const client = await open(child, options);
   assert.is(textOf(await client.callTool("work")), "done");
-  await until(() => child.pids().filter(isRunning).length === 1);
+  assert.is(child.pids().filter(isRunning).length, 1);
+  assert.equal(child.overlaps(), []);
   return { client, child, served: child.methods().find((methods) => methods.includes("tools/call")) };
 }
 
@@ -59,22 +60,49 @@ for (const [name, line] of Object.entries(HARMFUL)) {
   });
 }
 
-const start = () => new Promise((resolve) => setTimeout(resolve, 3800));
+/** Slow the first time only, as an install is. A signal would end it before its note. */
+const start = async ({ first, note }) => {
+  if (first) await new Promise((resolve) => setTimeout(resolve, 4700));
+  note({ message: { method: "started" } });
+};
 
-test("a legacy server that is slow to start connects", async () => {
-  assert.is((await use({ ...LEGACY, start })).client.era, "legacy");
+for (const [era, script, expected] of [
+  ["legacy", LEGACY, HANDSHAKE],
+  ["modern", MODERN, [PROBE, "tools/call"]],
+]) {
+  test(`a ${era} server that is slow to start is left to finish, and then started in its era`, async () => {
+    const { client, child } = await use({ ...script, start });
+    assert.is(client.era, era);
+    assert.equal(child.methods(), [
+      ["started", PROBE, "initialize"],
+      ["started", ...expected],
+    ]);
+  });
+}
+
+test("a slow server that is known to be modern is started once", async () => {
+  const { child } = await use({ ...MODERN, start }, { era: "modern" });
+  assert.equal(child.methods(), [["started", PROBE, "initialize", "tools/call"]]);
 });
 
-test("a modern server that is slow to start connects as one", async () => {
-  const { client, served } = await use({ ...MODERN, start });
+test("a slow modern server that drops its answers at the end of its input connects", async () => {
+  const { client } = await use({
+    ...MODERN,
+    start: (peer) => peer.first && Object.assign(peer, { send() {} }),
+    initialize: refusal(-32022, "Unsupported", { supported: ["2026-07-28"] }),
+  });
   assert.is(client.era, "modern");
-  assert.equal(served, [PROBE, "initialize", "tools/call"]);
+});
+
+test("a server that the probe leaves deaf to the end of its input is stopped after timeoutMs", async () => {
+  const hang = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 30_000);
+  assert.equal((await use({ ...LEGACY, [PROBE]: hang }, { timeoutMs: 2600 })).served, HANDSHAKE);
 });
 
 test("a slow server that the late handshake has tied to the legacy era is started again", async () => {
   const { client, served } = await use({
     ...MODERN,
-    start: () => new Promise((resolve) => setTimeout(resolve, 2600)),
+    start: ({ first }) => first && new Promise((resolve) => setTimeout(resolve, 2600)),
     initialize: (_, peer) => {
       peer.tied = true;
       return {

@@ -51,7 +51,7 @@ async function play(script, message, peer) {
 
 /**
  * A child process. Its script's functions travel as source, so they can use only their arguments and globals.
- * `script.start` runs before any input is read.
+ * `script.start` runs before any input is read. `peer.first` is false after a restart.
  */
 export function scriptedChild(script, options = {}) {
   const folder = temporaryFolder();
@@ -63,7 +63,9 @@ export function scriptedChild(script, options = {}) {
     const script = { ${Object.entries(script).map(([key, value]) => `"${key}": ${source(value)}`)} };
     const note = (entry) => fs.appendFileSync(${source(log)}, JSON.stringify({ pid: process.pid, ...entry }) + "\\n");
     const peer = { send: (message) => console.log(JSON.stringify({ jsonrpc: "2.0", ...message })), note };
-    note({});
+    const earlier = fs.readFileSync(${source(log)}, "utf8").split("\\n").slice(0, -1).map((line) => JSON.parse(line).pid);
+    peer.first = earlier.length === 0;
+    note({ beside: earlier.find((pid) => { try { return process.kill(pid, 0); } catch {} }) });
     Promise.resolve(script.start?.(peer)).then(() => readline.createInterface(process.stdin).on("line", async (line) => {
       note({ message: JSON.parse(line) });
       const answer = await (${play})(script, JSON.parse(line), peer);
@@ -80,6 +82,8 @@ export function scriptedChild(script, options = {}) {
   return Object.assign(stdio({ command: process.execPath, args: ["-e", program], stderr: "ignore", ...options }), {
     pids,
     messages,
+    /** The processes that were still running when a later one started. */
+    overlaps: () => entries().flatMap(({ beside }) => beside ?? []),
     /** The methods that each process got. */
     methods: () => pids().map((pid) => messages(pid).map(({ method }) => method)),
   });

@@ -1,5 +1,8 @@
+import { execFile } from "node:child_process";
 import { realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
 import { ConnectionError, connect } from "mcpwright/client";
 import { stdio } from "mcpwright/stdio";
 import { test } from "uvu";
@@ -65,6 +68,24 @@ for (const [era, script] of Object.entries({ legacy: LEGACY, modern: MODERN })) 
     assert.not.ok(child.methods().at(-1).includes("test/die"));
   });
 }
+
+test("a child that closes its stdout and lives on is stopped before the next one starts", async () => {
+  const linger = () => {
+    setTimeout(() => {}, 30_000);
+    process.getBuiltinModule("fs").closeSync(1);
+  };
+  const child = scriptedChild({ ...MODERN, "test/linger": linger });
+  const client = await open(child);
+  assert.match((await rejection(client.request("test/linger"))).message, "closed its stdout");
+  assert.is(textOf(await client.callTool("work")), "done");
+  assert.equal([child.pids().length, child.overlaps()], [2, []]);
+});
+
+test("a command that the shell of Windows cannot find fails, and does not hang", async () => {
+  const program = fileURLToPath(new URL("fixtures/missing-on-windows.ts", import.meta.url));
+  const { stdout } = await promisify(execFile)(process.execPath, ["--import", "tsx", program]);
+  assert.match(stdout, '"no-such-server" exited with code 1');
+});
 
 test("closing a wrapper ends a grandchild that ignores the end of input and SIGTERM", async () => {
   const start = async ({ note }) => {

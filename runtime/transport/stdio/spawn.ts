@@ -1,6 +1,8 @@
 import type { ChildProcessWithoutNullStreams as Child } from "node:child_process";
+import { once } from "node:events";
+import type { ChildChannel } from "../../client/types.js";
 import { noop, sleep, within } from "../../protocol/async.js";
-import type { Channel, ClientReceiver, Transport } from "../../protocol/channel.js";
+import type { ClientReceiver, Transport } from "../../protocol/channel.js";
 import { ConnectionError, messageOf, printable, quote } from "../../protocol/errors.js";
 import { tooLarge } from "../../protocol/limits.js";
 import { Outbox } from "../outbox.js";
@@ -68,7 +70,7 @@ async function start({ command, args = [], env, cwd }: StdioOptions): Promise<Ch
   const options = { cwd, env: { ...inherited, ...env }, detached: !WINDOWS, windowsHide: true };
   try {
     const child = spawn(command, args, options) as Child;
-    await new Promise((resolve, reject) => child.once("spawn", resolve).on("error", reject));
+    await once(child, "spawn");
     if (running.size === 0) process.on("exit", killAll);
     running.add(child);
     return child;
@@ -78,10 +80,11 @@ async function start({ command, args = [], env, cwd }: StdioOptions): Promise<Ch
   }
 }
 
-async function open(options: StdioOptions, receiver: ClientReceiver): Promise<Channel> {
+async function open(options: StdioOptions, receiver: ClientReceiver): Promise<ChildChannel> {
   const child = await start(options);
   const { stderr = "inherit" } = options;
-  const exited = new Promise((resolve) => child.once("exit", resolve));
+  // For a missing command on Windows, cross-spawn emits "error" in place of "exit".
+  const exited = once(child, "exit").catch(noop);
   const streamsClosed = new Promise((resolve) => child.once("close", resolve));
 
   let tail = "";
@@ -130,7 +133,7 @@ async function open(options: StdioOptions, receiver: ClientReceiver): Promise<Ch
     await close();
   });
 
-  return { send: (text) => outbox.push(text), close };
+  return { send: (text) => outbox.push(text), endInput: () => child.stdin.end(), close };
 }
 
 /** A transport that runs the server as a child process. */
