@@ -10,6 +10,9 @@ export class ByHand {
   /** Whether the caller is waiting for the next round. One who is not may never come back. */
   attended = false;
   private readonly asks = new Map<string, { request: InputRequest; resolve(response: InputResponse): void }>();
+  private readonly controller = new AbortController();
+  /** Aborted if the caller gives up on a step. */
+  readonly signal = this.controller.signal;
   private asked = 0;
   private wake = noop;
 
@@ -25,7 +28,7 @@ export class ByHand {
     return abortable(answered, ...signals).finally(() => this.asks.delete(key));
   }
 
-  async next(responses: Record<string, InputResponse> = {}): Promise<Json> {
+  async next(responses: Record<string, InputResponse> = {}, signal?: AbortSignal): Promise<Json> {
     for (const [key, response] of Object.entries(responses)) {
       this.asks.get(key)?.resolve(response);
       this.asks.delete(key);
@@ -35,7 +38,10 @@ export class ByHand {
       const asked = new Promise<undefined>((resolve) => {
         this.wake = () => resolve(undefined);
       });
-      const result = await Promise.race([this.outcome, asked]);
+      const result = await abortable(Promise.race([this.outcome, asked]), signal).catch((error) => {
+        this.controller.abort(error);
+        throw error;
+      });
       if (result) return result;
     }
     this.attended = false;

@@ -17,6 +17,7 @@ import type {
   ToolResult,
   ToolsOf,
 } from "./types.js";
+import { unwrapped } from "./unanswered.js";
 
 /** The requests that can need input, by method. */
 interface Steps {
@@ -111,14 +112,8 @@ export class Client<S = unknown> {
 
   /** Any request, such as a custom one. */
   async request<Result = mcp.Result>(method: string, params: object = {}, options: CallOptions = {}): Promise<Result> {
-    const link = this.#link;
-    return (await followRounds(
-      link,
-      method,
-      params as Json,
-      options,
-      await link.request(method, params as Json, options),
-    )) as Result;
+    const first = await this.#link.request(method, params as Json, options).catch(unwrapped);
+    return (await followRounds(this.#link, method, params as Json, options, first)) as Result;
   }
 
   /** One round, for callers who answer by hand: send the same params again, with `inputResponses` and `requestState`. */
@@ -128,13 +123,11 @@ export class Client<S = unknown> {
     options: CallOptions = {},
   ): Promise<Steps[Method][1] | mcp.InputRequiredResult> {
     const byHand = { ...options, byHand: true };
-    if (method !== "tools/call") return (await this.#link.request(method, params, byHand)) as never;
-    const result = await this.#tools.request(params, byHand);
-    return (
-      result.resultType === "input_required"
-        ? result
-        : await this.#tools.finish((params as Json).name as string, result, options)
-    ) as never;
+    const isTool = method === "tools/call";
+    const sending = isTool ? this.#tools.request(params, byHand) : this.#link.request(method, params, byHand);
+    const result = await sending.catch(unwrapped);
+    if (!isTool || result.resultType === "input_required") return result as never;
+    return this.#tools.finish((params as Json).name as string, result, options) as never;
   }
 
   /** Like `callTool`, but gives the handle if the server runs the call as a task. */

@@ -8,7 +8,7 @@ import {
 import type * as old from "../../generated/2025-11-25/types.js";
 import type * as mcp from "../../generated/2026-07-28/types.js";
 import type { Task } from "../../generated/ext-tasks/types.js";
-import { abortable, noop, within } from "../protocol/async.js";
+import { noop, within } from "../protocol/async.js";
 import { ErrorCode, hasCode, invalidParams, ProtocolError } from "../protocol/errors.js";
 import { isObject, type Json, metaOf, type Notification, type Request } from "../protocol/jsonrpc.js";
 import { Meta, reaches, TASKS_EXTENSION } from "../protocol/names.js";
@@ -115,8 +115,8 @@ export class LegacyWire extends Wire {
 
   call(method: string, params: Json, options: RequestOptions): Promise<Json> {
     if (!options.byHand) return this.callOnce(method, params, options);
-    const start = (manual: ByHand) => this.callOnce(method, params, options, manual);
-    return abortable(this.requests.step(params, start), options.signal);
+    const start = (manual: ByHand) => this.callOnce(method, params, { ...options, signal: manual.signal }, manual);
+    return this.requests.step(params, start, options.signal);
   }
 
   private async callOnce(
@@ -133,16 +133,18 @@ export class LegacyWire extends Wire {
     if (method === "completion/complete") {
       sent = (convert("CompleteRequest", { method, params }, CURRENT, revision) as Request).params as Json;
     }
-    const progressToken = this.settings.nextId;
+    const id = this.settings.nextId;
     let raw: unknown;
     try {
       raw = await this.send(method, sent, options);
     } catch (error) {
+      this.requests.failures.ended(id, error);
       if (hasCode(error, ErrorCode.ResourceNotFound) && method === "resources/read")
         throw invalidParams(error.message, error.data);
       if (!(await this.requests.visited(error, round, manual, options.signal))) throw error;
       return this.callOnce(method, params, options, manual, round + 1);
     }
+    this.requests.failures.ended(id, raw);
     if (asTask && (raw as Json | null)?.task) {
       const { task } = accept(
         raw as old.CreateTaskResult,
@@ -151,7 +153,7 @@ export class LegacyWire extends Wire {
         LAST_LEGACY,
         invalid(method, raw),
       );
-      return { resultType: "task", task: plainTask(task), progressToken };
+      return { resultType: "task", task: plainTask(task), progressToken: id };
     }
     if (method === "tools/list" && this.needsTools) this.noteTaskTools(raw);
     return this.read(method, raw);
@@ -216,7 +218,12 @@ export class LegacyWire extends Wire {
   }
 
   async advanceTask(taskId: string, { signal, timeoutMs, onStatus }: CallOptions): Promise<Json> {
-    const result = () => this.send("tasks/result", { taskId }, untimed(signal));
+    const result = async () => {
+      const id = this.settings.nextId;
+      const fetching = this.send("tasks/result", { taskId }, untimed(signal));
+      this.requests.failures.ended(id, await fetching.catch((error) => error));
+      return fetching;
+    };
     const look = async () => {
       const task = await this.getTask(taskId, { signal, timeoutMs });
       this.settings.tell(onStatus, task);

@@ -18,6 +18,7 @@ import type { Pending } from "./pending.js";
 import { invalid, readResult } from "./results.js";
 import type { Rpc } from "./rpc.js";
 import type { CallOptions, ListenEvent, ListenFilter } from "./types.js";
+import { unanswered } from "./unanswered.js";
 import {
   type Description,
   type Host,
@@ -161,7 +162,9 @@ export class ModernWire extends Wire {
     const requests = task.status === "input_required" ? Object.entries(task.inputRequests) : [];
     // Keys repeat between polls, and the person is asked once even if the update has to be sent again.
     const fresh = requests.filter(([key]) => !known.answers.has(key));
-    const answers = await answerAll(this.settings, Object.fromEntries(fresh), signal, this.host.signal);
+    const answers = await answerAll(this.settings, Object.fromEntries(fresh), signal, this.host.signal).catch(
+      unanswered,
+    );
     for (const [key, response] of Object.entries(answers)) known.answers.set(key, response);
     const inputResponses = Object.fromEntries(requests.map(([key]) => [key, known.answers.get(key)]));
     if (requests.length > 0)

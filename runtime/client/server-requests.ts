@@ -4,8 +4,10 @@ import type { ElicitResult, InputRequest, InputResponse } from "../../generated/
 import type { Check } from "../../generated/check-support.js";
 import { abortable, backoff, noop, sleep } from "../protocol/async.js";
 import { ErrorCode, hasCode, internalError, invalidParams, methodNotFound, ProtocolError } from "../protocol/errors.js";
-import { encodeError, encodeResult, type Json, type Request } from "../protocol/jsonrpc.js";
+import { encodeError, encodeResult, type Json, metaOf, type Request } from "../protocol/jsonrpc.js";
 import { overLimit } from "../protocol/limits.js";
+import { canAsk } from "../protocol/methods.js";
+import { Meta } from "../protocol/names.js";
 import { accept } from "../protocol/tolerance.js";
 import { convert } from "../protocol/translation/index.js";
 import { CURRENT, LAST_LEGACY, type Revision } from "../protocol/versions.js";
@@ -14,6 +16,7 @@ import { ByHand } from "./by-hand.js";
 import { InvalidResponseError, isPassing } from "./errors.js";
 import type { Rpc } from "./rpc.js";
 import type { Settings } from "./settings.js";
+import { Failures, unanswered } from "./unanswered.js";
 
 const ASKS: readonly string[] = ["elicitation/create", "sampling/createMessage", "roots/list"];
 
@@ -32,6 +35,7 @@ function toInputRequest(request: Request): InputRequest {
 
 /** Answers the requests of a legacy server. */
 export class ServerRequests {
+  readonly failures: Failures;
   private readonly running = new Map<unknown, AbortController>();
   private readonly byHand = new Map<unknown, ByHand>();
   private readonly ended = new AbortController();
@@ -41,6 +45,7 @@ export class ServerRequests {
     private readonly settings: Settings,
     private readonly server: { revision: Revision },
   ) {
+    this.failures = new Failures(settings);
     rpc.ended.then(() => {
       this.ended.abort(rpc.reason);
       for (const controller of this.running.values()) controller.abort(rpc.reason);
@@ -48,16 +53,21 @@ export class ServerRequests {
   }
 
   /** Runs a call by hand, or goes on with the one that `requestState` names. */
-  step({ requestState, inputResponses }: Json, start: (call: ByHand) => Promise<Json>): Promise<Json> {
+  step(
+    { requestState, inputResponses }: Json,
+    start: (call: ByHand) => Promise<Json>,
+    signal?: AbortSignal,
+  ): Promise<Json> {
+    signal?.throwIfAborted();
     if (requestState !== undefined) {
       const call = this.byHand.get(requestState);
       if (!call) throw new InvalidResponseError("The call that this requestState belongs to has ended");
-      return call.next(inputResponses as Record<string, InputResponse>);
+      return call.next(inputResponses as Record<string, InputResponse>, signal);
     }
     const call = new ByHand(start);
     this.byHand.set(call.state, call);
     call.outcome.catch(noop).then(() => this.byHand.delete(call.state));
-    return call.next();
+    return call.next({}, signal);
   }
 
   /** A 2025-11-25 server may refuse a call until the user has been to some pages. Tells whether they agreed to go. */
@@ -71,7 +81,7 @@ export class ServerRequests {
     );
     const answers = manual
       ? await Promise.all(requests.map((request) => manual.ask(request, signal, this.ended.signal)))
-      : await answerAll(settings, Object.fromEntries(requests.entries()), signal, this.ended.signal);
+      : await answerAll(settings, Object.fromEntries(requests.entries()), signal, this.ended.signal).catch(unanswered);
     return Object.values(answers).every((answer) => (answer as ElicitResult).action === "accept");
   }
 
@@ -89,8 +99,16 @@ export class ServerRequests {
     if (!ASKS.includes(request.method)) throw methodNotFound(request.method);
     const asked = toInputRequest(request);
     const answering = this.manual()?.ask(asked, signal) ?? answer(this.settings, asked, signal);
-    const response = await this.rpc.hold(abortable(answering, signal));
-    return convert(methods[asked.method].result, response, CURRENT, this.server.revision);
+    const ofTask = metaOf(request.params)?.[Meta.relatedTask];
+    const calls = [...this.rpc.pending.values()].filter(({ method }) =>
+      ofTask ? method === "tasks/result" : canAsk(method),
+    );
+    try {
+      const response = await this.rpc.hold(abortable(answering, signal));
+      return convert(methods[asked.method].result, response, CURRENT, this.server.revision);
+    } catch (error) {
+      throw signal.aborted ? error : this.failures.add(error, asked.method, calls);
+    }
   }
 
   readonly serve = async (request: Request): Promise<void> => {

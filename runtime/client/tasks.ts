@@ -5,6 +5,7 @@ import type { Json } from "../protocol/jsonrpc.js";
 import { isPassing, TaskCancelledError, TimeoutError } from "./errors.js";
 import type { Link } from "./link.js";
 import type { CallOptions } from "./types.js";
+import { unwrapped } from "./unanswered.js";
 import type { TaskProgress } from "./wire.js";
 
 /** Passes on a task only when it has changed. */
@@ -71,7 +72,7 @@ export async function followTask(
   } catch (error) {
     const ended = error instanceof ProtocolError || error instanceof TaskCancelledError;
     if (started && !ended) cancel();
-    throw link.signal.reason ?? error;
+    return unwrapped(link.signal.reason ?? error);
   } finally {
     for (const key of keys) link.following.delete(key);
     Promise.resolve(cancelling).then(() => link.cancellers.delete(cancel));

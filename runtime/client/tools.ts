@@ -12,6 +12,7 @@ import { listPages, whole } from "./pages.js";
 import { followRounds } from "./rounds.js";
 import { followTask } from "./tasks.js";
 import type { CallOptions } from "./types.js";
+import { unwrapped } from "./unanswered.js";
 import type { RequestOptions } from "./wire.js";
 
 interface Known {
@@ -94,10 +95,12 @@ export class Tools {
   /** Calls up to the final result, or to the handle of a task, and goes on with `next`. */
   start<T>(name: string, args: unknown, options: CallOptions, next: (result: Json) => T | Promise<T>): Promise<T> {
     const params = { name, arguments: args ?? {} };
-    return this.request(params, options).then((first) =>
-      first.resultType === "input_required"
-        ? followRounds(this.link, "tools/call", params, this.withBindings(name, options), first).then(next)
-        : next(first),
+    return this.request(params, options).then(
+      (first) =>
+        first.resultType === "input_required"
+          ? followRounds(this.link, "tools/call", params, this.withBindings(name, options), first).then(next)
+          : next(first),
+      unwrapped,
     );
   }
 

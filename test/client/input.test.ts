@@ -1,12 +1,24 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ContentBlock } from "mcpwright";
-import { InvalidResponseError } from "mcpwright/client";
+import { ConnectionError, InvalidResponseError, ProtocolError } from "mcpwright/client";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { demoServer } from "../support/demo-server.js";
+import { taskServer } from "../support/task-server.js";
 import { tap } from "../support/transports.js";
 import { rejection, until } from "../support/wait.js";
-import { cleanUp, LEGACY, MODERN, open, refusal, said, scriptedChild, scriptedHttp, textOf } from "./scripted.js";
+import {
+  cleanUp,
+  LEGACY,
+  later,
+  MODERN,
+  open,
+  refusal,
+  said,
+  scriptedChild,
+  scriptedHttp,
+  textOf,
+} from "./scripted.js";
 
 test.after.each(cleanUp);
 
@@ -59,13 +71,68 @@ for (const era of ["legacy", "modern"]) {
     });
   }
 
-  test(`${era}: a handler's failure never reaches the server`, async () => {
+  test(`${era}: a handler's error goes to the caller, and never to the server`, async () => {
     const { transport, traffic } = tap(demoServer());
-    const client = await open(transport, { era, onElicit: () => Promise.reject(new Error("hunter2")) });
-    const outcome = await client.callTool("deploy", { env: "a" }).catch((error) => error);
-    assert.ok(outcome instanceof Error || outcome.isError);
-    assert.ok([outcome.message, ...client.problems].includes("hunter2"));
+    const error = new Error("hunter2");
+    const fail = () => Promise.reject(error);
+    const model = () => ({ role: "assistant", model: "m", content: ContentBlock.text("") });
+    for (const [name, handlers] of [
+      ["deploy", { onElicit: fail }],
+      ["survey", { onSample: fail, roots: [] }],
+      ["survey", { onSample: model, roots: fail }],
+    ]) {
+      const client = await open(transport, { era, ...handlers });
+      assert.is(await rejection(client.callTool(name, { env: "a" })), error);
+      assert.is(await rejection(client.request("tools/call", { name, arguments: { env: "a" } })), error);
+      assert.equal(client.problems, []);
+    }
     assert.not.match(JSON.stringify(traffic), "hunter2");
+  });
+
+  test(`${era}: calls that run together each get their own handler's error`, async () => {
+    const onElicit = ({ message }) => (message === "Deploy c?" ? YES : Promise.reject(new Error(message)));
+    const client = await open(demoServer(), { era, onElicit });
+    const calls = [..."abc"].map((env) => client.callTool("deploy", { env }));
+    const outcomes = await Promise.all([...calls, client.callTool("crash")].map((call) => call.then(textOf, String)));
+    assert.equal(outcomes.slice(0, 2), ["Error: Deploy a?", "Error: Deploy b?"]);
+    assert.match(outcomes[2], "accept true");
+    assert.match(outcomes[3], "ProtocolError");
+    assert.equal(client.problems, []);
+  });
+
+  test(`${era}: a handler's error of any class ends a task, and is not taken for the server's`, async () => {
+    for (const error of [new Error("No"), new ConnectionError("The model is away"), new ProtocolError(-1, "Refused")]) {
+      const server = taskServer();
+      later(() => server.close());
+      const { transport, traffic } = tap(server);
+      const asked = [];
+      const onElicit = ({ message }) => asked.push(message) && Promise.reject(error);
+      const client = await open(transport, { era, onElicit, timeoutMs: 3000 });
+      assert.is(await rejection(client.callTool("interview")), error);
+      assert.equal(asked, ["a", "b"]);
+      const { taskId } = traffic.find(({ message }) => message.params?.taskId).message.params;
+      await until(async () => /cancelled|failed/.test((await client.getTask(taskId)).status), 3000);
+      assert.is(await rejection(client.callTool("guarded")), error);
+    }
+  });
+
+  test(`${era}: a step's signal covers that step, and no later one`, async () => {
+    let running;
+    const server = demoServer().tool("linger", {}, async (_, ctx) => {
+      await ctx.roots();
+      running = ctx.signal;
+      return sleep(20_000, "late", { signal: running });
+    });
+    const client = await open(server, { era, ...byHand });
+    const [first, second] = [new AbortController(), new AbortController()];
+    const round = await client.step("tools/call", { name: "linger" }, { signal: first.signal });
+    first.abort("first");
+    const params = answering({ name: "linger" }, round, () => ({ roots: [] }));
+    const failing = rejection(client.step("tools/call", params, { signal: second.signal }));
+    await until(() => running, 3000);
+    second.abort("second");
+    assert.is(await failing, "second");
+    await until(() => running.aborted);
   });
 
   test(`${era}: step gives each round to the caller`, async () => {
@@ -178,6 +245,27 @@ test("each request of a legacy server is answered once, under its own id", async
   );
   await client.rootsChanged();
   await until(() => child.messages().at(-1).method === "notifications/roots/list_changed");
+});
+
+test("a handler's error replaces only the failure that a legacy server makes of it", async () => {
+  const failed = (text) => ({ result: { ...said(text).result, isError: true } });
+  for (const [request, outcome, expected, problems] of [
+    [form({}), () => failed("Something went wrong"), "Error: Mine", []],
+    [form({}), () => said("Went on without"), "Went on without", ["Mine"]],
+    [{ method: "roots/list" }, ({ message }) => failed(`MCP error: ${message}`), "Error: Mine", []],
+    [{ method: "roots/list" }, () => failed("Disk full"), "Disk full", ["Mine"]],
+  ]) {
+    const server = await scriptedHttp({
+      ...LEGACY,
+      "tools/call": async (_, { send }) => {
+        send({ id: "ask", ...request });
+        return outcome(await until(() => server.seen.find(({ error }) => error)?.error));
+      },
+    });
+    const fail = () => Promise.reject(new Error("Mine"));
+    const client = await open(server.url, { onElicit: fail, roots: fail });
+    assert.equal([await client.callTool("work").then(textOf, String), client.problems], [expected, problems]);
+  }
 });
 
 const PAGE = { mode: "url", message: "Sign in", url: "https://example.com/in" };
