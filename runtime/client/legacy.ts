@@ -8,7 +8,7 @@ import {
 import type * as old from "../../generated/2025-11-25/types.js";
 import type * as mcp from "../../generated/2026-07-28/types.js";
 import type { Task } from "../../generated/ext-tasks/types.js";
-import { noop, within } from "../protocol/async.js";
+import { noop, sleep, within } from "../protocol/async.js";
 import { ErrorCode, hasCode, invalidParams, ProtocolError } from "../protocol/errors.js";
 import { isObject, type Json, metaOf, type Notification, type Request } from "../protocol/jsonrpc.js";
 import { Meta, reaches, TASKS_EXTENSION } from "../protocol/names.js";
@@ -29,6 +29,7 @@ import {
   type Description,
   type Host,
   interrupted,
+  pollDelay,
   type RequestOptions,
   type Stream,
   type TaskPage,
@@ -224,12 +225,19 @@ export class LegacyWire extends Wire {
       this.requests.failures.ended(id, await fetching.catch((error) => error));
       return fetching;
     };
-    const look = async () => {
-      const task = await this.getTask(taskId, { signal, timeoutMs });
+    const look = async (until = signal) => {
+      const task = await this.getTask(taskId, { signal: until, timeoutMs });
       this.settings.tell(onStatus, task);
       return task;
     };
-    const raw = await result().catch(async (error) => {
+    // Status notifications are optional, and may go only to the session that started the task.
+    const polling = new AbortController();
+    const poll = async () => {
+      for (;;) await sleep(pollDelay(await look(polling.signal)), polling.signal);
+    };
+    const fetching = result().finally(() => polling.abort());
+    if (onStatus) poll().catch(noop);
+    const raw = await fetching.catch(async (error) => {
       if (!(error instanceof ProtocolError)) throw error;
       // Only the status tells the task's own error from one of this request.
       const { status } = await look().catch((cause) =>

@@ -20,13 +20,14 @@ import type { Rpc } from "./rpc.js";
 import type { CallOptions, ListenEvent, ListenFilter } from "./types.js";
 import { unanswered } from "./unanswered.js";
 import {
+  type Answers,
   type Description,
   type Host,
   interrupted,
+  pollDelay,
   type RequestOptions,
   type Stream,
   type TaskPage,
-  type TaskProgress,
   toChange,
   untimed,
   Wire,
@@ -153,7 +154,7 @@ export class ModernWire extends Wire {
     await this.send("tasks/cancel", { taskId }, options);
   }
 
-  async advanceTask(taskId: string, { signal, timeoutMs, onStatus }: CallOptions, known: TaskProgress) {
+  async advanceTask(taskId: string, { signal, timeoutMs, onStatus }: CallOptions, given: Answers) {
     const task = await this.detailedTask(taskId, { signal, timeoutMs }).catch(interrupted);
     this.settings.tell(onStatus, plainTask(task));
     if (task.status === "completed") return readResult("tools/call", task.result, CURRENT, this.settings.report);
@@ -161,15 +162,15 @@ export class ModernWire extends Wire {
     if (task.status === "cancelled") throw new TaskCancelledError(taskId);
     const requests = task.status === "input_required" ? Object.entries(task.inputRequests) : [];
     // Keys repeat between polls, and the person is asked once even if the update has to be sent again.
-    const fresh = requests.filter(([key]) => !known.answers.has(key));
+    const fresh = requests.filter(([key]) => !given.has(key));
     const answers = await answerAll(this.settings, Object.fromEntries(fresh), signal, this.host.signal).catch(
       unanswered,
     );
-    for (const [key, response] of Object.entries(answers)) known.answers.set(key, response);
-    const inputResponses = Object.fromEntries(requests.map(([key]) => [key, known.answers.get(key)]));
+    for (const [key, response] of Object.entries(answers)) given.set(key, response);
+    const inputResponses = Object.fromEntries(requests.map(([key]) => [key, given.get(key)]));
     if (requests.length > 0)
       await this.send("tasks/update", { taskId, inputResponses }, { signal, timeoutMs }).catch(interrupted);
-    return fresh.length > 0 ? 0 : (task.pollIntervalMs ?? 1000);
+    return fresh.length > 0 ? 0 : pollDelay(task);
   }
 
   cancelled({ id }: Pending): void {

@@ -2,19 +2,22 @@ import type { Task } from "../../generated/ext-tasks/types.js";
 import { backoff, noop, sleep } from "../protocol/async.js";
 import { ErrorCode, hasCode, ProtocolError } from "../protocol/errors.js";
 import type { Json } from "../protocol/jsonrpc.js";
+import { isFinal } from "../protocol/tasks.js";
 import { isPassing, TaskCancelledError, TimeoutError } from "./errors.js";
 import type { Link } from "./link.js";
 import type { CallOptions } from "./types.js";
 import { unwrapped } from "./unanswered.js";
-import type { TaskProgress } from "./wire.js";
+import type { Answers } from "./wire.js";
 
-/** Passes on a task only when it has changed. */
+/** Passes on a task only when it has changed. A notification may overtake the answer to a poll. */
 function changesOnly(onStatus: (task: Task) => void): (task: Task) => void {
-  let last: string | undefined;
+  let last: Task | undefined;
   return (task) => {
-    const before = last;
-    last = `${task.status} ${task.statusMessage}`;
-    return last === before ? undefined : onStatus(task);
+    const stale = last && !isFinal(task.status) && Date.parse(task.lastUpdatedAt) < Date.parse(last.lastUpdatedAt);
+    if (stale || (last && isFinal(last.status))) return;
+    const changed = task.status !== last?.status || task.statusMessage !== last.statusMessage;
+    last = task;
+    return changed ? onStatus(task) : undefined;
   };
 }
 
@@ -30,7 +33,7 @@ export async function followTask(
 ): Promise<Json> {
   const options = given.onStatus ? { ...given, onStatus: changesOnly(given.onStatus) } : given;
   const { signal, timeoutMs = link.settings.timeoutMs } = options;
-  const known: TaskProgress = { answers: new Map() };
+  const answers: Answers = new Map();
   const keys = [taskId, started?.progressToken];
   let failures = 0;
   let failingSince = 0;
@@ -48,7 +51,7 @@ export async function followTask(
       const askedAt = Date.now();
       broken ??= link.wire.rpc.reason;
       const step = await link
-        .use(options, (wire) => wire.advanceTask(taskId, options, known))
+        .use(options, (wire) => wire.advanceTask(taskId, options, answers))
         .then(
           (outcome) => {
             failures = 0;

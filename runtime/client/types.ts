@@ -62,6 +62,7 @@ export interface CallOptions {
   signal?: AbortSignal | undefined;
   timeoutMs?: number | undefined;
   totalTimeoutMs?: number | undefined;
+  /** A 2026-07-28 task has no progress. `onStatus` works in both eras. */
   onProgress?: ((progress: Progress) => void) | undefined;
   /** Hears of each change of the task, if the call runs as one. */
   onStatus?: ((task: Task) => void) | undefined;

@@ -42,10 +42,10 @@ export interface Stream {
   close(): Promise<void>;
 }
 
-/** What the follower of a task remembers, also over a reconnection. */
-export interface TaskProgress {
-  answers: Map<string, mcp.InputResponse>;
-}
+/** The answers that a task has been given, by key. They are kept over a reconnection. */
+export type Answers = Map<string, mcp.InputResponse>;
+
+export const pollDelay = (task: Task): number => Math.max(5, task.pollIntervalMs ?? 1000);
 
 /** An internal error in asking after a task says that an instance or its store is away, and nothing of the task. */
 export function interrupted(error: unknown): never {
@@ -101,7 +101,7 @@ export abstract class Wire implements Listener {
   abstract cancelTask(taskId: string, options: CallOptions): Promise<void>;
   abstract listTasks(cursor: string | undefined, options: CallOptions): Promise<TaskPage>;
   /** Takes a task one step on. Gives its result, or how many milliseconds to wait before the next step. */
-  abstract advanceTask(taskId: string, options: CallOptions, known: TaskProgress): Promise<Json | number>;
+  abstract advanceTask(taskId: string, options: CallOptions, given: Answers): Promise<Json | number>;
 
   abstract cancelled(pending: Pending): void;
   /** Takes the notifications that are not about progress or logging. */
