@@ -37,17 +37,12 @@ export async function connect<S = unknown>(
   target: string | URL | Transport,
   options: ConnectOptions = {},
 ): Promise<Client<S>> {
-  const byUrl = typeof target === "string" || target instanceof URL;
-  if (!byUrl && typeof target?.open !== "function") {
-    throw new TypeError("connect takes a URL, a Server, or a transport such as stdio({ command })");
-  }
-  const misplaced = byUrl ? undefined : (["auth", "headers", "fetch"] as const).find((name) => options[name]);
-  if (misplaced) throw new TypeError(`\`${misplaced}\` needs a URL as the target. Otherwise pass it to the transport.`);
+  const transport = transportFor(target, options);
   const declared = typeof options.auth === "object" && options.auth?.extensions;
   const settings = new Settings(
     declared ? { ...options, extensions: { ...declared, ...options.extensions } } : options,
   );
-  const link = new Link(byUrl ? transportFor(target, options) : target, settings);
+  const link = new Link(transport, settings);
   await link.open();
   return new Client(link);
 }

@@ -3,11 +3,13 @@ import type * as mcp from "../generated/2026-07-28/types.js";
 import { FACTS } from "../generated/revisions.js";
 import { type Client, type ConnectOptions, connect, type Transport, VersionError } from "./connect.js";
 import { noop } from "./protocol/async.js";
-import { messageOf, ProtocolError, quote } from "./protocol/errors.js";
-import { LIST_METHODS } from "./protocol/names.js";
+import { HttpError, messageOf, ProtocolError, quote } from "./protocol/errors.js";
+import type { Json } from "./protocol/jsonrpc.js";
+import { LIST_METHODS, type ListMethod } from "./protocol/names.js";
 import { type Finding, TranscriptChecker } from "./protocol/validate.js";
 import { ProtocolSupport, type Revision } from "./protocol/versions.js";
 import { transportFor } from "./transport/http-client/index.js";
+import { refusalIn } from "./transport/http-client/requester.js";
 
 export type InspectOptions = Pick<
   ConnectOptions,
@@ -46,6 +48,12 @@ const PATIENCE_MS = 5000;
 
 const noOffer = (): Offer => ({ capabilities: {}, tools: [], prompts: [], resources: [], resourceTemplates: [] });
 
+/** The exchange shows what an HTTP error response answers, so its body needs no id. */
+function checkRefusal(checker: TranscriptChecker, body: Json, sent: Json): Finding[] {
+  const findings = checker.check({ ...body, id: body.id ?? sent.id }, { from: "server" });
+  return findings.filter(({ path }) => path !== "/id" || body.id != null);
+}
+
 /** The client mends or skips what is wrong, so the messages are checked before it sees them. */
 function watched(transport: Transport, found: (finding: Finding) => void): Transport {
   return {
@@ -63,9 +71,16 @@ function watched(transport: Transport, found: (finding: Finding) => void): Trans
       };
       const channel = await transport.open(receiver);
       const send = channel.send.bind(channel);
-      channel.send = (text, about) => {
-        checker.check(JSON.parse(text), { from: "client" });
-        return send(text, about);
+      channel.send = async (text, about) => {
+        const sent = JSON.parse(text);
+        checker.check(sent, { from: "client" });
+        try {
+          await send(text, about);
+        } catch (error) {
+          const body = refusalIn(error);
+          if (body) checkRefusal(checker, body, sent).forEach(found);
+          throw error;
+        }
       };
       return channel;
     },
@@ -79,13 +94,13 @@ async function offerOf(
 ): Promise<Offer> {
   const { serverInfo, instructions, capabilities, revision } = client;
   const options = { signal, timeoutMs };
-  const list = async <T>(method: keyof typeof LIST_METHODS, get: () => Promise<T[]>) => {
+  const list = async <T>(method: ListMethod, get: () => Promise<T[]>) => {
     if (!capabilities[LIST_METHODS[method].list]) return [];
     return get().catch((error) => {
       signal?.throwIfAborted();
       // An invalid answer is already there, with its exact place.
-      if (findings.some((finding) => finding.method === method)) return [];
-      findings.push({ path: "", message: `failed: ${messageOf(error)}`, method, revision });
+      const known = findings.some((finding) => finding.method === method);
+      if (!known) findings.push({ path: "", message: `failed: ${messageOf(error)}`, method, revision });
       return [];
     });
   };
@@ -125,8 +140,7 @@ async function visit(transport: Transport, options: InspectOptions, connecting: 
 
 /** Connects once for each revision, one after another. Throws as `connect` does if the server cannot be reached. */
 export async function inspect(target: string | URL | Transport, options: InspectOptions = {}): Promise<Inspection> {
-  const byUrl = typeof target === "string" || target instanceof URL;
-  const transport = byUrl ? transportFor(target, options) : target;
+  const transport = transportFor(target, options);
   const { revisions: dates } = ProtocolSupport.of(options.versions ?? ProtocolSupport.all());
   const newestFirst = dates.toSorted().reverse();
 
@@ -135,7 +149,8 @@ export async function inspect(target: string | URL | Transport, options: Inspect
   const first = await visit(transport, options, { versions: newestFirst });
   const timeoutMs = options.timeoutMs ?? Date.now() - began + PATIENCE_MS;
   const refused = first.error instanceof VersionError || first.error instanceof ProtocolError;
-  const spokeMcp = first.offer || refused || first.findings.some(({ method }) => method);
+  const garbled = !(first.error instanceof HttpError) && first.findings.some(({ method }) => method);
+  const spokeMcp = first.offer || refused || garbled;
   if (!spokeMcp) throw first.error;
 
   const visits = [first];

@@ -4,6 +4,8 @@ import { createInterface } from "node:readline";
 import { ConnectionError, connect, HttpError, TimeoutError, VersionError } from "mcpwright/client";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { WebSocket, WebSocketServer } from "ws";
+import { openSocket } from "../../runtime/transport/http-client/web.js";
 import { demoServer } from "../support/demo-server.js";
 import { listen } from "../support/system.js";
 import { rejection, until } from "../support/wait.js";
@@ -167,6 +169,18 @@ test("a WebSocket upgrade carries the headers, and is dropped when it is given u
   controller.abort("enough");
   assert.is(await failing, "enough");
   await until(() => socket.readableEnded || socket.destroyed);
+});
+
+test("a browser's WebSocket keeps to limits.messageBytes too", async () => {
+  const server = createServer();
+  new WebSocketServer({ server }).on("connection", (socket) => socket.on("message", () => socket.send("x".repeat(11))));
+  const url = new URL((await listening(server)).replace("http", "ws"));
+  const before = globalThis.WebSocket;
+  Object.assign(globalThis, { WebSocket });
+  later(() => Object.assign(globalThis, { WebSocket: before }));
+  const transport = { open: (receiver) => openSocket(url, {}, receiver) };
+  const options = { versions: ["2026-07-28"], limits: { messageBytes: 10 }, timeoutMs: 3000 };
+  assert.match((await rejection(open(transport, options))).message, "limits.messageBytes is 10");
 });
 
 const unsupported = (...supported) => withStatus(400, refusal(-32022, "Unsupported", { supported }));

@@ -28,12 +28,22 @@ export const webSocket = (url: string | URL, options: HttpClientOptions = {}): T
   },
 });
 
-export function transportFor(address: string | URL, options: HttpClientOptions): Transport {
-  const url = URL.canParse(address) ? new URL(address) : undefined;
+/** The transport that a URL names, or the one that was given. */
+export function transportFor(target: string | URL | Transport, options: HttpClientOptions): Transport {
+  if (typeof target !== "string" && !(target instanceof URL)) {
+    if (typeof target?.open !== "function") {
+      throw new TypeError("connect takes a URL, a Server, or a transport such as stdio({ command })");
+    }
+    const misplaced = (["auth", "headers", "fetch"] as const).find((name) => options[name]);
+    if (misplaced)
+      throw new TypeError(`\`${misplaced}\` needs a URL as the target. Otherwise pass it to the transport.`);
+    return target;
+  }
+  const url = URL.canParse(target) ? new URL(target) : undefined;
   if (url?.protocol === "ws:" || url?.protocol === "wss:") return webSocket(url, options);
   if (url?.protocol === "http:" || url?.protocol === "https:") {
     return { ...streamableHttp(url, options), fallback: httpSse(url, options) };
   }
-  const shown = quote(`${address}`.replace(/[?#].*/s, ""));
+  const shown = quote(`${target}`.replace(/[?#].*/s, ""));
   throw new TypeError(`${shown} is no http, https, ws or wss URL. To run a command, pass stdio({ command }).`);
 }

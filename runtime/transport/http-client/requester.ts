@@ -3,8 +3,16 @@ import { httpClient } from "#network";
 import { noop } from "../../protocol/async.js";
 import type { ClientAuth } from "../../protocol/auth.js";
 import type { ClientReceiver } from "../../protocol/channel.js";
-import { ConnectionError, HttpError, messageOf, printable, quote, UnreachableError } from "../../protocol/errors.js";
-import { errorOf, isObject } from "../../protocol/jsonrpc.js";
+import {
+  ConnectionError,
+  HttpError,
+  messageOf,
+  printable,
+  quote,
+  SessionEndedError,
+  UnreachableError,
+} from "../../protocol/errors.js";
+import { errorOf, isObject, type Json } from "../../protocol/jsonrpc.js";
 import { tooLarge } from "../../protocol/limits.js";
 import { concat, decode, gather } from "../text.js";
 import { Brake, type HttpClient, type HttpResponse, isLoopback, shown } from "./network.js";
@@ -27,6 +35,14 @@ interface Events {
 const MOST_REDIRECTS = 5;
 const MOST_CHALLENGES = 6;
 const ERROR_BYTES = 1024 * 1024;
+
+const refusals = new WeakMap<object, Json>();
+
+/** The JSON-RPC body, as it was sent, of the HTTP error response that lies behind an error. */
+export const refusalIn = (error: unknown): Json | undefined =>
+  error instanceof Error ? (refusals.get(error) ?? refusalIn(error.cause)) : undefined;
+
+export const SSE_TYPE = "text/event-stream";
 
 export const mediaType = (response: HttpResponse): string =>
   response.header("content-type")?.split(";", 1)[0]?.trim().toLowerCase() ?? "";
@@ -167,6 +183,7 @@ export class Requester {
     return decode(concat(chunks));
   }
 
+  /** Reads an event stream, and gives its messages to the receiver. */
   async events(response: HttpResponse, events: Events): Promise<void> {
     const { messageBytes } = this.receiver;
     const decoder = new TextDecoder();
@@ -175,8 +192,11 @@ export class Requester {
     };
     const parser = createParser({
       maxBufferSize: messageBytes + 1024,
-      onEvent: ({ event = "message", data, id }) =>
-        data.length > messageBytes ? refuse() : events.event(event, data, id),
+      onEvent: ({ event = "message", data, id }) => {
+        if (data.length > messageBytes) refuse();
+        events.event(event, data, id);
+        if (event === "message" && data.trim() !== "") this.receiver.message(data);
+      },
       onRetry: events.retry,
       onError: ({ type }) => type === "max-buffer-size-exceeded" && refuse(),
     });
@@ -185,6 +205,14 @@ export class Requester {
 
   async failure(response: HttpResponse, url = this.url): Promise<Error> {
     return this.errorFrom(response, await this.text(response, ERROR_BYTES).catch(() => ""), url);
+  }
+
+  /** Takes a POST's error response. Within a session, 404 says that the session has ended. */
+  async refused(response: HttpResponse, expire: (() => void) | undefined, url = this.url): Promise<never> {
+    const cause = await this.failure(response, url);
+    if (response.status !== 404 || !expire) throw cause;
+    expire();
+    throw Object.assign(new SessionEndedError(shown(url), 404, "the session has ended"), { cause });
   }
 
   /** The JSON-RPC error in a response that is no answer, with the `HttpError` as its cause, or else that alone. */
@@ -196,6 +224,7 @@ export class Requester {
     const message = isObject(body) && isObject(body.error) && "code" in body.error ? body : undefined;
     const said = /html/.test(mediaType(response)) ? "an HTML page" : (message && errorOf(message)?.message) || text;
     const cause = new HttpError(shown(url), response.status, printable(said.trim().slice(0, 300)));
+    if (response.status >= 400 && isObject(body) && "jsonrpc" in body) refusals.set(cause, body);
     const aboutCaller = response.status === 401 || response.status === 403 || response.status === 429;
     return (message && !aboutCaller && errorOf(message, { cause })) || cause;
   }

@@ -1,8 +1,8 @@
 import { after, type Timer } from "../../protocol/async.js";
 import type { Channel, ClientReceiver } from "../../protocol/channel.js";
-import { ConnectionError, SessionEndedError } from "../../protocol/errors.js";
+import { ConnectionError } from "../../protocol/errors.js";
 import { type HttpResponse, shown } from "./network.js";
-import { mediaType, type Requester } from "./requester.js";
+import { mediaType, type Requester, SSE_TYPE } from "./requester.js";
 
 /** HTTP+SSE: the stream names the address for POSTs, and carries all that the server says. */
 export function openSse(http: Requester, receiver: ClientReceiver): Promise<Channel> {
@@ -17,16 +17,10 @@ export function openSse(http: Requester, receiver: ClientReceiver): Promise<Chan
       else reject(error);
     }
 
-    const accepted = async (response: HttpResponse) => {
-      if (response.status < 300) return http.discard(response);
-      const error = await http.failure(response, endpoint);
-      if (response.status !== 404) throw error;
-      receiver.expired();
-      throw new SessionEndedError(shown(endpoint as URL), response.status, "the session has ended");
-    };
+    const accepted = async (response: HttpResponse) =>
+      response.status < 300 ? http.discard(response) : http.refused(response, () => receiver.expired(), endpoint);
 
     function event(name: string, data: string): void {
-      if (name === "message" && data.trim() !== "") receiver.message(data);
       if (name !== "endpoint" || endpoint) return;
       const url = new URL(data, http.url);
       if (url.origin !== http.url.origin) {
@@ -43,11 +37,11 @@ export function openSse(http: Requester, receiver: ClientReceiver): Promise<Chan
     }
 
     const use = async (response: HttpResponse) => {
-      if (response.status !== 200 || mediaType(response) !== "text/event-stream") throw await http.failure(response);
+      if (response.status !== 200 || mediaType(response) !== SSE_TYPE) throw await http.failure(response);
       timer = after(10_000, () => end(new ConnectionError(`${shown(http.url)} sent no endpoint event`)));
       await http.events(response, { event });
       throw new ConnectionError(`${shown(http.url)} ended the stream`);
     };
-    http.exchange({ method: "GET", headers: { accept: "text/event-stream" } }, use).catch(end);
+    http.exchange({ method: "GET", headers: { accept: SSE_TYPE } }, use).catch(end);
   });
 }

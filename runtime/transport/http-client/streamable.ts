@@ -1,12 +1,12 @@
 import { FACTS } from "../../../generated/revisions.js";
+import { isPassing } from "../../client/errors.js";
 import { after, background, backoff, noop, sleep, within } from "../../protocol/async.js";
 import type { Channel, ClientReceiver, Outgoing } from "../../protocol/channel.js";
-import { ConnectionError, HttpError, messageOf, SessionEndedError } from "../../protocol/errors.js";
+import { ConnectionError, HttpError, messageOf } from "../../protocol/errors.js";
 import type { Revision } from "../../protocol/versions.js";
-import { Brake, type HttpResponse, shown } from "./network.js";
-import { mediaType, type Requester, TooLargeError } from "./requester.js";
+import { Brake, type HttpResponse } from "./network.js";
+import { mediaType, type Requester, SSE_TYPE, TooLargeError } from "./requester.js";
 
-const SSE_TYPE = "text/event-stream";
 const RESUME_ATTEMPTS = 4;
 
 /** Where a reader is in one logical stream, which may span several connections. */
@@ -16,6 +16,9 @@ interface Place {
 }
 
 const isLegacy = (revision: Revision | undefined) => !revision || FACTS[revision].era === "legacy";
+
+/** Trying again would bring the same refusal. */
+const isFinal = (error: unknown) => !isPassing(error) || error instanceof TooLargeError;
 
 /** Streamable HTTP in both eras. */
 export class StreamableChannel implements Channel {
@@ -42,9 +45,8 @@ export class StreamableChannel implements Channel {
 
   private read(response: HttpResponse, place: Place): Promise<void> {
     return this.http.events(response, {
-      event: (name, data, id) => {
+      event: (_name, _data, id) => {
         if (id !== undefined) place.lastId = id;
-        if (name === "message" && data.trim() !== "") this.receiver.message(data);
       },
       retry(ms) {
         place.retryMs = ms;
@@ -67,13 +69,7 @@ export class StreamableChannel implements Channel {
     };
 
     const use = async (response: HttpResponse) => {
-      const { status } = response;
-      if (status >= 300) {
-        const error = await http.failure(response);
-        if (status !== 404 || !headers["mcp-session-id"]) throw error;
-        this.expire();
-        throw new SessionEndedError(shown(http.url), status, "the session has ended");
-      }
+      if (response.status >= 300) return http.refused(response, headers["mcp-session-id"] ? this.expire : undefined);
       if (!revision) this.sessionId = response.header("mcp-session-id");
       if (about.settled === undefined) return http.discard(response);
       streaming = mediaType(response) === SSE_TYPE;
@@ -168,10 +164,10 @@ export class StreamableChannel implements Channel {
     }
   }
 
-  private expire(): void {
+  private readonly expire = (): void => {
     this.revision = undefined;
     this.receiver.expired();
-  }
+  };
 
   async close(): Promise<void> {
     const { http, revision } = this;
@@ -185,9 +181,3 @@ export class StreamableChannel implements Channel {
     http.close();
   }
 }
-
-/** Trying again would bring the same refusal. */
-const isFinal = (error: unknown): boolean =>
-  error instanceof HttpError
-    ? error.status < 500 && error.status !== 429
-    : !(error instanceof ConnectionError) || error instanceof TooLargeError;

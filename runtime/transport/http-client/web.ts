@@ -1,4 +1,7 @@
+import { noop } from "../../protocol/async.js";
 import { ConnectionError, printable } from "../../protocol/errors.js";
+import { tooLarge } from "../../protocol/limits.js";
+import { decode } from "../text.js";
 import { closeReason, type HttpClient, type OpenSocket, shown } from "./network.js";
 
 export function fetchClient(fetcher: typeof fetch): HttpClient {
@@ -21,7 +24,7 @@ export function fetchClient(fetcher: typeof fetch): HttpClient {
           const reader = response.body?.getReader();
           if (!reader) return;
           // A `fetch` that calls a handler directly may not pass the signal on.
-          const cancel = () => void reader.cancel().catch(() => {});
+          const cancel = () => void reader.cancel().catch(noop);
           controller.signal.addEventListener("abort", cancel);
           reading.add(cancel);
           try {
@@ -51,7 +54,11 @@ export const openSocket: OpenSocket = (url, headers, receiver) =>
     receiver.signal.addEventListener("abort", () => socket.close());
     socket.binaryType = "arraybuffer";
     socket.onopen = () => resolve({ send: (text) => socket.send(text), close: () => socket.close(1000) });
-    socket.onmessage = ({ data }) => receiver.message(typeof data === "string" ? data : new TextDecoder().decode(data));
+    socket.onmessage = ({ data }) => {
+      const text = typeof data === "string" ? data : decode(data);
+      if (text.length > receiver.messageBytes) receiver.close(new ConnectionError(tooLarge(receiver.messageBytes)));
+      else receiver.message(text);
+    };
     socket.onclose = ({ code, reason }) => {
       const error = new ConnectionError(closeReason(url, code, printable(reason)));
       reject(error);
