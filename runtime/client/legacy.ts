@@ -7,6 +7,7 @@ import {
 } from "../../generated/2025-11-25/checks.js";
 import type * as old from "../../generated/2025-11-25/types.js";
 import type * as mcp from "../../generated/2026-07-28/types.js";
+import type { Check } from "../../generated/check-support.js";
 import type { Task } from "../../generated/ext-tasks/types.js";
 import { noop, sleep, within } from "../protocol/async.js";
 import { ErrorCode, hasCode, invalidParams, ProtocolError } from "../protocol/errors.js";
@@ -20,7 +21,6 @@ import { CURRENT, hasMethod, LAST_LEGACY, type Revision } from "../protocol/vers
 import type { ByHand } from "./by-hand.js";
 import { supportedBy, TaskCancelledError, VersionError } from "./errors.js";
 import { LegacyStreams } from "./legacy-streams.js";
-import type { Pending } from "./pending.js";
 import { invalid, readResult, withoutMeta } from "./results.js";
 import type { Rpc } from "./rpc.js";
 import { ServerRequests } from "./server-requests.js";
@@ -38,8 +38,11 @@ import {
   Wire,
 } from "./wire.js";
 
-const readTask = (method: string, value: unknown): Task =>
-  plainTask(accept(value as old.Task, checkTask, "Task", LAST_LEGACY, invalid(method, value)));
+/** Checks a value that only the legacy era has. */
+const checked = <T>(method: string, value: unknown, check: Check, type: string): T =>
+  accept(value as T, check, type, LAST_LEGACY, invalid(method, value));
+
+const readTask = (method: string, value: unknown): Task => plainTask(checked(method, value, checkTask, "Task"));
 
 export class LegacyWire extends Wire {
   readonly era = "legacy";
@@ -71,8 +74,8 @@ export class LegacyWire extends Wire {
       clientInfo: convert("Implementation", info, CURRENT, revision),
     };
     try {
-      const raw = (await rpc.request("initialize", params, {}, { revision: undefined })) as old.InitializeResult;
-      return accept(raw, checkInitializeResult, "InitializeResult", LAST_LEGACY, invalid("initialize", raw));
+      const raw = await rpc.request("initialize", params, {}, { revision: undefined });
+      return checked("initialize", raw, checkInitializeResult, "InitializeResult");
     } catch (error) {
       // Some servers refuse a revision that they do not know, instead of answering with their own.
       const common = versions.inEra("legacy").find((each) => supportedBy(error)?.includes(each));
@@ -86,20 +89,10 @@ export class LegacyWire extends Wire {
     const revision = versions.inEra("legacy").find((each) => each === result.protocolVersion);
     if (!revision) throw new VersionError(versions.revisions, [result.protocolVersion]);
     const hasTasks = hasMethod(revision, "client", "tasks/get") && !!result.capabilities.tasks?.requests?.tools?.call;
-    const capabilities = convert(
-      "ServerCapabilities",
-      result.capabilities,
-      LAST_LEGACY,
-      CURRENT,
-    ) as mcp.ServerCapabilities;
-    const server = {
-      revision,
-      info: result.serverInfo,
-      capabilities: hasTasks
-        ? { ...capabilities, extensions: { ...capabilities.extensions, [TASKS_EXTENSION]: {} } }
-        : capabilities,
-      instructions: result.instructions,
-    };
+    const { capabilities: declared, serverInfo: info, instructions } = result;
+    const offered = convert("ServerCapabilities", declared, LAST_LEGACY, CURRENT) as mcp.ServerCapabilities;
+    const extensions = { ...offered.extensions, [TASKS_EXTENSION]: {} };
+    const server = { revision, info, capabilities: hasTasks ? { ...offered, extensions } : offered, instructions };
     const wire = new LegacyWire(rpc, host, server, hasTasks);
     const initialized = rpc.notify("notifications/initialized", undefined, server);
     await within(host.settings.timeoutMs, initialized);
@@ -116,7 +109,7 @@ export class LegacyWire extends Wire {
 
   call(method: string, params: Json, options: RequestOptions): Promise<Json> {
     if (!options.byHand) return this.callOnce(method, params, options);
-    const start = (manual: ByHand) => this.callOnce(method, params, { ...options, signal: manual.signal }, manual);
+    const start = (call: ByHand) => this.callOnce(method, params, { ...options, signal: call.signal }, call);
     return this.requests.step(params, start, options.signal);
   }
 
@@ -124,12 +117,12 @@ export class LegacyWire extends Wire {
     method: string,
     params: Json,
     options: RequestOptions,
-    manual?: ByHand,
+    byHand?: ByHand,
     round = 1,
   ): Promise<Json> {
     const { revision } = this.server;
     if (options.logLevel && !reaches(options.logLevel, this.sessionLevel)) await this.logLevelChanged(options);
-    const asTask = method === "tools/call" && !options.byHand && this.taskTools.has(params.name);
+    const asTask = method === "tools/call" && !byHand && this.taskTools.has(params.name);
     let sent = asTask ? { ...params, task: {} } : params;
     if (method === "completion/complete") {
       sent = (convert("CompleteRequest", { method, params }, CURRENT, revision) as Request).params as Json;
@@ -142,18 +135,12 @@ export class LegacyWire extends Wire {
       this.requests.failures.ended(id, error);
       if (hasCode(error, ErrorCode.ResourceNotFound) && method === "resources/read")
         throw invalidParams(error.message, error.data);
-      if (!(await this.requests.visited(error, round, manual, options.signal))) throw error;
-      return this.callOnce(method, params, options, manual, round + 1);
+      if (!(await this.requests.visited(error, round, byHand, options.signal))) throw error;
+      return this.callOnce(method, params, options, byHand, round + 1);
     }
     this.requests.failures.ended(id, raw);
     if (asTask && (raw as Json | null)?.task) {
-      const { task } = accept(
-        raw as old.CreateTaskResult,
-        checkCreateTaskResult,
-        "CreateTaskResult",
-        LAST_LEGACY,
-        invalid(method, raw),
-      );
+      const { task } = checked<old.CreateTaskResult>(method, raw, checkCreateTaskResult, "CreateTaskResult");
       return { resultType: "task", task: plainTask(task), progressToken: id };
     }
     if (method === "tools/list" && this.needsTools) this.noteTaskTools(raw);
@@ -205,8 +192,8 @@ export class LegacyWire extends Wire {
   }
 
   async listTasks(cursor: string | undefined, options: CallOptions): Promise<TaskPage> {
-    const raw = (await this.send("tasks/list", { cursor }, options)) as old.ListTasksResult;
-    const page = accept(raw, checkListTasksResult, "ListTasksResult", LAST_LEGACY, invalid("tasks/list", raw));
+    const raw = await this.send("tasks/list", { cursor }, options);
+    const page = checked<old.ListTasksResult>("tasks/list", raw, checkListTasksResult, "ListTasksResult");
     return { tasks: page.tasks.map(plainTask), nextCursor: page.nextCursor };
   }
 
@@ -249,10 +236,6 @@ export class LegacyWire extends Wire {
     // The last notification may come after the result, or not at all.
     if (onStatus) await look().catch(noop);
     return withoutMeta(this.read("tools/call", raw), Meta.relatedTask);
-  }
-
-  cancelled({ id }: Pending): void {
-    this.rpc.notify("notifications/cancelled", { requestId: id }, this.server).catch(noop);
   }
 
   override gap(): void {

@@ -23,7 +23,7 @@ export class Link implements Host {
   toolsVersion = 0;
   wire!: Wire;
   private readonly closing = new AbortController();
-  private closed = false;
+  readonly signal = this.closing.signal;
   private connecting: Promise<Wire> | undefined;
 
   constructor(
@@ -31,10 +31,6 @@ export class Link implements Host {
     readonly settings: Settings,
   ) {
     this.cache = new Cache(settings.limits.cacheBytes);
-  }
-
-  get signal(): AbortSignal {
-    return this.closing.signal;
   }
 
   async open(): Promise<void> {
@@ -84,7 +80,8 @@ export class Link implements Host {
 
   /** Runs `use` on the connection, and once more on a new one if the server refused the old one unread. */
   async use<T>(options: CallOptions, use: (wire: Wire) => Promise<T>): Promise<T> {
-    const wire = this.connecting || this.wire.rpc.reason || this.closed ? await this.connected(options) : this.wire;
+    const wire =
+      this.connecting || this.wire.rpc.reason || this.signal.aborted ? await this.connected(options) : this.wire;
     try {
       return await use(wire);
     } catch (error) {
@@ -140,7 +137,6 @@ export class Link implements Host {
 
   async close(): Promise<void> {
     const reason = new ConnectionError("The client is closed");
-    this.closed = true;
     this.closing.abort(reason);
     if (this.cancellers.size > 0) await within(1000, Promise.all(Array.from(this.cancellers, (cancel) => cancel())));
     await Promise.all(Array.from(this.connections, (rpc) => rpc.close(reason)));

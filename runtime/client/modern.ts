@@ -14,7 +14,6 @@ import { omit, set } from "../protocol/translation/copy.js";
 import { CURRENT, type Revision } from "../protocol/versions.js";
 import { answerAll } from "./answers.js";
 import { TaskCancelledError, TimeoutError } from "./errors.js";
-import type { Pending } from "./pending.js";
 import { invalid, readResult } from "./results.js";
 import type { Rpc } from "./rpc.js";
 import type { CallOptions, ListenEvent, ListenFilter } from "./types.js";
@@ -173,10 +172,9 @@ export class ModernWire extends Wire {
     return fresh.length > 0 ? 0 : pollDelay(task);
   }
 
-  cancelled({ id }: Pending): void {
+  override cancelled(requestId: number): void {
     // Over HTTP the broken connection says it.
-    if (this.rpc.channel.perRequest) return;
-    this.rpc.notify("notifications/cancelled", { requestId: id }, this.server).catch(noop);
+    if (!this.rpc.channel.perRequest) super.cancelled(requestId);
   }
 
   protected hear(message: Notification): void {

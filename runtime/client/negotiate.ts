@@ -126,6 +126,7 @@ class Negotiation {
       // A server that names a modern revision of ours has no quarrel over versions: the probe's failure is the cause.
       const modern = this.host.settings.versions.inEra("modern");
       const shared = error instanceof VersionError && modern.some((each) => error.server.includes(each));
+      // It was only slow, and its answer to the probe was lost in the restart.
       if (shared && !outcome && rpc !== this.current) return this.modernOnly(await this.open());
       throw (shared && outcome?.cause) || error;
     });

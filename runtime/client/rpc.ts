@@ -26,7 +26,7 @@ import type { CallOptions, ChildChannel } from "./types.js";
 export interface Listener {
   notification(message: Notification): void;
   /** The client no longer wants the answer to a request that it has sent. */
-  cancelled(pending: Pending): void;
+  cancelled(requestId: number): void;
   gap(): void;
 }
 
@@ -47,8 +47,8 @@ export class Rpc implements ClientReceiver {
   reason: Error | undefined;
   /** Resolves when `reason` is set. */
   readonly ended: Promise<void>;
-  readonly signal: AbortSignal;
   private readonly opening = new AbortController();
+  readonly signal = this.opening.signal;
   private opened: Promise<Channel> | undefined;
   /** How many waits for a person are under way, and how many have ended. */
   private holds = 0;
@@ -64,7 +64,6 @@ export class Rpc implements ClientReceiver {
     private readonly all: Set<Rpc>,
   ) {
     this.messageBytes = settings.limits.messageBytes;
-    this.signal = this.opening.signal;
     this.ended = new Promise((resolve) => {
       this.markEnded = resolve;
     });
@@ -155,20 +154,18 @@ export class Rpc implements ClientReceiver {
     if (this.settle(pending, false)) pending.reject(error);
   }
 
-  readonly giveUp = (pending: Pending, error: unknown): void => {
+  private giveUp(pending: Pending, error: unknown): void {
     // `initialize` must not be cancelled, and a probe may have gone to a server that expects `initialize` first.
     const opens = pending.method === "initialize" || pending.method === "server/discover";
-    if (pending.sent && !pending.settled && !opens) this.listener?.cancelled(pending);
+    if (pending.sent && !pending.settled && !opens) this.listener?.cancelled(pending.id);
     this.fail(pending, error);
-  };
+  }
 
   message(text: string): void {
     let message: unknown;
     try {
       message = JSON.parse(text);
-    } catch {
-      message = undefined;
-    }
+    } catch {}
     const { nesting } = this.settings.limits;
     if (nestsTooDeep(message, text, nesting)) {
       const error = new InvalidResponseError(

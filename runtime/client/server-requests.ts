@@ -25,12 +25,8 @@ function toInputRequest(request: Request): InputRequest {
   const { method } = request as unknown as InputRequest;
   const type = methods[method].message;
   const refuse = (fault: string) => invalidParams(`Invalid ${method} request: ${fault}`);
-  return convert(
-    type,
-    accept(request, fromServer[method] as Check, type, LAST_LEGACY, refuse),
-    LAST_LEGACY,
-    CURRENT,
-  ) as InputRequest;
+  const accepted = accept(request, fromServer[method] as Check, type, LAST_LEGACY, refuse);
+  return convert(type, accepted, LAST_LEGACY, CURRENT) as InputRequest;
 }
 
 /** Answers the requests of a legacy server. */
@@ -71,22 +67,22 @@ export class ServerRequests {
   }
 
   /** A 2025-11-25 server may refuse a call until the user has been to some pages. Tells whether they agreed to go. */
-  async visited(error: unknown, round: number, manual: ByHand | undefined, signal?: AbortSignal): Promise<boolean> {
+  async visited(error: unknown, round: number, byHand: ByHand | undefined, signal?: AbortSignal): Promise<boolean> {
     const { settings } = this;
     const pages = hasCode(error, ErrorCode.UrlElicitationRequired) && (error.data as Json | undefined)?.elicitations;
-    if (!Array.isArray(pages) || pages.length === 0 || !(manual || settings.options.onElicit)) return false;
-    if (!manual) checkRound(settings, round, error);
+    if (!Array.isArray(pages) || pages.length === 0 || !(byHand || settings.options.onElicit)) return false;
+    if (!byHand) checkRound(settings, round, error);
     const requests = pages.map((params, id) =>
       toInputRequest({ jsonrpc: "2.0", id, method: "elicitation/create", params } as Request),
     );
-    const answers = manual
-      ? await Promise.all(requests.map((request) => manual.ask(request, signal, this.ended.signal)))
+    const answers = byHand
+      ? await Promise.all(requests.map((request) => byHand.ask(request, signal, this.ended.signal)))
       : await answerAll(settings, Object.fromEntries(requests.entries()), signal, this.ended.signal).catch(unanswered);
     return Object.values(answers).every((answer) => (answer as ElicitResult).action === "accept");
   }
 
   /** The wire does not say which call a request belongs to, and the answer gets to the right place regardless. */
-  private manual(): ByHand | undefined {
+  private answerer(): ByHand | undefined {
     const calls = [...this.byHand.values()];
     return calls.find((call) => call.attended) ?? (this.rpc.pending.size > calls.length ? undefined : calls.at(-1));
   }
@@ -98,7 +94,7 @@ export class ServerRequests {
     if (request.method === "ping") return {};
     if (!ASKS.includes(request.method)) throw methodNotFound(request.method);
     const asked = toInputRequest(request);
-    const answering = this.manual()?.ask(asked, signal) ?? answer(this.settings, asked, signal);
+    const answering = this.answerer()?.ask(asked, signal) ?? answer(this.settings, asked, signal);
     const ofTask = metaOf(request.params)?.[Meta.relatedTask];
     const calls = [...this.rpc.pending.values()].filter(({ method }) =>
       ofTask ? method === "tasks/result" : canAsk(method),

@@ -22,19 +22,14 @@ function changesOnly(onStatus: (task: Task) => void): (task: Task) => void {
 }
 
 /**
- * Follows a task to its result, answering what it asks. `started` is given by the call that made the task: if that
- * call is given up, nobody has the handle, so the task is cancelled.
+ * Follows a task to its result, answering what it asks. `started` is the result of the call that made the task: if
+ * that call is given up, nobody has the handle, so the task is cancelled.
  */
-export async function followTask(
-  link: Link,
-  taskId: string,
-  given: CallOptions,
-  started?: { progressToken: unknown },
-): Promise<Json> {
+export async function followTask(link: Link, taskId: string, given: CallOptions, started?: Json): Promise<Json> {
   const options = given.onStatus ? { ...given, onStatus: changesOnly(given.onStatus) } : given;
   const { signal, timeoutMs = link.settings.timeoutMs } = options;
   const answers: Answers = new Map();
-  const keys = [taskId, started?.progressToken];
+  const keys = started?.progressToken ? [taskId, started.progressToken] : [taskId];
   let failures = 0;
   let failingSince = 0;
   /** What broke the connection. If the task is unknown after that, it says why. */

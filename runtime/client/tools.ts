@@ -111,9 +111,7 @@ export class Tools {
   /** From a result or a task's handle to the checked result. */
   finish(name: string, result: Json, options: CallOptions): Json | Promise<Json> {
     if (result.resultType === "task") {
-      const following = followTask(this.link, (result.task as Task).taskId, options, {
-        progressToken: result.progressToken,
-      });
+      const following = followTask(this.link, (result.task as Task).taskId, options, result);
       return following.then((final) => this.finish(name, final, options));
     }
     const expected = result.structuredContent !== undefined || this.known.get(name)?.output;

@@ -2,6 +2,7 @@ import { fromServer } from "../../generated/2026-07-28/inbound.js";
 import { methods } from "../../generated/2026-07-28/methods.js";
 import type * as mcp from "../../generated/2026-07-28/types.js";
 import type { Task } from "../../generated/ext-tasks/types.js";
+import { noop } from "../protocol/async.js";
 import { ConnectionError, ErrorCode, hasCode } from "../protocol/errors.js";
 import type { Json, Notification } from "../protocol/jsonrpc.js";
 import { canAsk } from "../protocol/methods.js";
@@ -10,7 +11,6 @@ import { reaches } from "../protocol/names.js";
 import { accept } from "../protocol/tolerance.js";
 import { CURRENT, type Era, type Revision } from "../protocol/versions.js";
 import { InvalidResponseError } from "./errors.js";
-import type { Pending } from "./pending.js";
 import type { Listener, Rpc } from "./rpc.js";
 import type { Settings } from "./settings.js";
 import type { CallOptions, ListenEvent, ListenFilter, Progress } from "./types.js";
@@ -103,11 +103,14 @@ export abstract class Wire implements Listener {
   /** Takes a task one step on. Gives its result, or how many milliseconds to wait before the next step. */
   abstract advanceTask(taskId: string, options: CallOptions, given: Answers): Promise<Json | number>;
 
-  abstract cancelled(pending: Pending): void;
   /** Takes the notifications that are not about progress or logging. */
   protected abstract hear(message: Notification): void;
 
   gap(): void {}
+
+  cancelled(requestId: number): void {
+    this.rpc.notify("notifications/cancelled", { requestId }, this.server).catch(noop);
+  }
 
   notification(message: Notification): void {
     const { method } = message;

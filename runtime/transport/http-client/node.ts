@@ -69,11 +69,7 @@ export const openSocket: OpenSocket = async (url, headers, receiver) => {
   const { WebSocket } = await import("ws");
   receiver.signal.throwIfAborted();
   const maxPayload = Math.min(receiver.messageBytes, 2 ** 31 - 1);
-  const webSocket = new WebSocket(url, "mcp", {
-    headers,
-    maxPayload,
-    perMessageDeflate: false,
-  });
+  const webSocket = new WebSocket(url, "mcp", { headers, maxPayload, perMessageDeflate: false });
   receiver.signal.addEventListener("abort", () => webSocket.terminate());
   const closed = new Promise((resolve) => webSocket.once("close", resolve));
   return new Promise((resolve, reject) => {

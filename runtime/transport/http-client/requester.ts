@@ -66,6 +66,7 @@ export class Requester {
   private readonly auth: ClientAuth | undefined;
   private readonly brakes = new Set<Brake>();
   private readonly closing = new AbortController();
+  readonly signal = this.closing.signal;
   private client: HttpClient | undefined;
 
   constructor(
@@ -88,10 +89,6 @@ export class Requester {
     }
     this.auth = toAuth(options.auth);
     receiver.signal.addEventListener("abort", () => this.close());
-  }
-
-  get signal(): AbortSignal {
-    return this.closing.signal;
   }
 
   /** Proofs of possession differ per request, so the `Authorization` header alone says who is calling. */
