@@ -7,8 +7,9 @@ import {
 } from "../../generated/2025-11-25/checks.js";
 import type * as old from "../../generated/2025-11-25/types.js";
 import type * as mcp from "../../generated/2026-07-28/types.js";
+import type { Check } from "../../generated/check-support.js";
 import type { Task } from "../../generated/ext-tasks/types.js";
-import { abortable, noop, within } from "../protocol/async.js";
+import { noop, sleep, within } from "../protocol/async.js";
 import { ErrorCode, hasCode, invalidParams, ProtocolError } from "../protocol/errors.js";
 import { isObject, type Json, metaOf, type Notification, type Request } from "../protocol/jsonrpc.js";
 import { Meta, reaches, TASKS_EXTENSION } from "../protocol/names.js";
@@ -18,10 +19,8 @@ import { omit, set } from "../protocol/translation/copy.js";
 import { convert } from "../protocol/translation/index.js";
 import { CURRENT, hasMethod, LAST_LEGACY, type Revision } from "../protocol/versions.js";
 import type { ByHand } from "./by-hand.js";
-import { TaskCancelledError, VersionError } from "./errors.js";
+import { supportedBy, TaskCancelledError, VersionError } from "./errors.js";
 import { LegacyStreams } from "./legacy-streams.js";
-import type { Pending } from "./pending.js";
-import { supportedBy } from "./probe.js";
 import { invalid, readResult, withoutMeta } from "./results.js";
 import type { Rpc } from "./rpc.js";
 import { ServerRequests } from "./server-requests.js";
@@ -30,6 +29,7 @@ import {
   type Description,
   type Host,
   interrupted,
+  pollDelay,
   type RequestOptions,
   type Stream,
   type TaskPage,
@@ -38,8 +38,11 @@ import {
   Wire,
 } from "./wire.js";
 
-const readTask = (method: string, value: unknown): Task =>
-  plainTask(accept(value as old.Task, checkTask, "Task", LAST_LEGACY, invalid(method, value)));
+/** Checks a value that only the legacy era has. */
+const checked = <T>(method: string, value: unknown, check: Check, type: string): T =>
+  accept(value as T, check, type, LAST_LEGACY, invalid(method, value));
+
+const readTask = (method: string, value: unknown): Task => plainTask(checked(method, value, checkTask, "Task"));
 
 export class LegacyWire extends Wire {
   readonly era = "legacy";
@@ -71,8 +74,8 @@ export class LegacyWire extends Wire {
       clientInfo: convert("Implementation", info, CURRENT, revision),
     };
     try {
-      const raw = (await rpc.request("initialize", params, {}, { revision: undefined })) as old.InitializeResult;
-      return accept(raw, checkInitializeResult, "InitializeResult", LAST_LEGACY, invalid("initialize", raw));
+      const raw = await rpc.request("initialize", params, {}, { revision: undefined });
+      return checked("initialize", raw, checkInitializeResult, "InitializeResult");
     } catch (error) {
       // Some servers refuse a revision that they do not know, instead of answering with their own.
       const common = versions.inEra("legacy").find((each) => supportedBy(error)?.includes(each));
@@ -86,20 +89,10 @@ export class LegacyWire extends Wire {
     const revision = versions.inEra("legacy").find((each) => each === result.protocolVersion);
     if (!revision) throw new VersionError(versions.revisions, [result.protocolVersion]);
     const hasTasks = hasMethod(revision, "client", "tasks/get") && !!result.capabilities.tasks?.requests?.tools?.call;
-    const capabilities = convert(
-      "ServerCapabilities",
-      result.capabilities,
-      LAST_LEGACY,
-      CURRENT,
-    ) as mcp.ServerCapabilities;
-    const server = {
-      revision,
-      info: result.serverInfo,
-      capabilities: hasTasks
-        ? { ...capabilities, extensions: { ...capabilities.extensions, [TASKS_EXTENSION]: {} } }
-        : capabilities,
-      instructions: result.instructions,
-    };
+    const { capabilities: declared, serverInfo: info, instructions } = result;
+    const offered = convert("ServerCapabilities", declared, LAST_LEGACY, CURRENT) as mcp.ServerCapabilities;
+    const extensions = { ...offered.extensions, [TASKS_EXTENSION]: {} };
+    const server = { revision, info, capabilities: hasTasks ? { ...offered, extensions } : offered, instructions };
     const wire = new LegacyWire(rpc, host, server, hasTasks);
     const initialized = rpc.notify("notifications/initialized", undefined, server);
     await within(host.settings.timeoutMs, initialized);
@@ -116,43 +109,39 @@ export class LegacyWire extends Wire {
 
   call(method: string, params: Json, options: RequestOptions): Promise<Json> {
     if (!options.byHand) return this.callOnce(method, params, options);
-    const start = (manual: ByHand) => this.callOnce(method, params, options, manual);
-    return abortable(this.requests.step(params, start), options.signal);
+    const start = (call: ByHand) => this.callOnce(method, params, { ...options, signal: call.signal }, call);
+    return this.requests.step(params, start, options.signal);
   }
 
   private async callOnce(
     method: string,
     params: Json,
     options: RequestOptions,
-    manual?: ByHand,
+    byHand?: ByHand,
     round = 1,
   ): Promise<Json> {
     const { revision } = this.server;
     if (options.logLevel && !reaches(options.logLevel, this.sessionLevel)) await this.logLevelChanged(options);
-    const asTask = method === "tools/call" && !options.byHand && this.taskTools.has(params.name);
+    const asTask = method === "tools/call" && !byHand && this.taskTools.has(params.name);
     let sent = asTask ? { ...params, task: {} } : params;
     if (method === "completion/complete") {
       sent = (convert("CompleteRequest", { method, params }, CURRENT, revision) as Request).params as Json;
     }
-    const progressToken = this.settings.nextId;
+    const id = this.settings.nextId;
     let raw: unknown;
     try {
       raw = await this.send(method, sent, options);
     } catch (error) {
+      this.requests.failures.ended(id, error);
       if (hasCode(error, ErrorCode.ResourceNotFound) && method === "resources/read")
         throw invalidParams(error.message, error.data);
-      if (!(await this.requests.visited(error, round, manual, options.signal))) throw error;
-      return this.callOnce(method, params, options, manual, round + 1);
+      if (!(await this.requests.visited(error, round, byHand, options.signal))) throw error;
+      return this.callOnce(method, params, options, byHand, round + 1);
     }
+    this.requests.failures.ended(id, raw);
     if (asTask && (raw as Json | null)?.task) {
-      const { task } = accept(
-        raw as old.CreateTaskResult,
-        checkCreateTaskResult,
-        "CreateTaskResult",
-        LAST_LEGACY,
-        invalid(method, raw),
-      );
-      return { resultType: "task", task: plainTask(task), progressToken };
+      const { task } = checked<old.CreateTaskResult>(method, raw, checkCreateTaskResult, "CreateTaskResult");
+      return { resultType: "task", task: plainTask(task), progressToken: id };
     }
     if (method === "tools/list" && this.needsTools) this.noteTaskTools(raw);
     return this.read(method, raw);
@@ -203,8 +192,8 @@ export class LegacyWire extends Wire {
   }
 
   async listTasks(cursor: string | undefined, options: CallOptions): Promise<TaskPage> {
-    const raw = (await this.send("tasks/list", { cursor }, options)) as old.ListTasksResult;
-    const page = accept(raw, checkListTasksResult, "ListTasksResult", LAST_LEGACY, invalid("tasks/list", raw));
+    const raw = await this.send("tasks/list", { cursor }, options);
+    const page = checked<old.ListTasksResult>("tasks/list", raw, checkListTasksResult, "ListTasksResult");
     return { tasks: page.tasks.map(plainTask), nextCursor: page.nextCursor };
   }
 
@@ -217,13 +206,25 @@ export class LegacyWire extends Wire {
   }
 
   async advanceTask(taskId: string, { signal, timeoutMs, onStatus }: CallOptions): Promise<Json> {
-    const result = () => this.send("tasks/result", { taskId }, untimed(signal));
-    const look = async () => {
-      const task = await this.getTask(taskId, { signal, timeoutMs });
+    const result = async () => {
+      const id = this.settings.nextId;
+      const fetching = this.send("tasks/result", { taskId }, untimed(signal));
+      this.requests.failures.ended(id, await fetching.catch((error) => error));
+      return fetching;
+    };
+    const look = async (until = signal) => {
+      const task = await this.getTask(taskId, { signal: until, timeoutMs });
       this.settings.tell(onStatus, task);
       return task;
     };
-    const raw = await result().catch(async (error) => {
+    // Status notifications are optional, and may go only to the session that started the task.
+    const polling = new AbortController();
+    const poll = async () => {
+      for (;;) await sleep(pollDelay(await look(polling.signal)), polling.signal);
+    };
+    const fetching = result().finally(() => polling.abort());
+    if (onStatus) poll().catch(noop);
+    const raw = await fetching.catch(async (error) => {
       if (!(error instanceof ProtocolError)) throw error;
       // Only the status tells the task's own error from one of this request.
       const { status } = await look().catch((cause) =>
@@ -235,10 +236,6 @@ export class LegacyWire extends Wire {
     // The last notification may come after the result, or not at all.
     if (onStatus) await look().catch(noop);
     return withoutMeta(this.read("tools/call", raw), Meta.relatedTask);
-  }
-
-  cancelled({ id }: Pending): void {
-    this.rpc.notify("notifications/cancelled", { requestId: id }, this.server).catch(noop);
   }
 
   override gap(): void {

@@ -4,17 +4,19 @@ import type { ElicitResult, InputRequest, InputResponse } from "../../generated/
 import type { Check } from "../../generated/check-support.js";
 import { abortable, backoff, noop, sleep } from "../protocol/async.js";
 import { ErrorCode, hasCode, internalError, invalidParams, methodNotFound, ProtocolError } from "../protocol/errors.js";
-import { encodeError, encodeResult, type Json, type Request } from "../protocol/jsonrpc.js";
+import { encodeError, encodeResult, type Json, metaOf, type Request } from "../protocol/jsonrpc.js";
 import { overLimit } from "../protocol/limits.js";
+import { canAsk } from "../protocol/methods.js";
+import { Meta } from "../protocol/names.js";
 import { accept } from "../protocol/tolerance.js";
 import { convert } from "../protocol/translation/index.js";
 import { CURRENT, LAST_LEGACY, type Revision } from "../protocol/versions.js";
 import { answer, answerAll, checkRound } from "./answers.js";
 import { ByHand } from "./by-hand.js";
-import { InvalidResponseError } from "./errors.js";
-import { isPassing } from "./probe.js";
+import { InvalidResponseError, isPassing } from "./errors.js";
 import type { Rpc } from "./rpc.js";
 import type { Settings } from "./settings.js";
+import { Failures, unanswered } from "./unanswered.js";
 
 const ASKS: readonly string[] = ["elicitation/create", "sampling/createMessage", "roots/list"];
 
@@ -23,16 +25,13 @@ function toInputRequest(request: Request): InputRequest {
   const { method } = request as unknown as InputRequest;
   const type = methods[method].message;
   const refuse = (fault: string) => invalidParams(`Invalid ${method} request: ${fault}`);
-  return convert(
-    type,
-    accept(request, fromServer[method] as Check, type, LAST_LEGACY, refuse),
-    LAST_LEGACY,
-    CURRENT,
-  ) as InputRequest;
+  const accepted = accept(request, fromServer[method] as Check, type, LAST_LEGACY, refuse);
+  return convert(type, accepted, LAST_LEGACY, CURRENT) as InputRequest;
 }
 
 /** Answers the requests of a legacy server. */
 export class ServerRequests {
+  readonly failures: Failures;
   private readonly running = new Map<unknown, AbortController>();
   private readonly byHand = new Map<unknown, ByHand>();
   private readonly ended = new AbortController();
@@ -42,6 +41,7 @@ export class ServerRequests {
     private readonly settings: Settings,
     private readonly server: { revision: Revision },
   ) {
+    this.failures = new Failures(settings);
     rpc.ended.then(() => {
       this.ended.abort(rpc.reason);
       for (const controller of this.running.values()) controller.abort(rpc.reason);
@@ -49,35 +49,40 @@ export class ServerRequests {
   }
 
   /** Runs a call by hand, or goes on with the one that `requestState` names. */
-  step({ requestState, inputResponses }: Json, start: (call: ByHand) => Promise<Json>): Promise<Json> {
+  step(
+    { requestState, inputResponses }: Json,
+    start: (call: ByHand) => Promise<Json>,
+    signal?: AbortSignal,
+  ): Promise<Json> {
+    signal?.throwIfAborted();
     if (requestState !== undefined) {
       const call = this.byHand.get(requestState);
       if (!call) throw new InvalidResponseError("The call that this requestState belongs to has ended");
-      return call.next(inputResponses as Record<string, InputResponse>);
+      return call.next(inputResponses as Record<string, InputResponse>, signal);
     }
     const call = new ByHand(start);
     this.byHand.set(call.state, call);
     call.outcome.catch(noop).then(() => this.byHand.delete(call.state));
-    return call.next();
+    return call.next({}, signal);
   }
 
   /** A 2025-11-25 server may refuse a call until the user has been to some pages. Tells whether they agreed to go. */
-  async visited(error: unknown, round: number, manual: ByHand | undefined, signal?: AbortSignal): Promise<boolean> {
+  async visited(error: unknown, round: number, byHand: ByHand | undefined, signal?: AbortSignal): Promise<boolean> {
     const { settings } = this;
     const pages = hasCode(error, ErrorCode.UrlElicitationRequired) && (error.data as Json | undefined)?.elicitations;
-    if (!Array.isArray(pages) || pages.length === 0 || !(manual || settings.options.onElicit)) return false;
-    if (!manual) checkRound(settings, round, error);
+    if (!Array.isArray(pages) || pages.length === 0 || !(byHand || settings.options.onElicit)) return false;
+    if (!byHand) checkRound(settings, round, error);
     const requests = pages.map((params, id) =>
       toInputRequest({ jsonrpc: "2.0", id, method: "elicitation/create", params } as Request),
     );
-    const answers = manual
-      ? await Promise.all(requests.map((request) => manual.ask(request, signal, this.ended.signal)))
-      : await answerAll(settings, Object.fromEntries(requests.entries()), signal, this.ended.signal);
+    const answers = byHand
+      ? await Promise.all(requests.map((request) => byHand.ask(request, signal, this.ended.signal)))
+      : await answerAll(settings, Object.fromEntries(requests.entries()), signal, this.ended.signal).catch(unanswered);
     return Object.values(answers).every((answer) => (answer as ElicitResult).action === "accept");
   }
 
   /** The wire does not say which call a request belongs to, and the answer gets to the right place regardless. */
-  private manual(): ByHand | undefined {
+  private answerer(): ByHand | undefined {
     const calls = [...this.byHand.values()];
     return calls.find((call) => call.attended) ?? (this.rpc.pending.size > calls.length ? undefined : calls.at(-1));
   }
@@ -89,9 +94,17 @@ export class ServerRequests {
     if (request.method === "ping") return {};
     if (!ASKS.includes(request.method)) throw methodNotFound(request.method);
     const asked = toInputRequest(request);
-    const answering = this.manual()?.ask(asked, signal) ?? answer(this.settings, asked, signal);
-    const response = await this.rpc.hold(abortable(answering, signal));
-    return convert(methods[asked.method].result, response, CURRENT, this.server.revision);
+    const answering = this.answerer()?.ask(asked, signal) ?? answer(this.settings, asked, signal);
+    const ofTask = metaOf(request.params)?.[Meta.relatedTask];
+    const calls = [...this.rpc.pending.values()].filter(({ method }) =>
+      ofTask ? method === "tasks/result" : canAsk(method),
+    );
+    try {
+      const response = await this.rpc.hold(abortable(answering, signal));
+      return convert(methods[asked.method].result, response, CURRENT, this.server.revision);
+    } catch (error) {
+      throw signal.aborted ? error : this.failures.add(error, asked.method, calls);
+    }
   }
 
   readonly serve = async (request: Request): Promise<void> => {

@@ -2,36 +2,34 @@ import type { Task } from "../../generated/ext-tasks/types.js";
 import { backoff, noop, sleep } from "../protocol/async.js";
 import { ErrorCode, hasCode, ProtocolError } from "../protocol/errors.js";
 import type { Json } from "../protocol/jsonrpc.js";
-import { TaskCancelledError, TimeoutError } from "./errors.js";
+import { isFinal } from "../protocol/tasks.js";
+import { isPassing, TaskCancelledError, TimeoutError } from "./errors.js";
 import type { Link } from "./link.js";
-import { isPassing } from "./probe.js";
 import type { CallOptions } from "./types.js";
-import type { TaskProgress } from "./wire.js";
+import { unwrapped } from "./unanswered.js";
+import type { Answers } from "./wire.js";
 
-/** Passes on a task only when it has changed. */
+/** Passes on a task only when it has changed. A notification may overtake the answer to a poll. */
 function changesOnly(onStatus: (task: Task) => void): (task: Task) => void {
-  let last: string | undefined;
+  let last: Task | undefined;
   return (task) => {
-    const before = last;
-    last = `${task.status} ${task.statusMessage}`;
-    return last === before ? undefined : onStatus(task);
+    const stale = last && !isFinal(task.status) && Date.parse(task.lastUpdatedAt) < Date.parse(last.lastUpdatedAt);
+    if (stale || (last && isFinal(last.status))) return;
+    const changed = task.status !== last?.status || task.statusMessage !== last.statusMessage;
+    last = task;
+    return changed ? onStatus(task) : undefined;
   };
 }
 
 /**
- * Follows a task to its result, answering what it asks. `started` is given by the call that made the task: if that
- * call is given up, nobody has the handle, so the task is cancelled.
+ * Follows a task to its result, answering what it asks. `started` is the result of the call that made the task: if
+ * that call is given up, nobody has the handle, so the task is cancelled.
  */
-export async function followTask(
-  link: Link,
-  taskId: string,
-  given: CallOptions,
-  started?: { progressToken: unknown },
-): Promise<Json> {
+export async function followTask(link: Link, taskId: string, given: CallOptions, started?: Json): Promise<Json> {
   const options = given.onStatus ? { ...given, onStatus: changesOnly(given.onStatus) } : given;
   const { signal, timeoutMs = link.settings.timeoutMs } = options;
-  const known: TaskProgress = { answers: new Map() };
-  const keys = [taskId, started?.progressToken];
+  const answers: Answers = new Map();
+  const keys = started?.progressToken ? [taskId, started.progressToken] : [taskId];
   let failures = 0;
   let failingSince = 0;
   /** What broke the connection. If the task is unknown after that, it says why. */
@@ -48,7 +46,7 @@ export async function followTask(
       const askedAt = Date.now();
       broken ??= link.wire.rpc.reason;
       const step = await link
-        .use(options, (wire) => wire.advanceTask(taskId, options, known))
+        .use(options, (wire) => wire.advanceTask(taskId, options, answers))
         .then(
           (outcome) => {
             failures = 0;
@@ -72,7 +70,7 @@ export async function followTask(
   } catch (error) {
     const ended = error instanceof ProtocolError || error instanceof TaskCancelledError;
     if (started && !ended) cancel();
-    throw link.signal.reason ?? error;
+    return unwrapped(link.signal.reason ?? error);
   } finally {
     for (const key of keys) link.following.delete(key);
     Promise.resolve(cancelling).then(() => link.cancellers.delete(cancel));

@@ -2,6 +2,7 @@ import { fromServer } from "../../generated/2026-07-28/inbound.js";
 import { methods } from "../../generated/2026-07-28/methods.js";
 import type * as mcp from "../../generated/2026-07-28/types.js";
 import type { Task } from "../../generated/ext-tasks/types.js";
+import { noop } from "../protocol/async.js";
 import { ConnectionError, ErrorCode, hasCode } from "../protocol/errors.js";
 import type { Json, Notification } from "../protocol/jsonrpc.js";
 import { canAsk } from "../protocol/methods.js";
@@ -10,7 +11,6 @@ import { reaches } from "../protocol/names.js";
 import { accept } from "../protocol/tolerance.js";
 import { CURRENT, type Era, type Revision } from "../protocol/versions.js";
 import { InvalidResponseError } from "./errors.js";
-import type { Pending } from "./pending.js";
 import type { Listener, Rpc } from "./rpc.js";
 import type { Settings } from "./settings.js";
 import type { CallOptions, ListenEvent, ListenFilter, Progress } from "./types.js";
@@ -42,10 +42,10 @@ export interface Stream {
   close(): Promise<void>;
 }
 
-/** What the follower of a task remembers, also over a reconnection. */
-export interface TaskProgress {
-  answers: Map<string, mcp.InputResponse>;
-}
+/** The answers that a task has been given, by key. They are kept over a reconnection. */
+export type Answers = Map<string, mcp.InputResponse>;
+
+export const pollDelay = (task: Task): number => Math.max(5, task.pollIntervalMs ?? 1000);
 
 /** An internal error in asking after a task says that an instance or its store is away, and nothing of the task. */
 export function interrupted(error: unknown): never {
@@ -101,13 +101,16 @@ export abstract class Wire implements Listener {
   abstract cancelTask(taskId: string, options: CallOptions): Promise<void>;
   abstract listTasks(cursor: string | undefined, options: CallOptions): Promise<TaskPage>;
   /** Takes a task one step on. Gives its result, or how many milliseconds to wait before the next step. */
-  abstract advanceTask(taskId: string, options: CallOptions, known: TaskProgress): Promise<Json | number>;
+  abstract advanceTask(taskId: string, options: CallOptions, given: Answers): Promise<Json | number>;
 
-  abstract cancelled(pending: Pending): void;
   /** Takes the notifications that are not about progress or logging. */
   protected abstract hear(message: Notification): void;
 
   gap(): void {}
+
+  cancelled(requestId: number): void {
+    this.rpc.notify("notifications/cancelled", { requestId }, this.server).catch(noop);
+  }
 
   notification(message: Notification): void {
     const { method } = message;
