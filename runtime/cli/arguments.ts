@@ -1,6 +1,6 @@
 /** Turns typed text into the JSON values that a schema asks for. */
 import { isObject, type Json } from "../protocol/jsonrpc.js";
-import { valueAt } from "../protocol/user-schema/issues.js";
+import { valueAt } from "../protocol/pointer.js";
 import { didYouMean } from "../protocol/validation/hints.js";
 import { NOT_JSON, parsed } from "./capture/scanner.js";
 import { UsageError } from "./terminal.js";

@@ -20,7 +20,7 @@ import type { Revision } from "../protocol/versions.js";
 import { ExpiredError, InvalidResponseError, TimeoutError } from "./errors.js";
 import { Alarm, Pending } from "./pending.js";
 import type { Settings } from "./settings.js";
-import type { CallOptions, ChildChannel } from "./types.js";
+import type { CallOptions } from "./types.js";
 
 /** Takes what the server says of its own accord. */
 export interface Listener {
@@ -39,7 +39,7 @@ interface Envelope {
 export class Rpc implements ClientReceiver {
   readonly messageBytes: number;
   pending = new Map<unknown, Pending>();
-  channel!: ChildChannel;
+  channel!: Channel;
   listener: Listener | undefined;
   /** Answers the server's requests. A modern server sends none. */
   serve: ((request: Request) => void) | undefined;

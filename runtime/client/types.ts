@@ -1,16 +1,12 @@
 import type * as mcp from "../../generated/2026-07-28/types.js";
 import type { Task } from "../../generated/ext-tasks/types.js";
 import type { MaybePromise } from "../protocol/async.js";
-import type { Channel } from "../protocol/channel.js";
 import type { Json } from "../protocol/jsonrpc.js";
 import type { Era, ProtocolSupport, Revision } from "../protocol/versions.js";
 import type { ClientLimits } from "./settings.js";
 
 /** `signal` is aborted when the answer is no longer wanted. */
 type Answerer<Params, Result> = (params: Params, ask: { signal: AbortSignal }) => MaybePromise<Result>;
-
-/** Only the channel to a child process has `endInput`. Its output is still read after that. */
-export type ChildChannel = Channel & { endInput?(): void };
 
 /** A request as client middleware sees it. `params` may be replaced before `next` is called. */
 export interface ClientCall {

@@ -7,6 +7,8 @@ export interface Channel {
   /** Sends one JSON-RPC message. A rejection fails the request that it carried. */
   send(text: string, about: Outgoing): MaybePromise<void>;
   close(): MaybePromise<void>;
+  /** For a child process: ends its input. Its output is still read. */
+  endInput?(): void;
   /** True where each request is an exchange of its own, with headers, that can be broken off. */
   readonly perRequest?: boolean;
   /** Starts receiving what a legacy server sends outside any request. Resolves to whether it offers that. */

@@ -2,7 +2,7 @@
 import { fromBase64, toBase64 } from "./base64.js";
 import { clip } from "./errors.js";
 import { isObject } from "./jsonrpc.js";
-import { toPointer } from "./user-schema/issues.js";
+import { toPointer } from "./pointer.js";
 import { stepsTo, subschemas } from "./user-schema/subschemas.js";
 
 /** An argument that `x-mcp-header` mirrors. */

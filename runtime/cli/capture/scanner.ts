@@ -1,5 +1,5 @@
 /** Follows the syntax of one JSON value over several lines, which `JSON.parse` cannot. */
-import { toPointer } from "../../protocol/user-schema/issues.js";
+import { toPointer } from "../../protocol/pointer.js";
 
 const NEXT = /[ \t\r]*([{}[\],:"]|[^ \t\r{}[\],:"]+)/y;
 

@@ -1,6 +1,6 @@
 /** Tool schemas: revisions before 2025-11-25 read them as draft-07, and later ones as 2020-12. */
 import { isObject } from "../jsonrpc.js";
-import { valueAt } from "../user-schema/issues.js";
+import { valueAt } from "../pointer.js";
 import { stepsTo, subschemas } from "../user-schema/subschemas.js";
 import { type Members, set } from "./copy.js";
 import type { Edit } from "./engine.js";

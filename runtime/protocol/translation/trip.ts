@@ -1,5 +1,5 @@
 import type { Revision } from "../../../generated/revisions.js";
-import { toPointer } from "../user-schema/issues.js";
+import { toPointer } from "../pointer.js";
 
 /** Something that the target revision could not carry. `path` is a JSON Pointer into the input. */
 export interface Loss {

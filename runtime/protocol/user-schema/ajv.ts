@@ -2,8 +2,9 @@ import { Ajv, type ErrorObject } from "ajv";
 import { Ajv2019 } from "ajv/dist/2019.js";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import type { Issue } from "../../../generated/check-support.js";
+import { toPointer } from "../pointer.js";
 import { compileWith, type Engine } from "./engine.js";
-import { MAX_ISSUES, toPointer } from "./issues.js";
+import { MAX_ISSUES } from "./issues.js";
 import { toRegExp } from "./keywords.js";
 import type { JsonSchema } from "./types.js";
 

@@ -1,5 +1,5 @@
 import type { Issue } from "../../../generated/check-support.js";
-import { toPointer } from "./issues.js";
+import { toPointer } from "../pointer.js";
 import { type Dialect, dialectOf, malformation } from "./keywords.js";
 import { stepsTo, subschemas } from "./subschemas.js";
 import type { Checked, JsonSchema } from "./types.js";

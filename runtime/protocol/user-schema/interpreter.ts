@@ -5,8 +5,8 @@
 import type { Issue } from "../../../generated/check-support.js";
 import { clip } from "../errors.js";
 import { isObject } from "../jsonrpc.js";
+import { toPointer } from "../pointer.js";
 import { assertionFor, keysOf } from "./assertions.js";
-import { toPointer } from "./issues.js";
 import { type Dialect, malformation } from "./keywords.js";
 import type { Spend } from "./linear-pattern.js";
 import { indexReferences } from "./references.js";

@@ -1,6 +1,6 @@
 import { clip } from "../errors.js";
 import { isObject } from "../jsonrpc.js";
-import { valueAt } from "./issues.js";
+import { valueAt } from "../pointer.js";
 import type { Spend } from "./linear-pattern.js";
 import { subschemas } from "./subschemas.js";
 import type { JsonSchema } from "./types.js";

@@ -1,7 +1,8 @@
 import { chain } from "../async.js";
 import type { Json } from "../jsonrpc.js";
+import { toPointer } from "../pointer.js";
 import { inlined } from "./inline.js";
-import { MAX_ISSUES, toPointer } from "./issues.js";
+import { MAX_ISSUES } from "./issues.js";
 import type { Checked, PreparedSchema, StandardResult, StandardSchema } from "./types.js";
 
 const ADVICE: Record<string, string> = {

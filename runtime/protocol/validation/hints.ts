@@ -1,7 +1,7 @@
 /** Advice to go with an issue or a mistyped name. */
 import type { Issue } from "../../../generated/check-support.js";
 import { REVISIONS, type Revision } from "../../../generated/revisions.js";
-import { valueAt } from "../user-schema/issues.js";
+import { valueAt } from "../pointer.js";
 
 function editDistance(a: string, b: string): number {
   let row = Array.from({ length: b.length + 1 }, (_, column) => column);

@@ -1,8 +1,7 @@
 import type { ChildProcessWithoutNullStreams as Child } from "node:child_process";
 import { once } from "node:events";
-import type { ChildChannel } from "../../client/types.js";
 import { noop, sleep, within } from "../../protocol/async.js";
-import type { ClientReceiver, Transport } from "../../protocol/channel.js";
+import type { Channel, ClientReceiver, Transport } from "../../protocol/channel.js";
 import { ConnectionError, messageOf, printable, quote } from "../../protocol/errors.js";
 import { tooLarge } from "../../protocol/limits.js";
 import { Outbox } from "../outbox.js";
@@ -80,7 +79,7 @@ async function start({ command, args = [], env, cwd }: StdioOptions): Promise<Ch
   }
 }
 
-async function open(options: StdioOptions, receiver: ClientReceiver): Promise<ChildChannel> {
+async function open(options: StdioOptions, receiver: ClientReceiver): Promise<Channel> {
   const child = await start(options);
   const { stderr = "inherit" } = options;
   // For a missing command on Windows, cross-spawn emits "error" in place of "exit".

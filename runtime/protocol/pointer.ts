@@ -1,0 +1,14 @@
+/** JSON Pointers (RFC 6901). */
+
+export const toPointer = (keys: readonly PropertyKey[]): string =>
+  keys.map((key) => `/${String(key).replaceAll("~", "~0").replaceAll("/", "~1")}`).join("");
+
+export const pointerKeys = (pointer: string): string[] =>
+  pointer
+    .split("/")
+    .slice(1)
+    .map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
+
+/** What a JSON Pointer leads to. Inherited members are not followed, since the pointer may be a peer's. */
+export const valueAt = (root: unknown, pointer: string): unknown =>
+  pointerKeys(pointer).reduce((part, key) => (Object.hasOwn(Object(part), key) ? Object(part)[key] : undefined), root);
