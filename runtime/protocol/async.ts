@@ -78,12 +78,13 @@ let turn: Promise<void> | undefined;
 
 /** Resolves once the promise callbacks that are due have all run. Callers share a turn, and so their writes. */
 export function nextTurn(): Promise<void> {
-  turn ??= new Promise((resolve) =>
-    (globalThis.setImmediate ?? setTimeout)(() => {
+  if (!turn) {
+    turn = new Promise((resolve) => (globalThis.setImmediate ?? setTimeout)(() => resolve()));
+    // Not when the timer fires: on Workers it never does if its request ends, and later requests would wait for ever.
+    soon(() => {
       turn = undefined;
-      resolve();
-    }),
-  );
+    });
+  }
   return turn;
 }
 

@@ -1,9 +1,8 @@
-import { FACTS } from "../../../generated/revisions.js";
+import { FACTS, REVISIONS } from "../../../generated/revisions.js";
 import type { AuthInfo, HttpAnswer } from "../../protocol/auth.js";
 import { internalError, invalidRequest, ProtocolError } from "../../protocol/errors.js";
 import { idOf, isObject, kindOf, parse, type Request } from "../../protocol/jsonrpc.js";
 import { MiB, tooLarge } from "../../protocol/limits.js";
-import { isRevision } from "../../protocol/versions.js";
 import { Connection } from "../../server/connection.js";
 import type { Core, Drainable } from "../../server/core.js";
 import { shuttingDown, UnavailableError } from "../../server/errors.js";
@@ -18,6 +17,9 @@ import { SseHttp } from "./sse.js";
 import type { Arrival, HttpExchange, HttpOptions } from "./types.js";
 
 const WELL_KNOWN = "/.well-known/";
+
+const MODERN: unknown[] = /* @__PURE__ */ REVISIONS.filter((revision) => FACTS[revision].era === "modern");
+const namesModern = (reply: Reply) => MODERN.includes(reply.version);
 
 /** The HTTP rules of every revision, for any adapter. Each request chooses its era. */
 export class Endpoint implements Site, Drainable {
@@ -115,12 +117,10 @@ export class Endpoint implements Site, Drainable {
     const piped = reply.http.url.includes("?") && /[?&]sessionId=([^&]+)/.exec(reply.http.url)?.[1];
     if (piped && this.hasSessions) return this.sse.post(piped, message, text, reply);
 
-    const header = reply.header("mcp-protocol-version");
     const request = (isObject(message) ? message : {}) as unknown as Request;
-    const modernHeader = isRevision(header) && FACTS[header].era === "modern";
     const kind = Array.isArray(message) ? "batch" : kindOf(message);
     if (kind instanceof ProtocolError) throw kind;
-    if (!isModern(request) && !modernHeader) {
+    if (!isModern(request) && !namesModern(reply)) {
       if (this.speaksLegacy) return this.legacy.post(message, text, reply);
       if (request.method === "initialize") throw unsupportedVersion(core, request.params?.protocolVersion);
     }
@@ -137,8 +137,8 @@ export class Endpoint implements Site, Drainable {
 
   private other(reply: Reply): Promise<void> | void {
     const { method } = reply.http;
-    const version = reply.header("mcp-protocol-version");
-    const legacy = this.hasSessions && !(isRevision(version) && FACTS[version].era === "modern");
+    const { version } = reply;
+    const legacy = this.hasSessions && !namesModern(reply);
     if (legacy && method === "DELETE") return this.legacy.delete(reply);
     if (!legacy || method !== "GET") {
       return reply.answer(refusal(405, "Send MCP messages by POST", { allow: legacy ? "GET, POST, DELETE" : "POST" }));

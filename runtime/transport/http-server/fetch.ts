@@ -17,6 +17,7 @@ class FetchExchange implements HttpExchange {
   readonly loopback = false;
   readonly method: string;
   readonly url: string;
+  readonly origin: string | undefined;
   private readonly host: string;
   private closed = noop;
   private watching: Timer | undefined;
@@ -31,6 +32,7 @@ class FetchExchange implements HttpExchange {
     this.method = request.method;
     this.host = url.slice(hostAt, pathAt);
     this.url = url.slice(pathAt);
+    this.origin = this.header("origin");
   }
 
   header(name: string): string | undefined {

@@ -30,6 +30,8 @@ function toHost(text: string): string {
 export class Gate {
   private readonly origins: Set<string>;
   private readonly hosts: Set<string> | undefined;
+  /** The latest host that was taken by its name. */
+  private usualHost: string | undefined;
 
   constructor({ allowedOrigins = [], allowedHosts }: HttpOptions) {
     this.origins = new Set(allowedOrigins.map(toOrigin));
@@ -38,10 +40,11 @@ export class Gate {
 
   private takesHost(host: string, arrival: Arrival): boolean {
     const { hosts } = this;
-    if (isLoopbackHost(host)) return true;
-    if (!hosts) return !arrival.loopback;
+    if (host === this.usualHost || (!hosts && !arrival.loopback)) return true;
     const name = host.toLowerCase();
-    return hosts.has("*") || hosts.has(name) || hosts.has(name.replace(/:\d+$/, ""));
+    const taken = isLoopbackHost(host) || ["*", name, name.replace(/:\d+$/, "")].some((each) => hosts?.has(each));
+    if (taken) this.usualHost = host;
+    return taken;
   }
 
   refuse(arrival: Arrival): HttpAnswer | undefined {
@@ -49,7 +52,7 @@ export class Gate {
     if (!this.takesHost(host, arrival)) {
       return refusal(403, `The host ${quote(host)} is not allowed. Add it to the allowedHosts option.`);
     }
-    const origin = arrival.header("origin");
+    const { origin } = arrival;
     if (origin === undefined || this.origins.has(origin) || this.origins.has("*")) return undefined;
     if (isLoopbackHost(host) && isLoopbackHost(origin.replace(/^https?:\/\//, ""))) return undefined;
     return refusal(403, `The origin ${quote(origin)} is not allowed. Add it to the allowedOrigins option.`);
@@ -57,8 +60,7 @@ export class Gate {
 }
 
 /** For a request that has passed the gate. */
-export function corsHeaders(arrival: Arrival): Headers {
-  const origin = arrival.header("origin");
+export function corsHeaders({ origin }: Arrival): Headers {
   if (origin === undefined) return {};
   return {
     "access-control-allow-origin": origin,

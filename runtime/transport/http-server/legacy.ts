@@ -66,7 +66,7 @@ export class LegacyHttp {
     const { core } = this.site;
     const refuse = (status: number, error: ProtocolError) => void reply.fail(status, error, idOf(message));
     const id = reply.header(SESSION_HEADER);
-    const version = reply.header("mcp-protocol-version");
+    const { version } = reply;
     if (version !== undefined && !core.versions.has(version)) return refuse(400, unsupportedVersion(core, version));
     if (id === undefined) {
       return refuse(400, invalidRequest(`The Mcp-Session-Id header is missing. ${missingMeta().message}`));
@@ -132,7 +132,7 @@ export class LegacyHttp {
     const { core } = this.site;
     // Clients older than 2025-06-18 send no version header.
     const assumed = core.versions.has("2025-03-26") ? "2025-03-26" : "2024-11-05";
-    const revision = reply.header("mcp-protocol-version") ?? assumed;
+    const revision = reply.version ?? assumed;
     const known = core.versions.has(revision);
     if (!known && (message as Request).method !== "initialize") {
       reply.fail(400, unsupportedVersion(core, revision), idOf(message));

@@ -14,6 +14,8 @@ import type { Journal } from "./journal.js";
 import type { BodySink, Headers, HttpExchange, HttpOptions } from "./types.js";
 
 const SSE_TYPE = "text/event-stream";
+/** What the specification has clients send. */
+const ACCEPT_BOTH = `${JSON_TYPE}, ${SSE_TYPE}`;
 /** How long a client should wait before it resumes a stream. */
 const RETRY_MS = 500;
 /** Shorter than for a pipe: a stream can be opened again, and cannot hold back what feeds it. */
@@ -53,6 +55,7 @@ export class Reply implements Exchange {
   drain: ((graceMs: number) => Promise<void> | void) | undefined;
   gone = false;
   private done = false;
+  private named: string | undefined;
   private accept: string | undefined;
   private stream: { sink: BodySink; outbox: Outbox } | undefined;
   private place: Place<Reply> | undefined;
@@ -69,9 +72,16 @@ export class Reply implements Exchange {
     return this.http.header(name);
   }
 
+  /** The `MCP-Protocol-Version` header. */
+  get version(): string | undefined {
+    this.named ??= this.header("mcp-protocol-version");
+    return this.named;
+  }
+
   accepts(type: typeof JSON_TYPE | typeof SSE_TYPE, byWildcard = true): boolean {
-    this.accept ??= this.header("accept")?.toLowerCase() || "*/*";
-    const { accept } = this;
+    this.accept ??= this.header("accept") || "*/*";
+    if (this.accept === ACCEPT_BOTH) return true;
+    const accept = this.accept.toLowerCase();
     if (accept.includes(type)) return true;
     return byWildcard && (accept.includes("*/*") || accept.includes(type === SSE_TYPE ? "text/*" : "application/*"));
   }

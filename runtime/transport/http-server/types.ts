@@ -21,6 +21,7 @@ export interface HttpOptions {
 export type Headers = Record<string, string>;
 
 export interface Arrival extends RequestHead {
+  readonly origin: string | undefined;
   /** Whether the listener is bound to a loopback address, if that is known. */
   readonly loopback: boolean;
 }

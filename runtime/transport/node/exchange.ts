@@ -25,11 +25,13 @@ function closeSignal(socket: Socket): AbortSignal {
 export class NodeArrival implements Arrival {
   readonly method: string;
   readonly url: string;
+  readonly origin: string | undefined;
 
   constructor(protected readonly request: IncomingMessage) {
     this.method = request.method ?? "";
     // Express cuts the mount point off `url`.
     this.url = (request as { originalUrl?: string }).originalUrl ?? request.url ?? "/";
+    this.origin = request.headers.origin;
   }
 
   header(name: string): string | undefined {
