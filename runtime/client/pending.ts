@@ -1,5 +1,6 @@
 import { after, type Timer } from "../protocol/async.js";
 import type { Outgoing } from "../protocol/channel.js";
+import type { Turnover } from "../protocol/turnover.js";
 import type { Revision } from "../protocol/versions.js";
 import { TimeoutError } from "./errors.js";
 import type { Settings } from "./settings.js";
@@ -68,7 +69,7 @@ export class Alarm {
   private dueAt = Number.POSITIVE_INFINITY;
 
   constructor(
-    private readonly owner: { pending: Map<unknown, Pending> },
+    private readonly owner: { pending: Turnover<unknown, Pending> },
     private readonly giveUp: (pending: Pending, error: Error) => void,
   ) {}
 

@@ -16,6 +16,7 @@ import {
   type Response,
 } from "../protocol/jsonrpc.js";
 import { overLimit } from "../protocol/limits.js";
+import { Turnover } from "../protocol/turnover.js";
 import type { Revision } from "../protocol/versions.js";
 import { ExpiredError, InvalidResponseError, TimeoutError } from "./errors.js";
 import { Alarm, Pending } from "./pending.js";
@@ -38,7 +39,7 @@ interface Envelope {
 /** JSON-RPC over one open channel: it pairs responses with requests, and fails them all when the channel ends. */
 export class Rpc implements ClientReceiver {
   readonly messageBytes: number;
-  pending = new Map<unknown, Pending>();
+  readonly pending = new Turnover<unknown, Pending>();
   channel!: Channel;
   listener: Listener | undefined;
   /** Answers the server's requests. A modern server sends none. */
@@ -128,12 +129,8 @@ export class Rpc implements ClientReceiver {
   private settle(pending: Pending, answered: boolean): boolean {
     if (pending.settled) return false;
     pending.settled = true;
-    this.pending.delete(pending.id);
-    if (this.pending.size === 0) {
-      this.alarm.stop();
-      // An old Map's discarded tables keep the requests that passed through them alive until a full collection.
-      this.pending = new Map();
-    }
+    this.pending.take(pending.id);
+    if (this.pending.size === 0) this.alarm.stop();
     if (pending.onAbort) offAbort(pending.options.signal as AbortSignal, pending.onAbort);
     pending.onSettled?.(answered);
     if (this.waiting.size > 0 && !this.waiting.delete(pending)) queueMicrotask(() => this.sendWaiting());
@@ -222,7 +219,7 @@ export class Rpc implements ClientReceiver {
 
   /** Only requests that are under way now can be what the person is being asked about. */
   async hold<T>(waiting: Promise<T>): Promise<T> {
-    const held = [...this.pending.values()];
+    const held = this.pending.values();
     this.holds++;
     for (const pending of held) pending.pause();
     try {

@@ -96,9 +96,9 @@ export class ServerRequests {
     const asked = toInputRequest(request);
     const answering = this.answerer()?.ask(asked, signal) ?? answer(this.settings, asked, signal);
     const ofTask = metaOf(request.params)?.[Meta.relatedTask];
-    const calls = [...this.rpc.pending.values()].filter(({ method }) =>
-      ofTask ? method === "tasks/result" : canAsk(method),
-    );
+    const calls = this.rpc.pending
+      .values()
+      .filter(({ method }) => (ofTask ? method === "tasks/result" : canAsk(method)));
     try {
       const response = await this.rpc.hold(abortable(answering, signal));
       return convert(methods[asked.method].result, response, CURRENT, this.server.revision);

@@ -145,7 +145,7 @@ export abstract class Wire implements Listener {
     const { settings } = this;
     const wanted =
       reaches(params.level, settings.logLevel) ||
-      [...this.rpc.pending.values()].some(({ options }) => reaches(params.level, options.logLevel));
+      this.rpc.pending.values().some(({ options }) => reaches(params.level, options.logLevel));
     if (wanted) settings.tell(settings.options.onLog, params);
   }
 

@@ -163,6 +163,8 @@ export class Connection {
   /** Refuses new requests, ends subscriptions, and gives running calls some time. */
   async drain(graceMs: number): Promise<void> {
     this.closing = true;
+    // A handler that starts the shutdown is among the calls only once it has returned.
+    await Promise.resolve();
     for (const call of this.calls) call.wrapUp?.();
     const { onIdle } = this;
     const idle = new Promise<void>((resolve) => {

@@ -107,18 +107,19 @@ function resume(call: Call): MaybePromise<void> {
   });
 }
 
-async function sealRound(call: Call, result: mcp.InputRequiredResult): Promise<Json> {
-  const carried = await endRound(call, result);
-  return set(result, "requestState", await call.core.sealer.seal(carried, binding(call, sentParams(call))));
-}
+const sealRound = (call: Call, result: mcp.InputRequiredResult): MaybePromise<string> =>
+  chain(endRound(call, result), (carried) => call.core.sealer.seal(carried, binding(call, sentParams(call))));
 
 function signed(call: Call, result: Json): Text {
-  const { signature } = call.core;
-  return serialise(call, set(result, "_meta", result._meta ? { ...signature, ...result._meta } : signature));
+  const { meta, json } = call.core.signature;
+  if (result._meta === undefined && call.revision === CURRENT) return serialise(call, result, { meta: json });
+  return serialise(call, set(result, "_meta", { ...meta, ...metaOf(result) }));
 }
 
-const finish = (call: Call, result: Json): MaybePromise<Text> =>
-  isInputRequired(result) ? sealRound(call, result).then((sealed) => signed(call, sealed)) : signed(call, result);
+function finish(call: Call, result: Json): MaybePromise<Text> {
+  if (!isInputRequired(result)) return signed(call, result);
+  return chain(sealRound(call, result), (sealed) => signed(call, set(result, "requestState", sealed)));
+}
 
 export const modern: Era = {
   admit(connection, request, text, exchange) {

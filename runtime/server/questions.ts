@@ -2,10 +2,12 @@ import { after, background, type Timer } from "../protocol/async.js";
 import { internalError } from "../protocol/errors.js";
 import { encodeNotification, encodeRequest, errorOf, type Response } from "../protocol/jsonrpc.js";
 import { overLimit } from "../protocol/limits.js";
+import { Turnover } from "../protocol/turnover.js";
 import type { Call } from "./call.js";
 import { newId } from "./id.js";
 
 interface Question {
+  id: string;
   call: Call;
   method: string;
   timer: Timer;
@@ -15,25 +17,24 @@ interface Question {
 
 /** The requests that the server has sent to a legacy client, until they are answered. */
 export class Questions {
-  private readonly open = new Map<unknown, Question>();
+  private readonly open = new Turnover<unknown, Question>();
 
   ask(call: Call, method: string, params: object | undefined): Promise<unknown> {
     if (call.aborted) return Promise.reject(call.signal.reason);
     // Other instances ask within the same session, so a counter would not be unique.
     const id = newId();
     const { inputTimeoutMs } = call.core.limits;
-    const late = overLimit(`The client did not answer ${method} in time`, "inputTimeoutMs", inputTimeoutMs);
+    const late = () => overLimit(`The client did not answer ${method} in time`, "inputTimeoutMs", inputTimeoutMs);
     return new Promise((resolve, reject) => {
       call.exchange.send(encodeRequest(id, method, params));
-      const timer = background(after(inputTimeoutMs, () => this.withdraw(call, late)));
-      this.open.set(id, { call, method, timer, resolve, reject });
+      const timer = background(after(inputTimeoutMs, () => this.withdraw(call, late())));
+      this.open.set(id, { id, call, method, timer, resolve, reject });
     });
   }
 
   private take(id: unknown): Question | undefined {
-    const question = this.open.get(id);
+    const question = this.open.take(id);
     clearTimeout(question?.timer);
-    this.open.delete(id);
     return question;
   }
 
@@ -46,9 +47,10 @@ export class Questions {
 
   /** Gives up on the questions of one call, or of all, and tells the client so. */
   withdraw(call: Call | undefined, reason = "The call has ended"): void {
-    for (const [requestId, question] of this.open) {
+    for (const question of this.open.values()) {
       if (call && question.call !== call) continue;
-      this.take(requestId);
+      const { id: requestId } = question;
+      if (!this.take(requestId)) continue;
       const { ended, exchange } = question.call;
       if (!ended) exchange.send(encodeNotification("notifications/cancelled", { requestId, reason }));
       question.reject(internalError(reason));

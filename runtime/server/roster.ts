@@ -21,10 +21,7 @@ export class Place<T> {
   }
 }
 
-/**
- * A collection for members that come and go quickly. A `Set` hashes each, and once it is old, its discarded tables
- * keep all that passed through them alive until a full collection.
- */
+/** A collection for members that come and go quickly. Unlike a `Set`, it hashes nothing and discards no tables. */
 export class Roster<T> {
   size = 0;
   last: Place<T> | undefined;

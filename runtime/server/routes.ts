@@ -86,5 +86,6 @@ export function checkRequest(call: Call): void {
   if (!route.request?.check(request)) return;
   const { check, type, shapes } = route.request;
   const refuse = (fault: string) => invalidParams(`Invalid ${method} request: ${fault}`);
-  call.params = accept(request, check, type, shapes, refuse).params;
+  const mended = accept(request, check, type, shapes, refuse);
+  [call.params, call.text] = [mended.params, JSON.stringify(mended)];
 }

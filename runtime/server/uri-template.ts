@@ -1,4 +1,7 @@
 /** Matches URIs against RFC 6570 templates. The RFC defines only expansion, so ambiguous cases are decided here. */
+import { put } from "../protocol/translation/copy.js";
+
+export type Variables = Record<string, string | string[]>;
 
 interface Variable {
   name: string;
@@ -73,8 +76,14 @@ function parse(template: string): Part[] {
   return parts;
 }
 
+/** Compares from the end, since a server's templates tend to begin alike. */
 function afterLead({ leads }: Part, uri: string, at: number): number {
-  for (const lead of leads) if (uri.startsWith(lead, at)) return at + lead.length;
+  for (const lead of leads) {
+    let left = lead.length;
+    if (at + left > uri.length) continue;
+    while (left > 0 && uri.charCodeAt(at + left - 1) === lead.charCodeAt(left - 1)) left--;
+    if (left === 0) return at + lead.length;
+  }
   return -1;
 }
 
@@ -159,28 +168,31 @@ export class UriTemplate {
   }
 
   /** The decoded variables. Optional ones that the URI lacks are left out; exploded ones are always arrays. */
-  match(uri: string): Record<string, string | string[]> | undefined {
+  match(uri: string): Variables | undefined {
     const start = this.#head ? afterLead(this.#head, uri, 0) : 0;
     const texts = start < 0 ? undefined : divide(this.#parts, uri.slice(start));
-    if (!texts) return undefined;
-    const found = new Map<string, string | string[]>();
+    return texts && this.#read(texts);
+  }
+
+  #read(texts: (string | undefined)[]): Variables | undefined {
+    const found: Variables = {};
     for (const [index, part] of this.#parts.entries()) {
       const text = texts[index];
       for (const variable of part.variables) {
         const values = text === undefined ? [] : valuesOf(part, variable, text).map(decode);
         const [value] = values;
-        if (variable.explode) found.set(variable.name, values);
+        if (variable.explode) put(found, variable.name, values);
         else if (value !== undefined) {
           if (value.length > variable.max && [...value].length > variable.max) return undefined;
           // A repeated variable, as in `{hash:2}/{hash}`, must agree with itself.
-          const earlier = String(found.get(variable.name) ?? value);
+          const earlier = Object.hasOwn(found, variable.name) ? String(found[variable.name]) : value;
           const [short, long] = earlier.length < value.length ? [earlier, value] : [value, earlier];
           if (long !== short && !(long.startsWith(short) && this.#isCut(variable.name))) return undefined;
-          found.set(variable.name, long);
+          put(found, variable.name, long);
         }
       }
     }
-    return Object.fromEntries(found);
+    return found;
   }
 
   #isCut(name: string): boolean {
@@ -203,5 +215,5 @@ type VariablesOf<E> = Record<Scalar<RequiredSpecs<E>>, string> &
 
 /** What `match` gives for a template: `{x}` and `{+x}` are always there, and `{x*}` is an array. */
 export type TemplateVariables<T extends string> = string extends T
-  ? Record<string, string | string[]>
+  ? Variables
   : { [Name in keyof VariablesOf<Expressions<T>>]: VariablesOf<Expressions<T>>[Name] };

@@ -1,4 +1,5 @@
 /** What happens over time: notifications, changes, requests that pile up, and shutdown. */
+import { setTimeout as sleep } from "node:timers/promises";
 import { Server } from "mcpwright/server";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
@@ -130,5 +131,16 @@ everywhere(
   },
   { peers: { stdio: PEERS.stdio, WebSocket: PEERS.WebSocket } },
 );
+
+everywhere("a handler that starts the shutdown still gets its answer out", async (open) => {
+  let closed;
+  const server = new Server({ name: "s", version: "1" }).tool("stop", {}, async () => {
+    closed = server.close();
+    await sleep(30);
+    return "bye";
+  });
+  assert.is(await (await open(server)).say("stop"), "bye");
+  await closed;
+});
 
 test.run();

@@ -54,6 +54,17 @@ modernly("requestState is unreadable, and opens only for the call that it came f
   assert.is((await retry(peer, state, { arguments: { b: "2", a: "1" } })).result.content[0].text, "swordfish 0");
 });
 
+modernly("state that has just been issued is bound as tightly, and opens again", async (open) => {
+  const peer = await open(vault(), able);
+  const others = [{ a: "1" }, { ...args, c: "3" }, { a: "1", b: 2 }, { a: "1", b: ["2"] }, { a: "1", c: "2" }];
+  for (const changes of [{ name: "other" }, ...others.map((other) => ({ arguments: other }))]) {
+    const state = await stateFrom(peer);
+    await assertRefused(() => retry(peer, state, changes), "another name, other arguments");
+  }
+  const state = await stateFrom(peer);
+  for (const _ of [1, 2]) assert.is((await retry(peer, state)).result.content[0].text, "swordfish 0");
+});
+
 modernly("requestState expires", async (open) => {
   const peer = await open(vault({ limits: { inputTimeoutMs: 10 } }), able);
   const state = await stateFrom(peer);

@@ -30,3 +30,14 @@ export function clone(value: unknown, keysOf: (object: object) => string[] = Obj
   for (const key of keysOf(value)) put(copy, key, clone((value as Members)[key], keysOf));
   return copy;
 }
+
+/** Whether two values of parsed JSON are equal, whatever the order of their members. */
+export function equal(a: unknown, b: unknown): boolean {
+  if (typeof a !== "object" || typeof b !== "object" || a === null || b === null) return a === b;
+  if (Array.isArray(a) || Array.isArray(b)) {
+    return Array.isArray(a) && Array.isArray(b) && a.length === b.length && a.every((item, at) => equal(item, b[at]));
+  }
+  const keys = Object.keys(a);
+  const same = (key: string) => Object.hasOwn(b, key) && equal((a as Members)[key], (b as Members)[key]);
+  return keys.length === Object.keys(b).length && keys.every(same);
+}

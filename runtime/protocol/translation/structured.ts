@@ -1,23 +1,17 @@
 /** Moves structured output into the JSON text block that every revision can read. */
 import { isObject } from "../jsonrpc.js";
-import { type Members, omit } from "./copy.js";
+import { equal, type Members, omit } from "./copy.js";
 import { TranslationError, type Trip } from "./trip.js";
 
-/** The same text for equal values, whatever the order of their members. */
-const canonical = (json: string): string =>
-  JSON.stringify(JSON.parse(json), (_, part) =>
-    isObject(part) ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => (a < b ? -1 : 1))) : part,
-  );
-
 function holds(content: unknown[], json: string): boolean {
-  let wanted: string | undefined;
+  let wanted: unknown;
   return content.some((block) => {
     if (!isObject(block) || block.type !== "text" || typeof block.text !== "string") return false;
     if (block.text === json) return true;
     if (block.text.trimStart()[0] !== json[0]) return false;
     try {
-      wanted ??= canonical(json);
-      return canonical(block.text) === wanted;
+      wanted ??= JSON.parse(json);
+      return equal(JSON.parse(block.text), wanted);
     } catch {
       return false;
     }

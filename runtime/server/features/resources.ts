@@ -6,7 +6,7 @@ import { isObject, type Json } from "../../protocol/jsonrpc.js";
 import type { Call, Visitor } from "../call.js";
 import { attempt, isInputRequired } from "../input/round.js";
 import type { Access, CacheHint, Completer, Context, Draft } from "../types.js";
-import { isTemplate, type TemplateVariables, UriTemplate } from "../uri-template.js";
+import { isTemplate, type TemplateVariables, UriTemplate, type Variables } from "../uri-template.js";
 import { define } from "./definitions.js";
 import { admit, type Entry, isVisible } from "./registry.js";
 
@@ -27,8 +27,6 @@ export type ResourceHandler<U extends string> = (
   | mcp.InputRequiredResult
   | null
 >;
-
-type Variables = Record<string, string | string[]>;
 
 export interface ResourceEntry extends Entry {
   readonly mimeType: string | undefined;

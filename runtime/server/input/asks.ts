@@ -3,7 +3,7 @@ import { resultsFromClient } from "../../../generated/2026-07-28/inbound.js";
 import { methods } from "../../../generated/2026-07-28/methods.js";
 import type * as mcp from "../../../generated/2026-07-28/types.js";
 import type { Check } from "../../../generated/check-support.js";
-import { noop } from "../../protocol/async.js";
+import { chain, type MaybePromise, noop } from "../../protocol/async.js";
 import { ErrorCode, invalidParams, ProtocolError, quote } from "../../protocol/errors.js";
 import { capabilityName, missingCapabilities } from "../../protocol/input.js";
 import type { Json } from "../../protocol/jsonrpc.js";
@@ -34,14 +34,18 @@ function ask<Answer, T>(
   round: Round,
   key: string,
   request: mcp.InputRequest,
-  read: (answer: Answer) => T | Promise<T>,
-) {
-  const asked = (async () => {
+  read: (answer: Answer) => MaybePromise<T>,
+): Promise<T> {
+  let asked: Promise<T>;
+  try {
     const answer = round.answer(key);
-    if (answer !== undefined) return read(acceptAnswer(key, request, answer));
-    requireCapability(round.call, request);
-    return round.request(key, request);
-  })();
+    if (answer === undefined) requireCapability(round.call, request);
+    asked = Promise.resolve(
+      answer === undefined ? round.request(key, request) : read(acceptAnswer(key, request, answer)),
+    );
+  } catch (error) {
+    asked = Promise.reject(error);
+  }
   // A handler that awaits two asks in turn never gets to the second.
   asked.catch(noop);
   return asked;
@@ -60,11 +64,12 @@ export function elicit(
       ? { message, requestedSchema: form.requested }
       : { mode: "url", message, url: (params as Json).url as string },
   };
-  return ask(round, key, request, async ({ action, content = {} }: mcp.ElicitResult) => {
+  return ask(round, key, request, ({ action, content = {} }: mcp.ElicitResult) => {
     if (!form || action !== "accept") return { action } as Elicited<unknown>;
-    const checked = await form.check(content);
-    if (checked.issues) throw badAnswer(key, describeIssues(checked.issues));
-    return { action, content: checked.value };
+    return chain(form.check(content), (checked): Elicited<unknown> => {
+      if (checked.issues) throw badAnswer(key, describeIssues(checked.issues));
+      return { action, content: checked.value };
+    });
   });
 }
 

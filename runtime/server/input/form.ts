@@ -50,9 +50,8 @@ const plainForms = new Map<string, Form>();
 
 export function formOf(schema: UserSchema): Form {
   if (!isObject(schema) || "~standard" in schema) {
-    const form = standardForms.get(schema) ?? toForm(schema);
-    standardForms.set(schema, form);
-    return form;
+    if (!standardForms.has(schema)) standardForms.set(schema, toForm(schema));
+    return standardForms.get(schema) as Form;
   }
   const text = JSON.stringify(schema);
   const form = plainForms.get(text) ?? toForm(schema);

@@ -1,6 +1,6 @@
 import type { InputRequest, InputRequiredResult, InputResponses } from "../../../generated/2026-07-28/types.js";
 import { isThenable, type MaybePromise, nextTurn, noop } from "../../protocol/async.js";
-import { clone } from "../../protocol/translation/copy.js";
+import { clone, put } from "../../protocol/translation/copy.js";
 import type { Call } from "../call.js";
 
 /** What passes from one run of a handler to the next. */
@@ -53,13 +53,12 @@ export class Round {
     // `once` work that is under way is waited for, so an ask within it must let it end.
     if (this.closed) return this.working.size > 0 ? nextTurn().then(() => Promise.reject(PENDING)) : this.halt();
     this.requests.set(key, request);
-    if (!this.closing) {
-      this.closing = nextTurn().then(() => {
+    this.closing ??= new Promise((_, reject) =>
+      nextTurn().then(() => {
         this.closed = true;
-        throw PENDING;
-      });
-      this.closing.catch(noop);
-    }
+        reject(PENDING);
+      }),
+    );
     return this.closing;
   }
 
@@ -95,16 +94,20 @@ export class Round {
     return isInputRequired(value) && this.asked !== undefined && value.inputRequests === this.asked;
   }
 
-  async result(): Promise<InputRequiredResult> {
-    await this.closing?.catch(noop);
-    this.asked = Object.fromEntries(this.requests);
-    return { resultType: "input_required", inputRequests: this.asked };
+  /** The requests, once no more can join them. */
+  result(): MaybePromise<InputRequiredResult> {
+    const finish = (): InputRequiredResult => {
+      this.asked = {};
+      for (const [key, request] of this.requests) put(this.asked, key, request);
+      return { resultType: "input_required", inputRequests: this.asked };
+    };
+    return this.closing && !this.closed ? this.closing.catch(finish) : finish();
   }
 
   /** Waits for `once` work that is under way, so that it is not done again. */
-  async carry(state: string | undefined): Promise<Carried> {
+  carry(state: string | undefined): MaybePromise<Carried> {
     this.closed = true;
-    while (this.working.size > 0) await Promise.allSettled(this.working.values());
+    if (this.working.size > 0) return Promise.allSettled(this.working.values()).then(() => this.carry(state));
     return { rounds: this.carried.rounds + 1, answers: [...this.answers], once: [...this.values], state };
   }
 }

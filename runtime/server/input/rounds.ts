@@ -1,30 +1,24 @@
 /** Going from one run of a handler to the next. */
-import { methods } from "../../../generated/2026-07-28/methods.js";
 import type { InputRequests, InputRequiredResult, InputResponses } from "../../../generated/2026-07-28/types.js";
-import type { MaybePromise } from "../../protocol/async.js";
+import { chain, type MaybePromise } from "../../protocol/async.js";
 import { internalError } from "../../protocol/errors.js";
 import type { Json, Request } from "../../protocol/jsonrpc.js";
 import { overLimit } from "../../protocol/limits.js";
-import { withoutNulls } from "../../protocol/translation/index.js";
-import { CURRENT } from "../../protocol/versions.js";
 import type { Call } from "../call.js";
 import { requireCapability } from "./asks.js";
 import { type Carried, isInputRequired, Round } from "./round.js";
 
 /** The params as the client sent them, whatever handlers have done to `call.params`. */
-export function sentParams({ method, text }: Call): Json {
-  const { message } = methods[method as keyof typeof methods];
-  const sent = JSON.parse(text);
-  return ((text.includes("null") ? withoutNulls(message, sent, CURRENT) : sent) as Request).params ?? {};
-}
+export const sentParams = ({ text }: Pick<Call, "text">): Json => (JSON.parse(text) as Request).params ?? {};
 
 /** Ends a run that needs input, provided that the client can give it. */
-export async function endRound(call: Call, result: InputRequiredResult): Promise<Carried> {
+export function endRound(call: Call, result: InputRequiredResult): MaybePromise<Carried> {
   for (const request of Object.values(result.inputRequests ?? {})) requireCapability(call, request);
-  const carried = await call.asking.carry(result.requestState);
-  const { inputRounds } = call.core.limits;
-  if (carried.rounds <= inputRounds) return carried;
-  throw internalError(overLimit("The call asked for input too often", "inputRounds", inputRounds));
+  return chain(call.asking.carry(result.requestState), (carried) => {
+    const { inputRounds } = call.core.limits;
+    if (carried.rounds <= inputRounds) return carried;
+    throw internalError(overLimit("The call asked for input too often", "inputRounds", inputRounds));
+  });
 }
 
 /** Gathers the input itself and runs again, until there is a final result. */

@@ -1,10 +1,11 @@
-import { rescue } from "../../protocol/async.js";
+import { chain, type MaybePromise, rescue } from "../../protocol/async.js";
 import { toBase64 } from "../../protocol/base64.js";
 import { invalidParams } from "../../protocol/errors.js";
 import { overLimit } from "../../protocol/limits.js";
 import { clone } from "../../protocol/translation/copy.js";
 import type { State } from "../state/state.js";
 import type { Aead } from "./aead.js";
+import { Issued } from "./issued.js";
 
 const VERSION = "v1";
 
@@ -30,6 +31,10 @@ const canonical = (value: unknown): string => JSON.stringify(clone(value, (objec
 const refuse = (cause: string) =>
   invalidParams(`requestState is not valid: ${cause}. Start the call again without it.`);
 
+function forged(): never {
+  throw refuse("it was altered, or belongs to a call with another name, other arguments or another user");
+}
+
 /**
  * Encrypts and authenticates `requestState`, as `v1.<key id>.<base64 of IV and AES-256-GCM ciphertext>`. Without a
  * secret each instance makes its own, and leaves it in the store for as long as state sealed with it may come back.
@@ -37,8 +42,9 @@ const refuse = (cause: string) =>
 export class Sealer {
   private readonly secrets: readonly string[];
   private own: string | undefined;
-  private keys: Promise<Key[]> | undefined;
+  private keys: MaybePromise<Key[]> | undefined;
   private readonly fetched = new Map<string, Key>();
+  private readonly issued = new Issued();
 
   constructor(
     private readonly state: State,
@@ -51,16 +57,18 @@ export class Sealer {
     }
   }
 
-  private ownKeys(): Promise<Key[]> {
+  /** The keys of the secrets, or else of one that this instance makes. */
+  private ownKeys(): MaybePromise<Key[]> {
     if (this.secrets.length === 0) this.own ??= toBase64(crypto.getRandomValues(new Uint8Array(32)));
-    this.keys ??= Promise.all((this.own ? [this.own] : this.secrets).map(derive));
+    this.keys ??= Promise.all((this.own ? [this.own] : this.secrets).map(derive)).then((keys) => {
+      this.keys = keys;
+      return keys;
+    });
     return this.keys;
   }
 
-  private async find(id: string): Promise<Key | undefined> {
-    const known = (await this.ownKeys()).find((key) => key.id === id) ?? this.fetched.get(id);
-    if (known || !this.own) return known;
-    const secret = await this.state.get<string>(`key:${id}`);
+  private async fetch(id: string): Promise<Key | undefined> {
+    const secret = this.own && (await this.state.get<string>(`key:${id}`));
     if (secret === undefined) return undefined;
     const key = await derive(secret);
     if (this.fetched.size >= 1000) this.fetched.clear();
@@ -68,31 +76,46 @@ export class Sealer {
     return key;
   }
 
-  /** The text opens only with an equal `binding`. */
-  async seal(value: unknown, binding: unknown): Promise<string> {
-    const [{ id, cipher }] = (await this.ownKeys()) as [Key];
-    if (this.own) await this.state.set(`key:${id}`, this.own, 2 * this.lifeMs);
-    const plain = JSON.stringify([Date.now() + this.lifeMs, value]);
-    return `${VERSION}.${id}.${await cipher.seal(plain, canonical([VERSION, binding]))}`;
+  private find(id: string): MaybePromise<Key | undefined> {
+    return chain(this.ownKeys(), (keys) => keys.find((key) => key.id === id) ?? this.fetched.get(id) ?? this.fetch(id));
   }
 
-  async open<T>(sealed: string, binding: unknown): Promise<T> {
+  /** The key to seal with, once the other instances can find it. */
+  private sealingKey(): MaybePromise<Key> {
+    return chain(this.ownKeys() as MaybePromise<[Key]>, ([key]) =>
+      chain(this.own ? this.state.set(`key:${key.id}`, this.own, 2 * this.lifeMs) : undefined, () => key),
+    );
+  }
+
+  /** The text opens only with an equal `binding`. */
+  seal(value: unknown, binding: unknown): MaybePromise<string> {
+    return chain(this.sealingKey(), ({ id, cipher }) => {
+      const plain = JSON.stringify([Date.now() + this.lifeMs, value]);
+      const bound = canonical([VERSION, binding]);
+      return chain(cipher.seal(plain, bound), (body) => {
+        const sealed = [VERSION, id, body].join(".");
+        this.issued.keep(sealed, plain, binding, bound.length);
+        return sealed;
+      });
+    });
+  }
+
+  private decrypt(sealed: string, binding: unknown): MaybePromise<string> {
     const [version, id = "", body, extra] = sealed.split(".", 4);
     if (version !== VERSION || id.length !== 12 || !body || extra !== undefined) {
       throw refuse("it was altered, or this server did not issue it");
     }
-    const key = await this.find(id);
-    if (!key) {
+    return chain(this.find(id), (key) => {
+      if (key) return rescue(() => key.cipher.open(body, canonical([VERSION, binding])), forged);
       throw refuse("its key is unknown here. It is old, or comes from an instance with another `secret` or `store`");
-    }
-    const plain = await rescue(
-      () => key.cipher.open(body, canonical([VERSION, binding])),
-      () => {
-        throw refuse("it was altered, or belongs to a call with another name, other arguments or another user");
-      },
-    );
-    const [expiresAt, value] = JSON.parse(plain);
-    if (Date.now() > expiresAt) throw refuse(overLimit("it has expired", "inputTimeoutMs", this.lifeMs));
-    return value;
+    });
+  }
+
+  open<T>(sealed: string, binding: unknown): MaybePromise<T> {
+    return chain(this.issued.take(sealed, binding) ?? this.decrypt(sealed, binding), (plain) => {
+      const [expiresAt, value] = JSON.parse(plain);
+      if (Date.now() > expiresAt) throw refuse(overLimit("it has expired", "inputTimeoutMs", this.lifeMs));
+      return value as T;
+    });
   }
 }

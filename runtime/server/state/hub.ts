@@ -1,5 +1,6 @@
 import { after, background, type MaybePromise, noop, type Timer } from "../../protocol/async.js";
 import { MiB } from "../../protocol/limits.js";
+import { Turnover } from "../../protocol/turnover.js";
 import { Roster } from "../roster.js";
 import type { State } from "./state.js";
 
@@ -19,7 +20,7 @@ type Listener = (event: HubEvent) => void;
 
 /** Carries events by topic to listeners on this instance at once, and through the store to the other instances. */
 export class Hub {
-  private readonly listeners = new Map<string, Roster<Listener>>();
+  private readonly listeners = new Turnover<string, Roster<Listener>>();
   private subscription: Promise<() => void> | undefined;
   private origin: string | undefined;
   private changes = 0;
@@ -64,7 +65,7 @@ export class Hub {
     const place = roster.add(listener);
     if (roster.size === 1) this.listeners.set(topic, roster);
     return () => {
-      if (place.leave() && roster.size === 0) this.listeners.delete(topic);
+      if (place.leave() && roster.size === 0) this.listeners.take(topic);
     };
   }
 
@@ -79,7 +80,7 @@ export class Hub {
   }
 
   private gap(): void {
-    for (const topic of [...this.listeners.keys()]) this.deliver({ topic, gap: true });
+    for (const topic of this.listeners.keys()) this.deliver({ topic, gap: true });
   }
 
   /** Rejects if the other instances could not be told. */

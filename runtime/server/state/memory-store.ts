@@ -18,6 +18,14 @@ interface History extends Expiring {
 class Members extends Map<string, number> {
   due = Number.POSITIVE_INFINITY;
 
+  /** A member that is there already moves to the end. */
+  append(member: string, expiresAt: number): this {
+    const { size } = this;
+    if (this.set(member, expiresAt).size === size && this.delete(member)) this.set(member, expiresAt);
+    this.due = Math.min(this.due, expiresAt);
+    return this;
+  }
+
   sweep(now: number): this {
     if (now < this.due) return this;
     this.due = Number.POSITIVE_INFINITY;
@@ -96,18 +104,13 @@ export function memoryStore(): Store {
       return record?.value;
     },
     delete(key) {
-      records.delete(key);
-      sets.delete(key);
-      forget(key);
+      if (!records.delete(key) && !sets.delete(key)) forget(key);
     },
 
     add(key, member, ttlMs) {
       const now = Date.now();
-      const set = sets.get(key)?.sweep(now) ?? new Members();
-      sets.set(key, set);
-      set.delete(member);
-      set.set(member, now + ttlMs);
-      set.due = Math.min(set.due, now + ttlMs);
+      if (!sets.has(key)) sets.set(key, new Members());
+      const set = (sets.get(key) as Members).sweep(now).append(member, now + ttlMs);
       sweepLater();
       return set.size;
     },

@@ -1,10 +1,12 @@
-import { after, background, backoff, isThenable, type MaybePromise } from "../../protocol/async.js";
+import { after, background, backoff, chain, isThenable, type MaybePromise } from "../../protocol/async.js";
 import { ProtocolError } from "../../protocol/errors.js";
 import { UnavailableError } from "../errors.js";
 import type { Store, Subscriber } from "./store.js";
 
 /** Every record and published message is `{ v, data }`, so that later releases can tell what they read. */
 const VERSION = 1;
+
+const TAKEN_BATCH = 256;
 
 const wrap = (data: unknown) => ({ v: VERSION, data });
 
@@ -100,19 +102,16 @@ export class State {
   }
 
   /** Removes one of the set's oldest members. They are read in batches, so that callers do not race for the same one. */
-  async take(key: string): Promise<string | undefined> {
-    for (;;) {
-      const oldest = this.oldest.get(key);
-      const member = oldest?.shift();
-      if (oldest?.length === 0) this.oldest.delete(key);
-      if (member === undefined) {
-        const members = await this.members(key, 64);
-        if (members.length === 0) return undefined;
-        if (!this.oldest.has(key)) this.oldest.set(key, members);
-      } else if (await this.remove(key, member)) {
-        return member;
-      }
-    }
+  take(key: string): MaybePromise<string | undefined> {
+    const oldest = this.oldest.get(key);
+    const member = oldest?.pop();
+    if (oldest?.length === 0) this.oldest.delete(key);
+    if (member !== undefined) return chain(this.remove(key, member), (removed) => (removed ? member : this.take(key)));
+    return chain(this.members(key, TAKEN_BATCH), (members) => {
+      if (members.length === 0) return undefined;
+      if (!this.oldest.has(key)) this.oldest.set(key, members.toReversed());
+      return this.take(key);
+    });
   }
 
   members(key: string, limit?: number): MaybePromise<string[]> {

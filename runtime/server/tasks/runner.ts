@@ -10,32 +10,23 @@ import {
   unawaited,
   within,
 } from "../../protocol/async.js";
-import type { Json } from "../../protocol/jsonrpc.js";
-import { overLimit } from "../../protocol/limits.js";
+import { encodeRequest, type Json } from "../../protocol/jsonrpc.js";
 import { isFinal } from "../../protocol/tasks.js";
 import { Call, type Exchange } from "../call.js";
 import type { Drainable } from "../core.js";
-import { shuttingDown, UnavailableError } from "../errors.js";
+import { shuttingDown } from "../errors.js";
 import { runTool, type ToolEntry, withArguments } from "../features/tools.js";
-import { newId } from "../id.js";
 import { attempt, type Carried, isInputRequired, Round } from "../input/round.js";
-import { untilComplete } from "../input/rounds.js";
+import { sentParams, untilComplete } from "../input/rounds.js";
 import { disclose, settle } from "../results.js";
-import { insist, type State } from "../state/state.js";
-import {
-  changeTask,
-  deliveredKey,
-  ending,
-  failure,
-  indexKey,
-  memberOf,
-  type TaskRecord,
-  taskKey,
-  tellSession,
-  toHandle,
-} from "./record.js";
+import { insist } from "../state/state.js";
+import { createRecord, type TaskOptions } from "./create.js";
+import { changeTask, ending, failure, type TaskRecord, taskKey, tellSession, toHandle } from "./record.js";
 
 const STATUS_INTERVAL_MS = 200;
+
+/** The request as a task sees it. */
+type Seen = Pick<Call, "params" | "text">;
 
 type Work = (task: TaskCall) => MaybePromise<Json>;
 
@@ -50,7 +41,7 @@ class TaskCall extends Call implements Drainable {
 
   constructor(
     origin: Call,
-    text: string,
+    { params, text }: Seen,
     private readonly record: TaskRecord,
     run: Work,
     private readonly related: Json | undefined,
@@ -65,7 +56,14 @@ class TaskCall extends Call implements Drainable {
       send: (notification) => tellSession(core, record, notification),
       end: noop,
     };
-    super(origin.connection, origin.peer, exchange, JSON.parse(text), text, origin.route);
+    super(
+      origin.connection,
+      origin.peer,
+      exchange,
+      { id: origin.id, method: origin.method, params },
+      text,
+      origin.route,
+    );
     Object.assign(this.locals, origin.locals);
     this.detach = core.attach(this, core.tasks);
     this.finished = this.work(run);
@@ -180,60 +178,12 @@ class TaskCall extends Call implements Drainable {
   }
 }
 
-interface TaskOptions {
-  ttlMs?: number | undefined;
-  /** For a legacy task: its session, and the `_meta` that marks a message as the task's. */
-  session?: string;
-  related?: (taskId: string) => Json;
-}
-
-/** Makes room by forgetting the task whose outcome was fetched the longest ago. */
-async function reclaim(state: State, principal: string | undefined): Promise<boolean> {
-  for (;;) {
-    const member = await state.take(deliveredKey(principal));
-    if (member === undefined) return false;
-    await state.delete(taskKey(member.slice(0, member.indexOf(" "))));
-    if (await state.remove(indexKey(principal), member)) return true;
-  }
-}
-
-async function createRecord(call: Call, options: TaskOptions): Promise<TaskRecord> {
-  const { core, auth } = call;
-  const { state, limits } = core;
-  const now = Date.now();
-  const wantedMs = options.ttlMs && options.ttlMs > 0 ? options.ttlMs : limits.taskTtlMs;
-  const record: TaskRecord = {
-    id: newId(),
-    principal: auth?.principal,
-    session: options.session,
-    owner: core.lease.owner,
-    createdAt: now,
-    updatedAt: now,
-    ttlMs: Math.ceil(Math.min(wantedMs, limits.taskTtlMs, 2 ** 42)),
-    status: "working",
-  };
-  const [index, member] = [indexKey(record.principal), memberOf(record)];
-  if (!core.hub.connected) await core.hub.connect();
-  if ((await state.add(index, member, record.ttlMs)) > limits.tasks && !(await reclaim(state, record.principal))) {
-    await state.remove(index, member);
-    throw new UnavailableError(
-      overLimit("Too many tasks are running or have results that nobody has fetched", "tasks", limits.tasks),
-    );
-  }
-  await state.set(taskKey(record.id), record, record.ttlMs);
-  if (!call.ended && !core.closing) return record;
-  // Nobody would get the handle, or shutdown would not wait for the task.
-  await Promise.all([state.delete(taskKey(record.id)), state.remove(index, member)]);
-  call.signal.throwIfAborted();
-  throw shuttingDown();
-}
-
-/** Has `run` work as a task, and gives the handle. `text` is the request that the task sees. */
-export async function launch(call: Call, options: TaskOptions, run: Work, text = call.text) {
-  const record = await createRecord(call, options);
-  new TaskCall(call, text, record, run, options.related?.(record.id));
-  return toHandle(record);
-}
+/** Has `run` work as a task, and gives the handle. */
+export const launch = (call: Call, options: TaskOptions, run: Work, seen: Seen = call): MaybePromise<Json> =>
+  chain(createRecord(call, options), (record) => {
+    new TaskCall(call, seen, record, run, options.related?.(record.id));
+    return toHandle(record);
+  });
 
 /** Checks the arguments and runs `beforeTask`, both within the request. */
 const prepare = (tool: ToolEntry, call: Call, next: () => MaybePromise<Json>): MaybePromise<Json> =>
@@ -251,9 +201,9 @@ export const runWithoutTask = (tool: ToolEntry, call: Call): MaybePromise<Json> 
 
 /** Gives the handle of a new task, unless the arguments are bad or `beforeTask` needs input. */
 export function startTask(tool: ToolEntry, call: Call, options: TaskOptions = {}): MaybePromise<Json> {
-  // As middleware left them, and before any handler sees them.
-  const { inputResponses, requestState, ...params } = call.params;
-  const text = JSON.stringify({ id: call.id, method: call.method, params });
+  // The params as middleware left them. The task gets a copy if other code can still change them.
+  const shared = call.core.middleware.length > 0 || tool.beforeTask !== undefined;
+  const text = shared ? encodeRequest(call.id, call.method, call.params) : call.text;
   const begin = (carried: Carried | undefined) => {
     const once = (task: Call) => settle(task, () => runTool(tool, task));
     const work: Work = (task) => {
@@ -261,7 +211,7 @@ export function startTask(tool: ToolEntry, call: Call, options: TaskOptions = {}
       const gather = (requests: InputRequests, round: number) => task.gather(requests, round);
       return chain(once(task), (first) => (isInputRequired(first) ? untilComplete(task, first, once, gather) : first));
     };
-    return launch(call, options, work, text);
+    return launch(call, options, work, shared ? { params: sentParams({ text }), text } : call);
   };
   return prepare(tool, call, () => chain(call.round?.carry(call.requestState), begin));
 }

@@ -153,6 +153,8 @@ export class Endpoint implements Site, Drainable {
   async drain(graceMs: number): Promise<void> {
     this.closing = true;
     this.detach();
+    // The reply of a handler that starts the shutdown is open only once it has returned.
+    await Promise.resolve();
     await Promise.all(Array.from(this.open, (reply) => reply.drain?.(graceMs)));
   }
 }

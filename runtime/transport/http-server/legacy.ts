@@ -2,6 +2,7 @@
 import { chain, type MaybePromise, noop, unawaited } from "../../protocol/async.js";
 import { internalError, invalidRequest, type ProtocolError } from "../../protocol/errors.js";
 import { idOf, kindOf, nestsTooDeep, type Request } from "../../protocol/jsonrpc.js";
+import { Turnover } from "../../protocol/turnover.js";
 import { Connection } from "../../server/connection.js";
 import { newId } from "../../server/id.js";
 import { missingMeta, unsupportedVersion } from "../../server/modern.js";
@@ -51,7 +52,7 @@ const concernsCall = (message: unknown): boolean =>
 
 export class LegacyHttp {
   /** The sessions that have requests under way on this instance. */
-  private readonly busy = new Map<string, Connection>();
+  private readonly busy = new Turnover<string, Connection>();
   private readonly forwarding: Forwarding;
 
   constructor(
@@ -124,7 +125,7 @@ export class LegacyHttp {
     this.busy.set(id, connection);
     connection.onIdle = () => {
       stop();
-      this.busy.delete(id);
+      this.busy.take(id);
     };
   }
 
