@@ -104,9 +104,9 @@ export class Connection {
     if (method == null) this.asked?.answer(message as Response);
     if (method === "notifications/initialized") this.host?.initialized?.();
     if (method !== "notifications/cancelled") return;
-    for (const call of this.calls) {
+    this.calls.forEach((call) => {
       if (call.id === params?.requestId && call.method !== "initialize") this.cancel(call, "The client cancelled");
-    }
+    });
   }
 
   private request(request: Request, text: string, exchange: Exchange): void {
@@ -154,10 +154,10 @@ export class Connection {
   /** Stops all work. With an error, each request is answered with it; without, nobody is left to answer. */
   close(error?: ProtocolError): void {
     this.closing = true;
-    for (const call of this.calls) {
+    this.calls.forEach((call) => {
       if (error) this.fail(call, error);
       this.cancel(call, error?.message ?? "The client has gone");
-    }
+    });
   }
 
   /** Refuses new requests, ends subscriptions, and gives running calls some time. */
@@ -165,7 +165,7 @@ export class Connection {
     this.closing = true;
     // A handler that starts the shutdown is among the calls only once it has returned.
     await Promise.resolve();
-    for (const call of this.calls) call.wrapUp?.();
+    this.calls.forEach((call) => void call.wrapUp?.());
     const { onIdle } = this;
     const idle = new Promise<void>((resolve) => {
       this.onIdle = () => resolve(onIdle?.());

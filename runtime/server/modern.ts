@@ -48,14 +48,15 @@ async function listen(call: Call): Promise<Json> {
   const { core, exchange } = call;
   const wanted = call.params.notifications as mcp.SubscriptionFilter & { taskIds?: unknown };
   const _meta = { [Meta.subscriptionId]: call.id };
-  const notify = (method: string, params?: Json) => exchange.send(encodeNotification(method, { ...params, _meta }));
+  const encode = (method: string, params?: Json) => encodeNotification(method, { ...params, _meta });
+  const notify = (method: string, params?: Json) => exchange.send(encode(method, params));
   if (!exchange.streams) throw invalidParams("A subscription needs a stream: accept text/event-stream");
   checkSubscriptions(core, wanted.resourceSubscriptions ?? []);
   const taskIds = await tasks.grant(call, wanted.taskIds);
   await core.hub.connect();
   if (call.ended || call.connection.closing) return { _meta };
 
-  const watch = new Watch(call, notify);
+  const watch = new Watch(call, (text) => exchange.send(text), encode);
   const granted: Json = { taskIds };
   for (const list of LISTS) {
     if (!wanted[`${list}ListChanged`] || !core.offers.has(list)) continue;

@@ -34,10 +34,16 @@ export class Roster<T> {
     return place;
   }
 
-  /** The members at the start, oldest first, but for those that leave before their turn. */
-  *[Symbol.iterator](): Generator<T> {
+  /** Visits the members that are there at the start, oldest first, but for those that leave before their turn. */
+  forEach(visit: (member: T) => void): void {
     const places: Place<T>[] = [];
     for (let place = this.last; place; place = place.previous) places.push(place);
-    for (const place of places.reverse()) if (place.roster) yield place.member;
+    for (const { member, roster } of places.reverse()) if (roster) visit(member);
+  }
+
+  map<R>(change: (member: T) => R): R[] {
+    const results: R[] = [];
+    this.forEach((member) => void results.push(change(member)));
+    return results;
   }
 }

@@ -166,7 +166,7 @@ export class Server<Tools = unknown> implements Transport {
     const deadline = Date.now() + graceMs;
     // Tasks first, since their clients need the transports to follow them.
     for (const all of [core.tasks, core.transports]) {
-      if (all.size > 0) await Promise.all(Array.from(all, (each) => each.drain(Math.max(0, deadline - Date.now()))));
+      if (all.size > 0) await Promise.all(all.map((each) => each.drain(Math.max(0, deadline - Date.now()))));
     }
     await core.hub.close();
   }

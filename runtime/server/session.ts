@@ -1,6 +1,5 @@
 /** A legacy client's session, and the notifications that reach it outside any request. */
 import type { MaybePromise } from "../protocol/async.js";
-import { encodeNotification } from "../protocol/jsonrpc.js";
 import { LISTS } from "../protocol/names.js";
 import { type Exchange, type Peer, Visitor } from "./call.js";
 import type { Core } from "./core.js";
@@ -42,9 +41,7 @@ export function followSession(
   exchange: Exchange,
   send: (text: string, eventId?: string) => void,
 ): Watch {
-  const watch = new Watch(new Visitor(core, session, exchange), (method, params, eventId) =>
-    send(encodeNotification(method, params), eventId),
-  );
+  const watch = new Watch(new Visitor(core, session, exchange), send);
   for (const list of LISTS) if (core.offers.has(list)) watch.list(list);
   for (const uri of session.subscriptions) watch.resource(uri);
   watch.on(sessionTopic(session.id), ({ data = {} }) => {

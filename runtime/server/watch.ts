@@ -1,5 +1,5 @@
 import { invalidParams } from "../protocol/errors.js";
-import type { Json } from "../protocol/jsonrpc.js";
+import { encodeNotification, type Json } from "../protocol/jsonrpc.js";
 import { overLimit } from "../protocol/limits.js";
 import type { List } from "../protocol/names.js";
 import type { Visitor } from "./call.js";
@@ -31,7 +31,8 @@ export class Watch {
 
   constructor(
     private readonly caller: Visitor,
-    private readonly notify: (method: string, params: Json | undefined, eventId: string | undefined) => void,
+    private readonly send: (text: string, eventId: string | undefined) => void,
+    private readonly encode: (method: string, params?: Json) => string = encodeNotification,
   ) {}
 
   on(topic: string, hear: (event: HubEvent) => void): void {
@@ -44,7 +45,8 @@ export class Watch {
   }
 
   list(list: List): void {
-    this.on(list, ({ id }) => this.notify(`notifications/${list}/list_changed`, undefined, id));
+    const [send, text] = [this.send, this.encode(`notifications/${list}/list_changed`)];
+    this.on(list, ({ id }) => send(text, id));
   }
 
   /** Access is judged at each update. Refusing the subscription would show that a hidden resource exists. */
@@ -52,7 +54,7 @@ export class Watch {
     this.on(resourceTopic(uri), ({ id }) => {
       const found = findResource(uri, this.caller);
       if (found === "hidden" || (found && !hasScopes(found[0], this.caller))) return;
-      this.notify("notifications/resources/updated", { uri }, id);
+      this.send(this.encode("notifications/resources/updated", { uri }), id);
     });
   }
 

@@ -1,10 +1,10 @@
-import { after, background, soon, type Timer } from "../protocol/async.js";
+import { after, background, noop, soon, type Timer } from "../protocol/async.js";
 import { overLimit } from "../protocol/limits.js";
 import type { Text } from "../protocol/spliced.js";
 
 /** Where an outbox writes. */
 export interface Sink<T extends Text = string> {
-  /** Calls `done` when the reader has taken the texts. */
+  /** Calls `done` when there is room for more. */
   write(texts: T[], done: () => void): void;
   /** Drops the connection, and whatever it has not sent. */
   abort(reason: Error): void;
@@ -16,7 +16,8 @@ const HOPELESS = 64;
 
 /** Messages on their way to one reader. Those sent together go in one write, and a reader that stalls is dropped. */
 export class Outbox<T extends Text = string> {
-  private texts: T[] = [];
+  /** Absent while nothing waits, as are the `waiters`: a broadcast pays for each object that it has to touch. */
+  private texts: T[] | undefined;
   private next = 0;
   private queued = 0;
   private writing = false;
@@ -24,13 +25,14 @@ export class Outbox<T extends Text = string> {
   private writtenAt = 0;
   private stopped = false;
   private watchdog: Timer | undefined;
-  private waiters: (() => void)[] = [];
+  private waiters: (() => void)[] | undefined;
 
   /** A reader with more than `limit` waiting has stalled once it has taken nothing for `patienceMs`. */
   constructor(
     private readonly sink: Sink<T>,
     private readonly limit = Number.POSITIVE_INFINITY,
     private readonly patienceMs = 2000,
+    private readonly onStall = noop,
   ) {}
 
   /** True while more than the limit waits. The owner should stop reading requests until `flushed`. */
@@ -48,7 +50,8 @@ export class Outbox<T extends Text = string> {
       this.stall();
       return;
     }
-    this.texts.push(text);
+    if (this.texts) this.texts.push(text);
+    else this.texts = [text];
     this.queued += text.length;
     if (this.full && !this.watchdog) this.watch();
     if (this.writing) return;
@@ -57,21 +60,22 @@ export class Outbox<T extends Text = string> {
   }
 
   private readonly write = (): void => {
-    if (this.next === this.texts.length) {
+    const { texts, next, waiters } = this;
+    if (!texts) {
       this.writing = false;
-      if (this.waiters.length > 0) for (const resolve of this.waiters.splice(0)) resolve();
+      this.waiters = undefined;
+      if (waiters) for (const resolve of waiters) resolve();
       return;
     }
-    const { texts, next } = this;
     let length = 0;
     while (this.next < texts.length && length < BATCH_LENGTH) length += (texts[this.next++] as T).length;
-    const batch = texts.slice(next, this.next);
+    const batch = this.next - next === texts.length ? texts : texts.slice(next, this.next);
     if (this.next * 2 >= texts.length) {
-      this.texts = texts.slice(this.next);
+      this.texts = this.next < texts.length ? texts.slice(this.next) : undefined;
       this.next = 0;
     }
     this.queued -= length;
-    this.writtenAt = performance.now();
+    this.writtenAt = Math.round(performance.now());
     this.sink.write(batch, this.write);
   };
 
@@ -90,17 +94,20 @@ export class Outbox<T extends Text = string> {
   private stall(): void {
     this.stop();
     this.sink.abort(new Error(overLimit("The peer has stopped reading", "queuedBytes", this.limit)));
+    this.onStall();
   }
 
   flushed(): Promise<void> {
-    return this.writing ? new Promise((resolve) => this.waiters.push(resolve)) : Promise.resolve();
+    if (!this.writing) return Promise.resolve();
+    this.waiters ??= [];
+    return new Promise((resolve) => this.waiters?.push(resolve));
   }
 
   /** Takes no more messages, and gives back those that have not been written. */
   stop(): T[] {
-    const rest = this.texts.slice(this.next);
+    const rest = this.texts?.slice(this.next) ?? [];
     this.stopped = true;
-    this.texts = [];
+    this.texts = undefined;
     this.next = this.queued = 0;
     clearTimeout(this.watchdog);
     this.write();

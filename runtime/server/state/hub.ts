@@ -70,13 +70,13 @@ export class Hub {
   }
 
   deliver(event: HubEvent): void {
-    for (const listener of this.listeners.get(event.topic) ?? []) {
+    this.listeners.get(event.topic)?.forEach((listener) => {
       try {
         listener(event);
       } catch (error) {
         this.report(error);
       }
-    }
+    });
   }
 
   private gap(): void {

@@ -155,6 +155,6 @@ export class Endpoint implements Site, Drainable {
     this.detach();
     // The reply of a handler that starts the shutdown is open only once it has returned.
     await Promise.resolve();
-    await Promise.all(Array.from(this.open, (reply) => reply.drain?.(graceMs)));
+    await Promise.all(this.open.map((reply) => reply.drain?.(graceMs)));
   }
 }

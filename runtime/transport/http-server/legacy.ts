@@ -160,12 +160,12 @@ export class LegacyHttp {
     const { core } = this.site;
     const { id } = session;
     const name = crypto.randomUUID().slice(-12);
-    const send = (text: string, change?: string) => reply.event(text, change && `${STANDING}${name}_${change}`);
+    const idPrefix = `${STANDING}${name}_`;
     // What happens while the stream is being set up waits, so that it follows what is replayed.
-    let held: Parameters<typeof send>[] | undefined = [];
-    const watch = followSession(core, session, reply, (text, change) =>
-      held ? held.push([text, change]) : send(text, change),
-    );
+    let held: [text: string, change: string | undefined][] | undefined = [];
+    const send = (text: string, change: string | undefined) =>
+      held ? held.push([text, change]) : reply.event(text, change && idPrefix + change);
+    const watch = followSession(core, session, reply, send);
     let replaced = false;
     const stop = this.sessions.on(id, ({ takeOver = name, end }) => {
       replaced ||= end || takeOver !== name;

@@ -57,7 +57,8 @@ export class Reply implements Exchange {
   private done = false;
   private named: string | undefined;
   private accept: string | undefined;
-  private stream: { sink: BodySink; outbox: Outbox } | undefined;
+  private sink: BodySink | undefined;
+  private stream: Outbox | undefined;
   private place: Place<Reply> | undefined;
   private heartbeat: Timer | undefined;
   private expiry: Timer | undefined;
@@ -117,24 +118,15 @@ export class Reply implements Exchange {
     this.onBeat?.();
     // A proxy gives up on a slow call that sends nothing, so that becomes a stream too.
     if (!this.stream && this.accepts(SSE_TYPE, false)) this.openStream();
-    if (this.stream?.outbox.idle) this.stream.outbox.push(":\n\n");
+    if (this.stream?.idle) this.stream.push(":\n\n");
   }
 
   openStream(): void {
     if (this.stream || this.gone) return;
     const headers = { "content-type": SSE_TYPE, "cache-control": "no-cache, no-transform", "x-accel-buffering": "no" };
-    const sink = this.http.stream({ ...this.headers, ...headers });
-    const abort = (reason: Error) => {
-      sink.abort(reason);
-      this.leave();
-    };
-    const outbox = new Outbox(
-      { write: (texts, done) => sink.write(texts, done), abort },
-      this.site.core.limits.queuedBytes,
-      PATIENCE_MS,
-    );
-    this.stream = { sink, outbox };
-    if (this.journal?.primes) outbox.push(`id: ${this.journal.record("")}\nretry: ${RETRY_MS}\ndata: \n\n`);
+    this.sink = this.http.stream({ ...this.headers, ...headers });
+    this.stream = new Outbox(this.sink, this.site.core.limits.queuedBytes, PATIENCE_MS, () => this.leave());
+    if (this.journal?.primes) this.stream.push(`id: ${this.journal.record("")}\nretry: ${RETRY_MS}\ndata: \n\n`);
     const expiresAt = this.auth?.expiresAt;
     if (expiresAt !== undefined) this.expiry = background(after(expiresAt - Date.now(), () => this.hangUp()));
     this.linger();
@@ -144,7 +136,7 @@ export class Reply implements Exchange {
   /** `data` has no line breaks: it is JSON, or our own. */
   event(data: string, id?: string, name = "message"): void {
     this.openStream();
-    this.stream?.outbox.push(forWire(`event: ${name}\n${id ? `id: ${id}\n` : ""}data: ${data}\n\n`));
+    this.stream?.push(forWire(`event: ${name}\n${id ? `id: ${id}\n` : ""}data: ${data}\n\n`));
   }
 
   admitted(): void {
@@ -202,7 +194,7 @@ export class Reply implements Exchange {
 
   /** Ends the HTTP response. Whether the work goes on is for `onGone` to say. */
   private hangUp(): void {
-    if (!this.gone) this.stream?.sink.end(this.stream.outbox.stop().join(""));
+    if (!this.gone && this.stream) this.sink?.end(this.stream.stop().join(""));
     this.leave();
   }
 
@@ -210,7 +202,7 @@ export class Reply implements Exchange {
     if (this.gone) return;
     this.gone = true;
     clearTimeout(this.expiry);
-    this.stream?.outbox.stop();
+    this.stream?.stop();
     if (!this.done || this.stream) this.onGone?.();
   }
 }

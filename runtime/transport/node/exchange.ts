@@ -64,7 +64,9 @@ function restore(body: unknown, limit: number): Uint8Array[] | string | undefine
 const byteLength = (body: string | (string | Uint8Array)[]): number =>
   Array.isArray(body) ? body.reduce((sum, piece) => sum + Buffer.byteLength(piece), 0) : Buffer.byteLength(body);
 
-export class NodeExchange extends NodeArrival implements HttpExchange {
+export class NodeExchange extends NodeArrival implements HttpExchange, BodySink {
+  private started = false;
+
   constructor(
     request: IncomingMessage,
     private readonly response: ServerResponse,
@@ -95,12 +97,6 @@ export class NodeExchange extends NodeArrival implements HttpExchange {
     });
   }
 
-  private finish(text: string): void {
-    const { response } = this;
-    response.end(text);
-    if (response.writableLength > 0) response.setTimeout(UNREAD_MS);
-  }
-
   respond(status: number, headers: Headers, json: Text = ""): void {
     const body = typeof json === "string" ? forWire(json) : piecesForWire(json);
     if (status !== 204) headers["content-length"] = `${byteLength(body)}`;
@@ -108,33 +104,38 @@ export class NodeExchange extends NodeArrival implements HttpExchange {
     response.writeHead(status, headers);
     if (Array.isArray(body)) {
       for (const piece of body) response.write(piece);
-      this.finish("");
+      this.end("");
     } else if (status === 413 && !request.complete) {
       // Ending may close the connection, and a client that is still sending would then get a reset, not the refusal.
       response.write(body);
       request.on("end", () => response.end()).resume();
     } else {
-      this.finish(body);
+      this.end(body);
     }
   }
 
   stream(headers: Headers): BodySink {
-    const { response } = this;
-    response.writeHead(200, headers);
-    let started = false;
+    this.response.writeHead(200, headers);
     // Most streams have something to say in this turn, and then the headers go in the same packet.
-    setImmediate(() => started || response.flushHeaders());
-    return {
-      write(texts, done) {
-        started = true;
-        response.write(texts.join(""), done);
-      },
-      end: (text) => {
-        started = true;
-        this.finish(text);
-      },
-      abort: () => response.destroy(),
-    };
+    setImmediate(() => this.started || this.response.flushHeaders());
+    return this;
+  }
+
+  write(texts: string[], done: () => void): void {
+    this.started = true;
+    if (this.response.write(texts.join(""))) done();
+    else this.response.once("drain", done);
+  }
+
+  end(text: string): void {
+    const { response } = this;
+    this.started = true;
+    response.end(text);
+    if (response.writableLength > 0) response.setTimeout(UNREAD_MS);
+  }
+
+  abort(): void {
+    this.response.destroy();
   }
 
   onClose(listener: () => void): void {
