@@ -3,10 +3,10 @@
  * modules are joined into a few files, because Node takes longer to find and link sixty small ones than to run them.
  */
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
-import { join, relative, resolve } from "node:path";
-import { rollup } from "rollup";
+import { basename, dirname, join, relative, resolve } from "node:path";
+import { type Plugin, rollup } from "rollup";
 
 const [folder = "dist", ...flags] = process.argv.slice(2);
 const dist = resolve(folder);
@@ -21,19 +21,43 @@ const entries = JSON.stringify([exports, imports, bin]).match(/(?<=dist\/runtime
 
 /** What both cores load, and what each loads whole. Rollup groups the rest by the entry points that need it. */
 const CHUNKS: [name: string, modules: RegExp][] = [
-  [
-    "protocol",
-    /^runtime\/protocol\/(?!validat|translate|diff)([\w-]+\.js|translation\/|user-schema\/(issues|subschemas)\.js)/,
-  ],
-  ["server", /^runtime\/server\/(?!index)/],
-  ["streams", /^runtime\/transport\/(outbox|text|loopback|stdio\/lines)\.js/],
-  ["client", /^runtime\/client\//],
+  ["protocol", /^runtime\/protocol\/(?!validat|translate|diff)([\w-]+\.js|translation\/)/],
+  ["protocol", /^runtime\/protocol\/user-schema\/(issues|subschemas)\.js/],
+  ["protocol", /^runtime\/transport\/(outbox|text|loopback|stdio\/lines)\.js/],
+  ["protocol", /^generated\/(revisions|translation\/shapes|.*\/methods)\.js/],
+  ["interpreter", /^runtime\/protocol\/user-schema\/(interpreter|keywords)\.js/],
+  ["server", /^runtime\/server\/(?!index)|\?server$/],
+  ["client", /^runtime\/client\/|\?client$/],
 ];
+const chunkOf = (id: string) => CHUNKS.find(([, modules]) => modules.test(inDist(id)))?.[0];
+
+/**
+ * generated/ stays as it is, so that a bundler can take one builder or one guard from it. The runtime gets a copy of
+ * the tables, and each core one of the checks that it uses, under an id that ends in `?<chunk>`.
+ */
+const generated: Plugin = {
+  name: "generated",
+  resolveId(source, importer) {
+    const id = importer && source.startsWith(".") && resolve(dirname(importer), source);
+    if (!id || !inDist(id).startsWith("generated/")) return null;
+    const chunk = chunkOf(id) ?? chunkOf(importer);
+    return chunk ? `${id}?${chunk}` : { id, external: "relative" };
+  },
+  load(id) {
+    const [, path] = /^(.*)\?\w+$/.exec(id) ?? [];
+    if (!path) return null;
+    // This puts the revisions' files of one name side by side, where an application's bundle compresses them best.
+    const twins = readdirSync(join(dist, "generated"))
+      .filter((revision) => existsSync(join(dist, "generated", revision, basename(path))))
+      .map((revision) => `import "../${revision}/${basename(path)}";\n`);
+    return twins.join("") + readFileSync(path, "utf8");
+  },
+};
 
 const bundle = await rollup({
   input: Object.fromEntries(entries.map((entry) => [entry, join(dist, "runtime", `${entry}.js`)])),
-  // generated/ stays as it is, so that a bundler can take one builder or one guard from it.
-  external: (id, _, resolved) => (resolved ? inDist(id).startsWith("generated/") : !/^[./]|^[a-z]:/i.test(id)),
+  plugins: [generated],
+  external: (id) => !/^[./]|^[a-z]:/i.test(id),
   makeAbsoluteExternalsRelative: true,
   treeshake: { moduleSideEffects: false },
   onwarn(warning) {
@@ -49,5 +73,5 @@ await bundle.write({
   chunkFileNames: "shared/[name].js",
   hoistTransitiveImports: false,
   minifyInternalExports: false,
-  manualChunks: (id) => CHUNKS.find(([, modules]) => modules.test(inDist(id)))?.[0],
+  manualChunks: chunkOf,
 });

@@ -88,7 +88,7 @@ export const printable = (text: string): string =>
 
 /** Cuts a text short, but never inside a surrogate pair. */
 export const clip = (text: string, length: number): string =>
-  text.length > length ? `${text.slice(0, length).replace(/[\ud800-\udbff]$/, "")}…` : text;
+  text.length > length ? `${text.slice(0, length).replace(/[\ud800-\udbff]$/, "")}\u2026` : text;
 
 /** A peer's text, short and harmless enough to stand in an error message. */
 export const quote = (text: string): string => printable(JSON.stringify(clip(text, 200)));

@@ -75,7 +75,7 @@ export class Outbox<T extends Text = string> {
       this.next = 0;
     }
     this.queued -= length;
-    this.writtenAt = Math.round(performance.now());
+    this.writtenAt = Date.now();
     this.sink.write(batch, this.write);
   };
 
@@ -86,7 +86,7 @@ export class Outbox<T extends Text = string> {
       if (this.full && writtenAt === this.writtenAt) this.stall();
       else if (this.full) this.watch();
     };
-    const leftMs = Math.max(0, writtenAt + this.patienceMs - performance.now());
+    const leftMs = Math.max(0, this.patienceMs - Math.max(0, Date.now() - writtenAt));
     // The second timer lets I/O catch up first, in case it was this process that stood still.
     this.watchdog = background(after(leftMs, () => background(after(50, look))));
   }
