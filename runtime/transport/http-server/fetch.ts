@@ -1,4 +1,4 @@
-import { after, noop, type Timer } from "../../protocol/async.js";
+import { after, type MaybePromise, noop, type Timer } from "../../protocol/async.js";
 import { invalidRequest } from "../../protocol/errors.js";
 import type { Text } from "../../protocol/spliced.js";
 import { coreOf, type Server } from "../../server/server.js";
@@ -10,6 +10,19 @@ export type { HttpOptions };
 
 function cutShort(): never {
   throw invalidRequest("The request was cut short");
+}
+
+async function readWithin(limit: number, body: Request["body"]): Promise<Uint8Array[] | undefined> {
+  const reader = body?.getReader();
+  const chunks: Uint8Array[] = [];
+  for (let length = 0; reader; ) {
+    const { done, value } = await reader.read().catch(cutShort);
+    if (done) break;
+    length += value.length;
+    if (length > limit) return undefined;
+    gather(chunks, value);
+  }
+  return chunks;
 }
 
 class FetchExchange implements HttpExchange {
@@ -39,26 +52,14 @@ class FetchExchange implements HttpExchange {
     return this.request.headers.get(name) ?? (name === "host" ? this.host : undefined);
   }
 
-  async body(limit: number): Promise<Uint8Array[] | undefined> {
+  body(limit: number): MaybePromise<Uint8Array[] | undefined> {
     const { request } = this;
     if (request.bodyUsed) throw new TypeError("The request's body has been read already. Pass the handler a clone.");
     const declared = Number(this.header("content-length"));
     if (declared > limit) return undefined;
+    if (!(declared > 0) || this.header("content-encoding")) return readWithin(limit, request.body);
     // Some hosts make the body's stream, at great cost, only when it is asked for.
-    if (declared > 0 && !this.header("content-encoding")) {
-      const whole = new Uint8Array(await request.arrayBuffer().catch(cutShort));
-      return whole.length > limit ? undefined : [whole];
-    }
-    const reader = request.body?.getReader();
-    const chunks: Uint8Array[] = [];
-    for (let length = 0; reader; ) {
-      const { done, value } = await reader.read().catch(cutShort);
-      if (done) break;
-      length += value.length;
-      if (length > limit) return undefined;
-      gather(chunks, value);
-    }
-    return chunks;
+    return request.arrayBuffer().then((all) => (all.byteLength > limit ? undefined : [new Uint8Array(all)]), cutShort);
   }
 
   respond(status: number, headers: Headers, body?: Text): void {

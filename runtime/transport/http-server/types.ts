@@ -1,3 +1,4 @@
+import type { MaybePromise } from "../../protocol/async.js";
 import type { RequestHead, ServerAuth } from "../../protocol/auth.js";
 import type { Text } from "../../protocol/spliced.js";
 import type { Sink } from "../outbox.js";
@@ -34,7 +35,7 @@ export interface BodySink extends Sink {
 /** One HTTP request and its response, as an adapter gives them. */
 export interface HttpExchange extends Arrival {
   /** Its chunks. `undefined` if it has more bytes than `limit`. A string if a framework has read it already. */
-  body(limit: number): Promise<Uint8Array[] | string | undefined>;
+  body(limit: number): MaybePromise<Uint8Array[] | string | undefined>;
   /** The body is JSON, still to be made fit for the wire. */
   respond(status: number, headers: Headers, body?: Text): void;
   /** Sends status 200 and the headers at once. */
