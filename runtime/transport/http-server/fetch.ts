@@ -31,7 +31,6 @@ class FetchExchange implements HttpExchange {
   readonly method: string;
   readonly url: string;
   readonly origin: string | undefined;
-  private readonly host: string;
   private closed = noop;
   private watching: Timer | undefined;
 
@@ -40,16 +39,13 @@ class FetchExchange implements HttpExchange {
     private readonly resolve: (response: Response) => void,
   ) {
     const { url } = request;
-    const hostAt = url.indexOf("//") + 2;
-    const pathAt = url.indexOf("/", hostAt);
     this.method = request.method;
-    this.host = url.slice(hostAt, pathAt);
-    this.url = url.slice(pathAt);
+    this.url = url.slice(url.indexOf("/", url.indexOf(":") + 3));
     this.origin = this.header("origin");
   }
 
   header(name: string): string | undefined {
-    return this.request.headers.get(name) ?? (name === "host" ? this.host : undefined);
+    return this.request.headers.get(name) ?? (name === "host" ? new URL(this.request.url).host : undefined);
   }
 
   body(limit: number): MaybePromise<Uint8Array[] | undefined> {

@@ -30,7 +30,7 @@ function toHost(text: string): string {
 export class Gate {
   private readonly origins: Set<string>;
   private readonly hosts: Set<string> | undefined;
-  /** The latest host that was taken by its name. */
+  /** The latest host that was taken. */
   private usualHost: string | undefined;
 
   constructor({ allowedOrigins = [], allowedHosts }: HttpOptions) {
@@ -38,9 +38,9 @@ export class Gate {
     this.hosts = allowedHosts && new Set(allowedHosts.map(toHost));
   }
 
-  private takesHost(host: string, arrival: Arrival): boolean {
+  private takesHost(host: string): boolean {
     const { hosts } = this;
-    if (host === this.usualHost || (!hosts && !arrival.loopback)) return true;
+    if (host === this.usualHost) return true;
     const name = host.toLowerCase();
     const taken = isLoopbackHost(host) || ["*", name, name.replace(/:\d+$/, "")].some((each) => hosts?.has(each));
     if (taken) this.usualHost = host;
@@ -48,11 +48,13 @@ export class Gate {
   }
 
   refuse(arrival: Arrival): HttpAnswer | undefined {
+    const { origin } = arrival;
+    const checksHost = this.hosts !== undefined || arrival.loopback;
+    if (!checksHost && origin === undefined) return undefined;
     const host = arrival.header("host") ?? "";
-    if (!this.takesHost(host, arrival)) {
+    if (checksHost && !this.takesHost(host)) {
       return refusal(403, `The host ${quote(host)} is not allowed. Add it to the allowedHosts option.`);
     }
-    const { origin } = arrival;
     if (origin === undefined || this.origins.has(origin) || this.origins.has("*")) return undefined;
     if (isLoopbackHost(host) && isLoopbackHost(origin.replace(/^https?:\/\//, ""))) return undefined;
     return refusal(403, `The origin ${quote(origin)} is not allowed. Add it to the allowedOrigins option.`);

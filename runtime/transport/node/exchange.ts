@@ -43,9 +43,12 @@ export class NodeArrival implements Arrival {
   get loopback(): boolean {
     const listener = (this.request.socket as { server?: Listener }).server;
     if (!listener) return false;
-    const bound = () => /^(::ffff:)?127\.|^::1$/.test((listener.address() as AddressInfo | null)?.address ?? "::1");
-    if (!loopbackListeners.has(listener)) loopbackListeners.set(listener, bound());
-    return loopbackListeners.get(listener) === true;
+    let known = loopbackListeners.get(listener);
+    if (known === undefined) {
+      known = /^(::ffff:)?127\.|^::1$/.test((listener.address() as AddressInfo | null)?.address ?? "::1");
+      loopbackListeners.set(listener, known);
+    }
+    return known;
   }
 }
 

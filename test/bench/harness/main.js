@@ -43,7 +43,7 @@ if (flags.write && !full) refuse("--write needs a full run: no filter, --only or
 
 const plan = flags.quick
   ? { ...flags, warmMs: 0, warmCount: 1, windowMs: 10 }
-  : { ...flags, warmMs: 500 * factor, warmCount: 30_000 * factor, windowMs: 150 * factor, rounds: 3 };
+  : { ...flags, warmMs: 500 * factor, warmCount: 30_000 * factor, windowMs: 100 * factor, rounds: 7 };
 
 console.log(`${machine()}\n`);
 const results = [];

@@ -58,13 +58,19 @@ export async function measure(row, names, plan) {
 
 /** Ratios, and whether one of the target's alternatives holds. `met` is undefined if there is nothing to judge. */
 export function judge(row, figures) {
-  const { mcpwright, floor, tenth, ...peers } = figures;
-  const hasPeer = Object.keys(row.contenders).some((name) => !["mcpwright", "floor", "tenth"].includes(name));
-  const target = row.target ?? (hasPeer ? { peer: 2, floor: 1.25 } : undefined);
+  const { mcpwright, floor, tenth, "floor-tenth": floorTenth } = figures;
+  const isPeer = (name) => !/^(mcpwright|floor|tenth|floor-tenth)$/.test(name);
+  const target = row.target ?? (Object.keys(row.contenders).some(isPeer) ? { peer: 2, floor: 1.25 } : undefined);
   const ours = mcpwright?.value;
-  const best = Math.min(...Object.values(peers).map(({ value }) => value));
-  const [toPeer, toFloor] = [best / ours, ours / (floor ?? tenth)?.value];
+  const best = Math.min(...Object.entries(figures).flatMap(([name, { value }]) => (isPeer(name) ? value : [])));
+  const [toPeer, toFloor] = [best / ours, ours / floor?.value];
+  const [growth, floorGrowth] = [ours / tenth?.value, floor?.value / floorTenth?.value];
   const judged = target && Object.keys(row.contenders).every((name) => name in figures);
-  const met = toPeer >= target?.peer || toFloor <= (target?.floor ?? target?.growth) || ours < target?.under;
-  return { target, toPeer, toFloor, met: judged ? met : undefined };
+  const met =
+    toPeer >= target?.peer ||
+    toFloor <= target?.floor ||
+    growth <= target?.growth ||
+    growth <= target?.floorGrowth * floorGrowth ||
+    ours < target?.under;
+  return { target, toPeer, toFloor, growth, floorGrowth, met: judged ? met : undefined };
 }

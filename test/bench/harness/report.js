@@ -2,7 +2,14 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { availableParallelism, cpus, totalmem, type } from "node:os";
 
-const LABELS = { mcpwright: "mcpwright", floor: "Floor", tenth: "At a tenth", sdk2: "SDK 2.6", sdk1: "SDK 1.32" };
+const LABELS = {
+  mcpwright: "mcpwright",
+  tenth: "At a tenth",
+  floor: "Floor",
+  "floor-tenth": "Floor at a tenth",
+  sdk2: "SDK 2.6",
+  sdk1: "SDK 1.32",
+};
 const label = (name) => LABELS[name] ?? name;
 
 const digits = (value) => (+value.toPrecision(3)).toLocaleString("en", { maximumFractionDigits: 6 });
@@ -24,6 +31,7 @@ const goal = ({ target = {}, unit }) =>
     target.peer && `${target.peer}x peer`,
     target.floor && `≤ ${target.floor}x floor`,
     target.growth && `≤ ${target.growth}x`,
+    target.floorGrowth && `≤ ${target.floorGrowth}x the floor's`,
     target.under && `< ${amount(target.under, unit)}`,
   ]
     .filter(Boolean)
@@ -37,7 +45,7 @@ export function block(result) {
   const lines = Object.entries(result.figures).map(([name, figure]) => {
     const [rate, p99, rss] = details(figure);
     const cells = [amount(figure.value, result.unit), rate, p99 && `p99 ${p99}`, rss];
-    return `    ${label(name).padEnd(11)}${cells.map((cell) => cell.padStart(14)).join("")}`.trimEnd();
+    return `    ${label(name).padEnd(17)}${cells.map((cell) => cell.padStart(14)).join("")}`.trimEnd();
   });
   return [`${result.name}  ${verdict(result.met)}`.trim(), ...lines].join("\n");
 }
@@ -48,14 +56,18 @@ function table(head, rows) {
   return [head, head.map(() => "---"), ...rows].map(line).join("\n");
 }
 
-function comparison(results, base) {
+const RATIOS = { toPeer: "Best peer ÷ ours", toFloor: "Ours ÷ floor" };
+const GROWTHS = { growth: "Growth", floorGrowth: "The floor's" };
+
+function comparison(results, ratios) {
   const names = [...new Set([...Object.keys(LABELS), ...results.flatMap(({ figures }) => Object.keys(figures))])];
   return table(
-    ["Workload", ...names.map(label), "Best peer ÷ ours", base, "Target", "Result"],
+    ["Workload", ...names.map(label), ...Object.values(ratios), "Target", "Result"],
     results.map((result) => [
       result.name,
       ...names.map((name) => amount(result.figures[name]?.value, result.unit)),
-      ...[times(result.toPeer), times(result.toFloor), goal(result), verdict(result.met)],
+      ...Object.keys(ratios).map((key) => times(result[key])),
+      ...[goal(result), verdict(result.met)],
     ]),
   );
 }
@@ -63,7 +75,7 @@ function comparison(results, base) {
 export function tables(results) {
   const scaling = results.filter(({ contenders }) => contenders.tenth);
   const others = results.filter((result) => !scaling.includes(result));
-  return [others.length && comparison(others, "Ours ÷ floor"), scaling.length && comparison(scaling, "Growth")]
+  return [others.length && comparison(others, RATIOS), scaling.length && comparison(scaling, GROWTHS)]
     .filter(Boolean)
     .join("\n\n");
 }

@@ -5,13 +5,19 @@ import { callTool, listTools, readTemplate } from "../load/operations.js";
 // "About the same" and "about ten times", with room for noise.
 const SAME = { growth: 1.25 };
 const LINEAR = { growth: 12 };
+// Thousands of sockets outgrow the processor's caches, which makes each write dearer for any server.
+const SOCKETS = { ...LINEAR, floorGrowth: 1.1 };
 
 function row(what, key, size, config, load, target) {
-  const at = (value) =>
-    serverSubject("mcpwright", { era: "modern", transport: "stdio", ...config, [key]: value }, load);
+  const at = (value, name = "mcpwright") =>
+    serverSubject(name, { era: "modern", transport: "stdio", ...config, [key]: value }, load);
   return {
     name: `scaling: ${what}, ${(size / 10).toLocaleString("en")} to ${size.toLocaleString("en")} ${key}`,
-    contenders: { mcpwright: at(size), tenth: at(size / 10) },
+    contenders: {
+      mcpwright: at(size),
+      tenth: at(size / 10),
+      ...(target.floorGrowth && { floor: at(size, "floor"), "floor-tenth": at(size / 10, "floor") }),
+    },
     target,
   };
 }
@@ -21,6 +27,6 @@ export default [
   row("tools/list", "tools", 1000, { inFlight: 4 }, listTools, LINEAR),
   row("one read", "templates", 1000, {}, readTemplate, LINEAR),
   row("one call", "sessions", 5000, { era: "legacy", transport: "http" }, callTool, SAME),
-  row("fan-out", "subscribers", 5000, { transport: "http", handler: "notify", inFlight: 1 }, fanOut, LINEAR),
+  row("fan-out", "subscribers", 5000, { transport: "http", handler: "notify", inFlight: 1 }, fanOut, SOCKETS),
   row("one call", "bytes", 3e6, { inFlight: 1 }, callTool, LINEAR),
 ];

@@ -27,7 +27,7 @@ export default [
   {
     name: "start-up to first tools/list, elapsed",
     contenders: byName(serversFor(config), subject),
-    rounds: 7,
+    rounds: 31,
     target: { floor: 1.15 },
   },
 ];
