@@ -38,7 +38,7 @@ function checkCache(cache: object = {}): void {
 export class Core {
   readonly info: Implementation;
   /** The `_meta` of a modern result. Icons and descriptions are left to `server/discover`. */
-  readonly signature: { meta: object; json: string };
+  readonly signature: object;
   readonly versions: ProtocolSupport;
   readonly limits: Limits;
 
@@ -70,8 +70,7 @@ export class Core {
   ) {
     const refuse = (fault: string) => new TypeError(`Invalid server info: ${fault}`);
     this.info = accept(info, checkImplementation, "Implementation", CURRENT, refuse);
-    const meta = { [Meta.serverInfo]: { name: info.name, version: info.version } };
-    this.signature = { meta, json: JSON.stringify(meta) };
+    this.signature = { [Meta.serverInfo]: { name: info.name, version: info.version } };
     this.versions = ProtocolSupport.of(options.versions ?? ProtocolSupport.all());
     this.limits = withDefaults(DEFAULT_LIMITS, options.limits);
     checkCache(options.cache);

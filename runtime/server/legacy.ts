@@ -154,7 +154,7 @@ function finish(call: Call, result: Json): MaybePromise<Text> {
   if (isInputRequired(result)) return branch(call, () => askUntilComplete(call, result), finish, finishFailed);
   if (isTaskHandle(result)) return JSON.stringify(tasks.toHandle(result));
   if (tasks.isAsked(call)) return chain(tasks.endedWith(call, result), (handle) => finish(call, handle));
-  return serialise(call, result, { item: tasks.itemEncoder(call) });
+  return serialise(call, result, tasks.itemEncoder(call));
 }
 
 /** This era has no error for a missing capability, so a tool tells the model. */

@@ -112,9 +112,8 @@ const sealRound = (call: Call, result: mcp.InputRequiredResult): MaybePromise<st
   chain(endRound(call, result), (carried) => call.core.sealer.seal(carried, binding(call, sentParams(call))));
 
 function signed(call: Call, result: Json): Text {
-  const { meta, json } = call.core.signature;
-  if (result._meta === undefined && call.revision === CURRENT) return serialise(call, result, { meta: json });
-  return serialise(call, set(result, "_meta", { ...meta, ...metaOf(result) }));
+  const { signature } = call.core;
+  return serialise(call, set(result, "_meta", result._meta ? { ...signature, ...result._meta } : signature));
 }
 
 function finish(call: Call, result: Json): MaybePromise<Text> {

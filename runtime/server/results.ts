@@ -69,21 +69,13 @@ const withinMiddleware: Handler = (call) =>
 export const produce = (call: Call): MaybePromise<Json> =>
   settle(call, call.core.middleware.length > 0 ? withinMiddleware : call.route.handler);
 
-interface Encoding {
-  /** Replaces the JSON of each list item. */
-  item?: ItemEncoder | undefined;
-  /** The JSON of a `_meta` to add, to a result that has other members and no `_meta`. */
-  meta?: string;
-}
-
-/** The JSON of a final result, in the caller's revision. */
-export function serialise(call: Call, result: Json, { item, meta }: Encoding = {}): Text {
+/** The JSON of a final result, in the caller's revision. `encode` may replace that of each list item. */
+export function serialise(call: Call, result: Json, encode?: ItemEncoder): Text {
   const { route, revision } = call;
   const { items, result: shape } = route;
-  const own = JSON.stringify(convert(shape.type, items ? omit(result, items) : result, CURRENT, revision));
-  const json = meta ? `${own.slice(0, -1)},"_meta":${meta}}` : own;
+  const json = JSON.stringify(convert(shape.type, items ? omit(result, items) : result, CURRENT, revision));
   if (!items) return json;
-  const list = call.core.lists.encode(call.method as ListMethod, result[items] as object[], revision, item);
+  const list = call.core.lists.encode(call.method as ListMethod, result[items] as object[], revision, encode);
   return new Spliced(`{"${items}":[`, list, json === "{}" ? "]}" : `],${json.slice(1)}`);
 }
 
