@@ -1,4 +1,4 @@
-import { after, background } from "../protocol/async.js";
+import { after, background, type Timer } from "../protocol/async.js";
 import { ErrorCode, ProtocolError } from "../protocol/errors.js";
 import type { RequestId } from "../protocol/jsonrpc.js";
 import type { Spliced } from "../protocol/spliced.js";
@@ -35,13 +35,18 @@ export function piecesForWire({ before, shared, after }: Spliced): [string, Uint
 const LARGE_BYTES = 256 * 1024;
 /** The room for one large message. Fresh memory for each would cost page faults, and bring on full collections. */
 let scratch: Uint8Array | undefined;
+let release: Timer | undefined;
 const SCRATCH_MS = 500;
 
 function room(length: number): Uint8Array {
   if (length < LARGE_BYTES) return globalThis.Buffer?.allocUnsafe(length) ?? new Uint8Array(length);
   if (!scratch || scratch.length < length) {
     scratch = globalThis.Buffer?.allocUnsafeSlow(length + (length >> 3)) ?? new Uint8Array(length);
-    background(
+  }
+  // Smaller messages do not keep the room of a far larger one.
+  if (length > scratch.length / 4) {
+    clearTimeout(release);
+    release = background(
       after(SCRATCH_MS, () => {
         scratch = undefined;
       }),
