@@ -1,7 +1,9 @@
 /** JSON Pointers (RFC 6901). */
 
+const escaped = (key: string) => (/[~/]/.test(key) ? key.replaceAll("~", "~0").replaceAll("/", "~1") : key);
+
 export const toPointer = (keys: readonly PropertyKey[]): string =>
-  keys.map((key) => `/${String(key).replaceAll("~", "~0").replaceAll("/", "~1")}`).join("");
+  keys.reduce<string>((pointer, key) => `${pointer}/${escaped(String(key))}`, "");
 
 export const pointerKeys = (pointer: string): string[] =>
   pointer

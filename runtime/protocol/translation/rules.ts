@@ -2,7 +2,7 @@
 import type { RuleName } from "../../../generated/translation/shapes.js";
 import { isObject } from "../jsonrpc.js";
 import { Meta } from "../names.js";
-import { type Members, omit, set } from "./copy.js";
+import { type Members, omit, put, set } from "./copy.js";
 import { asDraft07, declaringDraft07, objectSubschemas } from "./dialect.js";
 import type { Edit } from "./engine.js";
 import { asJsonText } from "./structured.js";
@@ -24,6 +24,14 @@ const implied = (value: unknown): Rule => ({
 const needed = always((object, trip, key) =>
   object[key] === undefined ? trip.refuse(`a message without ${key}`, key) : object,
 );
+
+const LINK_MEMBERS = ["uri", "name", "title", "description", "mimeType", "size", "icons"];
+
+/** A block of another kind, which keeps the members that are not its old kind's own. */
+function recast(block: Members, own: string[], fresh: Members): Members {
+  for (const key in block) if (!own.includes(key) && !Object.hasOwn(fresh, key)) put(fresh, key, block[key]);
+  return fresh;
+}
 
 const MODERN_META = [
   Meta.protocolVersion,
@@ -50,19 +58,19 @@ export const RULES: Record<RuleName, Rule> = {
   audio: {
     down(block, trip) {
       if (block.type !== "audio") return block;
-      const { data, mimeType, ...rest } = block;
+      const { data, mimeType } = block;
       trip.lose("audio content", "sent as an embedded resource");
       const uri = `urn:mcpwright:audio${trip.pointer([]).replaceAll("/", ":")}`;
-      return { ...rest, type: "resource", resource: { uri, mimeType, blob: data } };
+      return recast(block, ["data", "mimeType"], { type: "resource", resource: { uri, mimeType, blob: data } });
     },
   },
   resourceLink: {
     down(block, trip) {
       if (block.type !== "resource_link") return block;
-      const { uri, name, title, description, mimeType, size, icons, ...rest } = block;
+      const { uri, name } = block;
       if (typeof uri !== "string" || typeof name !== "string") return block;
       trip.lose("resource_link content", "sent as text with the name and URI");
-      return { ...rest, type: "text", text: `${name}: ${uri}` };
+      return recast(block, LINK_MEMBERS, { type: "text", text: `${name}: ${uri}` });
     },
   },
   singleBlock: {

@@ -16,10 +16,10 @@ export default [
     row("stdio call, one at a time", { era, transport: "stdio", inFlight: 1, small: true }, { floor: 1.25 }),
     row("stdio call, 3 MB argument", { era, transport: "stdio", ...large }, { floor: 1.25 }),
     row("HTTP call", { era, transport: "http" }, HTTP[era]),
+    row("HTTP call, async handler", { era, transport: "http", handler: "async" }, HTTP[era]),
     row("fetch call", { era, transport: "fetch" }),
     row("WebSocket call", { era, transport: "ws" }),
   ]),
-  row("HTTP call, async handler", { era: "modern", transport: "http", handler: "async" }, HTTP.modern),
   row("HTTP call, 3 MB argument", { era: "modern", transport: "http", ...large }),
   row("HTTP+SSE call", { era: "legacy", transport: "sse" }),
 ];
