@@ -1,4 +1,6 @@
 import { once } from "node:events";
+import { createServer, connect as http2Client } from "node:http2";
+import { text } from "node:stream/consumers";
 import { serve } from "@hono/node-server";
 import express from "express";
 import Fastify from "fastify";
@@ -9,7 +11,7 @@ import { createNodeHandler } from "mcpwright/node";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { demoServer } from "../support/demo-server.js";
-import { modern, overSocket, rpc, site } from "../support/raw-http.js";
+import { headersOf, initialize, modern, notification, overSocket, rpc, site } from "../support/raw-http.js";
 import { ERAS } from "../support/raw-peer.js";
 import { rejection, until } from "../support/wait.js";
 
@@ -87,5 +89,47 @@ for (const [name, mount] of Object.entries(FRAMEWORKS)) {
       assert.not.match(elsewhere.text, "jsonrpc");
     }));
 }
+
+test("streams flow behind middleware whose res.write returns nothing", () => {
+  const logging = (_, response, next) => {
+    const write = response.write.bind(response);
+    response.write = (...args) => void write(...args);
+    next();
+  };
+  const mount = inExpress((app, server) => app.use(logging).all(PATH, createNodeHandler(server)));
+  return mounted(mount, (url) => exercise(httpSse(url), "2025-06-18"));
+});
+
+test("node:http2 serves lists, streams and answers without a body", async () => {
+  const server = demoServer();
+  const listener = createServer(createNodeHandler(server) as never).listen(0, "127.0.0.1");
+  await once(listener, "listening");
+  const faults = [];
+  listener.on("stream", (stream) => stream.on("error", (error) => faults.push(error.code)));
+  const client = http2Client(`http://127.0.0.1:${listener.address().port}`);
+  const send = async (method, headers, message?) => {
+    const stream = client.request({ ":method": method, ...headersOf(message), ...headers }, { endStream: false });
+    const [head] = await once(stream.end(JSON.stringify(message)), "response");
+    return { head, body: await text(stream) };
+  };
+  try {
+    const session = { "mcp-session-id": (await send("POST", {}, initialize("2025-11-25"))).head["mcp-session-id"] };
+    assert.is((await send("POST", session, notification("notifications/initialized"))).head[":status"], 202);
+    const { result } = JSON.parse((await send("POST", session, rpc(1, "tools/list"))).body);
+    assert.ok(result.tools.some(({ name }) => name === "route"));
+    for (const { uri } of JSON.parse((await send("POST", session, rpc(3, "resources/list"))).body).result.resources) {
+      server.removeResource(uri);
+    }
+    assert.equal(JSON.parse((await send("POST", session, rpc(4, "resources/list"))).body).result, { resources: [] });
+    const streamed = await send("POST", { ...session, accept: "text/event-stream" }, rpc(2, "tools/list"));
+    assert.match(streamed.body, JSON.stringify(result));
+    for (const method of ["OPTIONS", "DELETE"]) assert.is((await send(method, session)).head[":status"], 204);
+    assert.equal(faults, []);
+  } finally {
+    client.destroy();
+    await server.close({ graceMs: 0 });
+    listener.close();
+  }
+});
 
 test.run();

@@ -125,15 +125,19 @@ export class NodeExchange extends NodeArrival implements HttpExchange, BodySink 
   }
 
   write(texts: string[], done: () => void): void {
+    const { response } = this;
     this.started = true;
-    if (this.response.write(texts.join(""))) done();
-    else this.response.once("drain", done);
+    // Middleware that wraps `write` may not pass on what it returns.
+    if (response.write(texts.join("")) ?? !response.writableNeedDrain) done();
+    else response.once("drain", done);
   }
 
   end(text: string): void {
     const { response } = this;
     this.started = true;
-    response.end(text);
+    // node:http2 garbles what it has queued if an empty write comes last, and fails one that follows status 204.
+    if (text) response.end(text);
+    else response.end();
     if (response.writableLength > 0) response.setTimeout(UNREAD_MS);
   }
 
