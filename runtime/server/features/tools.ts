@@ -129,11 +129,13 @@ export function withArguments(tool: ToolEntry, call: Call, next: (args: unknown)
   );
 }
 
-export const runTool = (tool: ToolEntry, call: Call): MaybePromise<Json> =>
-  withArguments(tool, call, (args) =>
-    attempt(
-      call,
-      () => tool.handler(args, call),
-      (value) => (tool.output ? toStructuredResult(tool, tool.output, value) : toResult(value)),
-    ),
+/** Runs the tool with arguments that have been checked. */
+export const runHandler = (tool: ToolEntry, call: Call, args: unknown): MaybePromise<Json> =>
+  attempt(
+    call,
+    () => tool.handler(args, call),
+    (value) => (tool.output ? toStructuredResult(tool, tool.output, value) : toResult(value)),
   );
+
+export const runTool = (tool: ToolEntry, call: Call): MaybePromise<Json> =>
+  withArguments(tool, call, (args) => runHandler(tool, call, args));

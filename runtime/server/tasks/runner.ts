@@ -15,7 +15,7 @@ import { isFinal } from "../../protocol/tasks.js";
 import { Call, type Exchange } from "../call.js";
 import type { Drainable } from "../core.js";
 import { shuttingDown } from "../errors.js";
-import { runTool, type ToolEntry, withArguments } from "../features/tools.js";
+import { runHandler, runTool, type ToolEntry, withArguments } from "../features/tools.js";
 import { attempt, type Carried, isInputRequired, Round } from "../input/round.js";
 import { sentParams, untilComplete } from "../input/rounds.js";
 import { disclose, settle } from "../results.js";
@@ -144,8 +144,8 @@ class TaskCall extends Call implements Drainable {
       await nextTurn();
       let result = run(this);
       if (result instanceof Promise) {
-        const leftMs = record.createdAt + record.ttlMs - Date.now();
-        expiry = background(after(leftMs, () => this.abort("The task has expired")));
+        // Not from `createdAt`: the store counts from its write, and would keep the abort as the task's failure.
+        expiry = background(after(record.ttlMs, () => this.abort("The task has expired")));
         this.lookLater();
         result = await this.unlessAborted(result);
       }
@@ -186,12 +186,12 @@ export const launch = (call: Call, options: TaskOptions, run: Work, seen: Seen =
   });
 
 /** Checks the arguments and runs `beforeTask`, both within the request. */
-const prepare = (tool: ToolEntry, call: Call, next: () => MaybePromise<Json>): MaybePromise<Json> =>
+const prepare = (tool: ToolEntry, call: Call, next: (args: unknown) => MaybePromise<Json>): MaybePromise<Json> =>
   withArguments(tool, call, (args) =>
     attempt(
       call,
       () => tool.beforeTask?.(args, call),
-      (value) => (isInputRequired(value) ? value : next()),
+      (value) => (isInputRequired(value) ? value : next(args)),
     ),
   );
 
@@ -204,14 +204,16 @@ export function startTask(tool: ToolEntry, call: Call, options: TaskOptions = {}
   // The params as middleware left them. The task gets a copy if other code can still change them.
   const shared = call.core.middleware.length > 0 || tool.beforeTask !== undefined;
   const text = shared ? encodeRequest(call.id, call.method, call.params) : call.text;
-  const begin = (carried: Carried | undefined) => {
+  const begin = (args: unknown, carried: Carried | undefined) => {
     const once = (task: Call) => settle(task, () => runTool(tool, task));
     const work: Work = (task) => {
       if (carried) task.round = new Round(task, { ...carried, rounds: 0 }, call.inputResponses);
       const gather = (requests: InputRequests, round: number) => task.gather(requests, round);
-      return chain(once(task), (first) => (isInputRequired(first) ? untilComplete(task, first, once, gather) : first));
+      // A schema may change what it checks, so the same params are not checked twice.
+      const running = shared ? once(task) : settle(task, () => runHandler(tool, task, args));
+      return chain(running, (first) => (isInputRequired(first) ? untilComplete(task, first, once, gather) : first));
     };
     return launch(call, options, work, shared ? { params: sentParams({ text }), text } : call);
   };
-  return prepare(tool, call, () => chain(call.round?.carry(call.requestState), begin));
+  return prepare(tool, call, (args) => chain(call.round?.carry(call.requestState), (carried) => begin(args, carried)));
 }

@@ -1,12 +1,15 @@
 /** Tasks as this client sees them: one test body for both designs and every transport. */
 import { execFile } from "node:child_process";
+import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { connect, TaskCancelledError } from "mcpwright/client";
 import { serveHttp } from "mcpwright/node";
+import { memoryStore } from "mcpwright/server";
 import { validateMessage } from "mcpwright/validate";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { z } from "zod";
 import { textOf } from "../../support/messages.js";
 import { as, MODERN, namedUsers } from "../../support/raw-http.js";
 import { closing, ERAS } from "../../support/raw-peer.js";
@@ -262,5 +265,32 @@ test("2025-11-25 reports a task's progress on the call's token", () =>
     await client.callTool("hold", {}, { onProgress: (step) => server.release(steps.push(step)) });
     assert.equal(steps, [{ progress: 1, total: 2, message: "half" }]);
   }));
+
+for (const revision of ERAS) {
+  test(`a schema that changes its input in place does so once for each run of a task, ${revision}`, () => {
+    const toCents = (args) => Object.assign(args, { price: args.price * 100 });
+    const input = z.preprocess(toCents, z.object({ price: z.number() }));
+    const seen = [];
+    const server = taskServer().tool("pay", { task: "required", input }, async ({ price }, ctx) => {
+      seen.push(price);
+      await ctx.elicit("sure", { message: "sure", schema: z.object({ text: z.string() }) });
+      return "paid";
+    });
+    return withClient(server, revision, { onElicit: shout }, async (client) => {
+      await client.callTool("pay", { price: 2 });
+      assert.equal(seen, [200, 200]);
+    });
+  });
+}
+
+test("a task that outlives its ttl is gone, and has not failed, even if the store was slow to take it", () => {
+  const memory = memoryStore();
+  const store = { ...memory, set: (...args) => sleep(100).then(() => sleep(20, memory.set(...args))) };
+  return withClient(taskServer({ store, limits: { taskTtlMs: 150 } }), MODERN, {}, async (client, server) => {
+    const { task } = await client.startTool("hold");
+    await until(() => server.events.includes("The task has expired"));
+    assert.match((await rejection(client.getTask(task))).message, "Unknown task");
+  });
+});
 
 test.run();
