@@ -220,7 +220,7 @@ export class LegacyWire extends Wire {
     // Status notifications are optional, and may go only to the session that started the task.
     const polling = new AbortController();
     const poll = async () => {
-      for (;;) await sleep(pollDelay(await look(polling.signal)), polling.signal);
+      for (;;) await sleep(await look(polling.signal).then(pollDelay, () => 1000), polling.signal);
     };
     const fetching = result().finally(() => polling.abort());
     if (onStatus) poll().catch(noop);
