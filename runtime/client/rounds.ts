@@ -3,6 +3,7 @@ import { sleep } from "../protocol/async.js";
 import type { Json } from "../protocol/jsonrpc.js";
 import { answerAll, checkRound } from "./answers.js";
 import type { Link } from "./link.js";
+import { unwrapped } from "./unanswered.js";
 import type { RequestOptions } from "./wire.js";
 
 /** Answers a result that needs input, and repeats the request, until there is another kind of result. */
@@ -21,7 +22,7 @@ export async function followRounds(
     // State alone means "not yet", and the rounds would be used up in no time.
     if (!inputRequests && round > 1) await sleep(50 * round, options.signal, link.signal);
     const inputResponses = inputRequests && (await answerAll(settings, inputRequests, options.signal, link.signal));
-    result = await link.request(method, { ...params, inputResponses, requestState }, options);
+    result = await link.request(method, { ...params, inputResponses, requestState }, options).catch(unwrapped);
   }
   return result;
 }

@@ -197,7 +197,7 @@ const prepare = (tool: ToolEntry, call: Call, next: (args: unknown) => MaybeProm
 
 /** Runs a tool to its end. A client cannot get around what `beforeTask` checks by not asking for a task. */
 export const runWithoutTask = (tool: ToolEntry, call: Call): MaybePromise<Json> =>
-  tool.beforeTask ? prepare(tool, call, () => runTool(tool, call)) : runTool(tool, call);
+  tool.beforeTask ? prepare(tool, call, (args) => runHandler(tool, call, args)) : runTool(tool, call);
 
 /** Gives the handle of a new task, unless the arguments are bad or `beforeTask` needs input. */
 export function startTask(tool: ToolEntry, call: Call, options: TaskOptions = {}): MaybePromise<Json> {

@@ -106,7 +106,7 @@ export class NodeExchange extends NodeArrival implements HttpExchange, BodySink 
     const { request, response } = this;
     response.writeHead(status, headers);
     if (Array.isArray(body)) {
-      for (const piece of body) response.write(piece);
+      for (const piece of body) if (piece.length > 0) response.write(piece);
       this.end("");
     } else if (status === 413 && !request.complete) {
       // Ending may close the connection, and a client that is still sending would then get a reset, not the refusal.

@@ -283,6 +283,14 @@ for (const revision of ERAS) {
   });
 }
 
+test("beforeTask and the handler get the same arguments when no task is made", () => {
+  const input = z.preprocess((args) => Object.assign(args, { n: args.n + 1 }), z.object({ n: z.number() }));
+  const server = taskServer().tool("next", { task: "optional", input, beforeTask() {} }, ({ n }) => `${n}`);
+  return withClient(server, MODERN, { tasks: false }, async (client) => {
+    assert.is(textOf(await client.callTool("next", { n: 1 })), "2");
+  });
+});
+
 test("a task that outlives its ttl is gone, and has not failed, even if the store was slow to take it", () => {
   const memory = memoryStore();
   const store = { ...memory, set: (...args) => sleep(100).then(() => sleep(20, memory.set(...args))) };
