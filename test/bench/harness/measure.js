@@ -66,11 +66,6 @@ export function judge(row, figures) {
   const [toPeer, toFloor] = [best / ours, ours / floor?.value];
   const [growth, floorGrowth] = [ours / tenth?.value, floor?.value / floorTenth?.value];
   const judged = target && Object.keys(row.contenders).every((name) => name in figures);
-  const met =
-    toPeer >= target?.peer ||
-    toFloor <= target?.floor ||
-    growth <= target?.growth ||
-    growth <= target?.floorGrowth * floorGrowth ||
-    ours < target?.under;
+  const met = toPeer >= target?.peer || toFloor <= target?.floor || growth <= target?.growth || ours < target?.under;
   return { target, toPeer, toFloor, growth, floorGrowth, met: judged ? met : undefined };
 }

@@ -31,7 +31,6 @@ const goal = ({ target = {}, unit }) =>
     target.peer && `${target.peer}x peer`,
     target.floor && `≤ ${target.floor}x floor`,
     target.growth && `≤ ${target.growth}x`,
-    target.floorGrowth && `≤ ${target.floorGrowth}x the floor's`,
     target.under && `< ${amount(target.under, unit)}`,
   ]
     .filter(Boolean)

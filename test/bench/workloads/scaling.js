@@ -5,10 +5,8 @@ import { callTool, listTools, readTemplate } from "../load/operations.js";
 // "About the same" and "about ten times", with room for noise.
 const SAME = { growth: 1.25 };
 const LINEAR = { growth: 12 };
-// Thousands of sockets outgrow the processor's caches, which makes each write dearer for any server.
-const SOCKETS = { ...LINEAR, floorGrowth: 1.1 };
 
-function row(what, key, size, config, load, target) {
+function row(what, key, size, config, load, target, withFloor) {
   const at = (value, name = "mcpwright") =>
     serverSubject(name, { era: "modern", transport: "stdio", ...config, [key]: value }, load);
   return {
@@ -16,7 +14,7 @@ function row(what, key, size, config, load, target) {
     contenders: {
       mcpwright: at(size),
       tenth: at(size / 10),
-      ...(target.floorGrowth && { floor: at(size, "floor"), "floor-tenth": at(size / 10, "floor") }),
+      ...(withFloor && { floor: at(size, "floor"), "floor-tenth": at(size / 10, "floor") }),
     },
     target,
   };
@@ -27,6 +25,9 @@ export default [
   row("tools/list", "tools", 1000, { inFlight: 4 }, listTools, LINEAR),
   row("one read", "templates", 1000, {}, readTemplate, LINEAR),
   row("one call", "sessions", 5000, { era: "legacy", transport: "http" }, callTool, SAME),
-  row("fan-out", "subscribers", 5000, { transport: "http", handler: "notify", inFlight: 1 }, fanOut, SOCKETS),
+  // With the floor's growth beside it, since each write gets dearer for any server as sockets outgrow the caches.
+  ...[1000, 5000].map((size) =>
+    row("fan-out", "subscribers", size, { transport: "http", handler: "notify", inFlight: 1 }, fanOut, LINEAR, true),
+  ),
   row("one call", "bytes", 3e6, { inFlight: 1 }, callTool, LINEAR),
 ];
