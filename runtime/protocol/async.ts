@@ -2,6 +2,12 @@ export type MaybePromise<T> = T | Promise<T>;
 
 export const noop = (): void => {};
 
+/**
+ * For a function that is put in a property for each request. Written there directly, V8 would make it in the old
+ * generation, where it keeps the whole request alive until a full collection.
+ */
+export const shortLived = <F>(run: F): F => run;
+
 export const isThenable = (value: unknown): value is Promise<unknown> =>
   typeof (value as Promise<unknown> | undefined)?.then === "function";
 

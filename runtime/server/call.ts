@@ -1,6 +1,6 @@
 import { methods } from "../../generated/2026-07-28/methods.js";
 import type * as mcp from "../../generated/2026-07-28/types.js";
-import type { MaybePromise } from "../protocol/async.js";
+import { type MaybePromise, shortLived } from "../protocol/async.js";
 import type { AuthInfo } from "../protocol/auth.js";
 import type { ProtocolError } from "../protocol/errors.js";
 import { encodeNotification, type Json, metaOf, type Request, type RequestId } from "../protocol/jsonrpc.js";
@@ -135,10 +135,10 @@ export class Call extends Visitor implements Context {
   unlessAborted<T>(promise: Promise<T>): Promise<T> {
     return new Promise((resolve, reject) => {
       const { onAbort } = this;
-      this.onAbort = (reason) => {
+      this.onAbort = shortLived((reason) => {
         reject(reason);
         onAbort?.(reason);
-      };
+      });
       if (this.abortedWith) reject(this.abortedWith);
       promise.then(resolve, reject);
     });

@@ -1,7 +1,7 @@
 import * as http from "node:http";
 import { isIP, type LookupFunction } from "node:net";
 import type { Duplex } from "node:stream";
-import { noop, within } from "../../protocol/async.js";
+import { noop, shortLived, within } from "../../protocol/async.js";
 import { ConnectionError, printable } from "../../protocol/errors.js";
 import { tooLarge } from "../../protocol/limits.js";
 import { frameSink, keepAlive } from "../node/frames.js";
@@ -57,7 +57,7 @@ export async function httpClient(origin: URL, addresses?: () => Promise<string[]
         // Unlike `fetch`, node:http sends none, and some firewalls refuse a request without.
         headers["user-agent"] ??= "mcpwright";
         const outgoing = request({ agent, host, port, path: url.pathname + url.search, method, headers });
-        brake.onPull = () => outgoing.destroy();
+        brake.onPull = shortLived(() => outgoing.destroy());
         outgoing.on("response", (message) => resolve(toResponse(message))).on("error", reject);
         outgoing.end(body);
       }),

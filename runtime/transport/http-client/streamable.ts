@@ -1,6 +1,6 @@
 import { FACTS } from "../../../generated/revisions.js";
 import { isPassing } from "../../client/errors.js";
-import { after, background, backoff, noop, sleep, within } from "../../protocol/async.js";
+import { after, background, backoff, noop, shortLived, sleep, within } from "../../protocol/async.js";
 import type { Channel, ClientReceiver, Outgoing } from "../../protocol/channel.js";
 import { ConnectionError, HttpError, messageOf } from "../../protocol/errors.js";
 import type { Revision } from "../../protocol/versions.js";
@@ -62,11 +62,11 @@ export class StreamableChannel implements Channel {
     const place: Place = {};
     const brake = new Brake();
     let streaming = false;
-    about.onSettled = (answered) => {
+    about.onSettled = shortLived((answered) => {
       if (!answered) brake.pull();
       // A stream should end with its response. One that does not is dropped, though the connection goes with it.
       else if (streaming) background(after(1000, () => brake.pull()));
-    };
+    });
 
     const use = async (response: HttpResponse) => {
       if (response.status >= 300) return http.refused(response, headers["mcp-session-id"] ? this.expire : undefined);

@@ -1,4 +1,4 @@
-import { noop } from "../../protocol/async.js";
+import { noop, shortLived } from "../../protocol/async.js";
 import { ConnectionError, printable } from "../../protocol/errors.js";
 import { tooLarge } from "../../protocol/limits.js";
 import { decode } from "../text.js";
@@ -9,7 +9,7 @@ export function fetchClient(fetcher: typeof fetch): HttpClient {
   return {
     async send({ url, method, headers, body }, brake) {
       const controller = new AbortController();
-      brake.onPull = () => controller.abort();
+      brake.onPull = shortLived(() => controller.abort());
       const init = { method, headers, body, redirect: "manual", signal: controller.signal } as const;
       const response = await fetcher(url.href, init).catch((cause) => {
         // A browser does not say whether the network or CORS is the cause.

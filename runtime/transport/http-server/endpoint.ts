@@ -1,4 +1,5 @@
 import { FACTS, REVISIONS } from "../../../generated/revisions.js";
+import { shortLived } from "../../protocol/async.js";
 import type { AuthInfo, HttpAnswer } from "../../protocol/auth.js";
 import { internalError, invalidRequest, ProtocolError } from "../../protocol/errors.js";
 import { idOf, isObject, kindOf, parse, type Request } from "../../protocol/jsonrpc.js";
@@ -127,7 +128,7 @@ export class Endpoint implements Site, Drainable {
     if (kind === "response") throw invalidRequest("A modern client sends no responses");
     const connection = new Connection(core);
     reply.modern = true;
-    reply.onGone = () => connection.close();
+    reply.onGone = shortLived(() => connection.close());
     return serve(connection, message, text, reply);
   }
 

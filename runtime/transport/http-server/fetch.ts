@@ -1,4 +1,4 @@
-import { after, type MaybePromise, noop, type Timer } from "../../protocol/async.js";
+import { after, type MaybePromise, noop, shortLived, type Timer } from "../../protocol/async.js";
 import { invalidRequest } from "../../protocol/errors.js";
 import type { Text } from "../../protocol/spliced.js";
 import { coreOf, type Server } from "../../server/server.js";
@@ -102,11 +102,11 @@ class FetchExchange implements HttpExchange {
   }
 
   onClose(listener: () => void): void {
-    this.closed = () => {
+    this.closed = shortLived(() => {
       // 499 is what proxies log when the client has gone. Nobody reads it, but the host waits for a response.
       this.respond(499, {});
       listener();
-    };
+    });
     // The signal, too, may be made on demand, and most calls are over before it could matter.
     this.watching = after(1, () => {
       const { signal } = this.request;

@@ -1,5 +1,5 @@
 /** Streamable HTTP from 2025-03-26 to 2025-11-25. */
-import { chain, type MaybePromise, noop, unawaited } from "../../protocol/async.js";
+import { chain, type MaybePromise, noop, shortLived, unawaited } from "../../protocol/async.js";
 import { internalError, invalidRequest, type ProtocolError } from "../../protocol/errors.js";
 import { idOf, kindOf, nestsTooDeep, type Request } from "../../protocol/jsonrpc.js";
 import { Turnover } from "../../protocol/turnover.js";
@@ -43,7 +43,7 @@ class StoredHost implements SessionHost {
 export function serve(connection: Connection, message: unknown, text: string, reply: Reply): void {
   connection.dispatch(message, text, reply);
   if (!connection.busy) return;
-  reply.drain = (graceMs) => connection.drain(graceMs);
+  reply.drain = shortLived((graceMs) => connection.drain(graceMs));
   reply.linger();
 }
 
@@ -97,7 +97,7 @@ export class LegacyHttp {
     const connection = known ?? new Connection(core, new StoredHost(this.sessions, session));
     (connection.host as StoredHost).session = session;
     reply.journal = new Journal(core, session, message);
-    reply.onBeat = () => unawaited(this.sessions.find(id, reply.auth));
+    reply.onBeat = shortLived(() => unawaited(this.sessions.find(id, reply.auth)));
     serve(connection, message, text, reply);
     if (!known && connection.busy) this.track(id, connection);
   }
@@ -123,10 +123,10 @@ export class LegacyHttp {
     };
     const stop = this.sessions.on(id, receive, () => this.forwarding.replay(id, hear, () => connection.busy));
     this.busy.set(id, connection);
-    connection.onIdle = () => {
+    connection.onIdle = shortLived(() => {
       stop();
       this.busy.take(id);
-    };
+    });
   }
 
   private postWithoutSession(message: unknown, text: string, reply: Reply): void {
@@ -142,7 +142,7 @@ export class LegacyHttp {
     const session = known ? { id: "", revision, capabilities: {}, subscriptions: [] } : undefined;
     const connection = new Connection(core, { session, forgetful: true, start: noop, update: noop });
     // Nobody can resume or cancel without a session, so the work ends with the connection.
-    reply.onGone = () => connection.close();
+    reply.onGone = shortLived(() => connection.close());
     serve(connection, message, text, reply);
   }
 
