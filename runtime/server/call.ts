@@ -93,13 +93,13 @@ export class Call extends Visitor implements Context {
   private reportedAt = 0;
   private values: Record<string, unknown> | undefined;
 
-  /** `text` is the request as it was accepted. Handlers may change `params`, so each further run reads it afresh. */
+  /** `text` is the request as it came. Handlers may change `params`, so each further run reads it afresh. */
   constructor(
     readonly connection: Connection,
     peer: Peer,
     exchange: Exchange,
     request: Request,
-    public text: string,
+    readonly text: string,
     readonly route: Route,
   ) {
     super(connection.core, peer, exchange);

@@ -66,7 +66,7 @@ export function router({ shapes, checks, methods }: Schema, own: Handlers): (met
   for (const [method, [handler, capability]] of Object.entries(handlers)) {
     const lacking: Revision[] = checks[method] ? REVISIONS.filter((each) => !hasMethod(each, "client", method)) : [];
     const isOffered = ({ core, revision }: Call) =>
-      (!capability || core.offers.has(capability)) && !(lacking.length > 0 && lacking.includes(revision));
+      (!capability || core.offers.has(capability)) && !lacking.includes(revision);
     routes.set(method, toRoute(method, handler, isOffered));
   }
   const custom = toRoute(
@@ -86,6 +86,5 @@ export function checkRequest(call: Call): void {
   if (!route.request?.check(request)) return;
   const { check, type, shapes } = route.request;
   const refuse = (fault: string) => invalidParams(`Invalid ${method} request: ${fault}`);
-  const mended = accept(request, check, type, shapes, refuse);
-  [call.params, call.text] = [mended.params, JSON.stringify(mended)];
+  call.params = accept(request, check, type, shapes, refuse).params;
 }

@@ -65,6 +65,15 @@ modernly("state that has just been issued is bound as tightly, and opens again",
   for (const _ of [1, 2]) assert.is((await retry(peer, state)).result.content[0].text, "swordfish 0");
 });
 
+modernly("a null for the arguments binds requestState as their absence does", async (open) => {
+  const peer = await open(vault(), able);
+  const { requestState } = (await peer.call("open", null)).result;
+  await assertRefused(() => retry(peer, requestState), "other arguments");
+  for (const none of [null, undefined]) {
+    assert.is((await retry(peer, requestState, { arguments: none })).result.content[0].text, "swordfish 0");
+  }
+});
+
 modernly("requestState expires", async (open) => {
   const peer = await open(vault({ limits: { inputTimeoutMs: 10 } }), able);
   const state = await stateFrom(peer);

@@ -4,12 +4,16 @@ import { chain, type MaybePromise } from "../../protocol/async.js";
 import { internalError } from "../../protocol/errors.js";
 import type { Json, Request } from "../../protocol/jsonrpc.js";
 import { overLimit } from "../../protocol/limits.js";
+import { withoutNulls } from "../../protocol/translation/index.js";
 import type { Call } from "../call.js";
 import { requireCapability } from "./asks.js";
 import { type Carried, isInputRequired, Round } from "./round.js";
 
 /** The params as the client sent them, whatever handlers have done to `call.params`. */
-export const sentParams = ({ text }: Pick<Call, "text">): Json => (JSON.parse(text) as Request).params ?? {};
+export function sentParams({ text, route: { request } }: Pick<Call, "text" | "route">): Json {
+  const sent = JSON.parse(text);
+  return ((request?.check(sent) ? withoutNulls(request.type, sent, request.shapes) : sent) as Request).params ?? {};
+}
 
 /** Ends a run that needs input, provided that the client can give it. */
 export function endRound(call: Call, result: InputRequiredResult): MaybePromise<Carried> {

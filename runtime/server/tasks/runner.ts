@@ -213,7 +213,7 @@ export function startTask(tool: ToolEntry, call: Call, options: TaskOptions = {}
       const running = shared ? once(task) : settle(task, () => runHandler(tool, task, args));
       return chain(running, (first) => (isInputRequired(first) ? untilComplete(task, first, once, gather) : first));
     };
-    return launch(call, options, work, shared ? { params: sentParams({ text }), text } : call);
+    return launch(call, options, work, shared ? { params: sentParams({ text, route: call.route }), text } : call);
   };
   return prepare(tool, call, (args) => chain(call.round?.carry(call.requestState), (carried) => begin(args, carried)));
 }

@@ -1,5 +1,5 @@
 /** Streamable HTTP from 2025-03-26 to 2025-11-25. */
-import { chain, type MaybePromise, noop, shortLived, unawaited } from "../../protocol/async.js";
+import { chain, type MaybePromise, noop, shortLived } from "../../protocol/async.js";
 import { internalError, invalidRequest, type ProtocolError } from "../../protocol/errors.js";
 import { idOf, kindOf, nestsTooDeep, type Request } from "../../protocol/jsonrpc.js";
 import { Turnover } from "../../protocol/turnover.js";
@@ -97,7 +97,7 @@ export class LegacyHttp {
     const connection = known ?? new Connection(core, new StoredHost(this.sessions, session));
     (connection.host as StoredHost).session = session;
     reply.journal = new Journal(core, session, message);
-    reply.onBeat = shortLived(() => unawaited(this.sessions.find(id, reply.auth)));
+    this.sessions.keepAlive(id, reply);
     serve(connection, message, text, reply);
     if (!known && connection.busy) this.track(id, connection);
   }
@@ -149,7 +149,7 @@ export class LegacyHttp {
   async get(reply: Reply): Promise<void> {
     const session = await this.sessionOf(reply);
     if (!session) return;
-    reply.onBeat = () => unawaited(this.sessions.find(session.id, reply.auth));
+    this.sessions.keepAlive(session.id, reply);
     const lastEventId = reply.header("last-event-id");
     if (lastEventId && !lastEventId.startsWith(STANDING)) return resume(this.site.core, session, lastEventId, reply);
     return this.stand(session, lastEventId?.split("_")[2], reply);

@@ -1,4 +1,4 @@
-import { chain, type MaybePromise, unawaited } from "../../protocol/async.js";
+import { chain, type MaybePromise, shortLived, unawaited } from "../../protocol/async.js";
 import type { AuthInfo } from "../../protocol/auth.js";
 import { overLimit } from "../../protocol/limits.js";
 import type { Core } from "../../server/core.js";
@@ -86,7 +86,12 @@ export class Sessions {
     return renewed;
   }
 
-  /** Has a stream's heartbeat keep its session alive, and end the stream once the session has ended. */
+  /** Has a reply's heartbeat keep its session alive. */
+  keepAlive(id: string, reply: Reply): void {
+    reply.onBeat = shortLived(() => unawaited(this.find(id, reply.auth)));
+  }
+
+  /** The same for a stream, which also ends once the session has. */
   tie(id: string, reply: Reply): void {
     reply.onBeat = () => unawaited(chain(this.find(id, reply.auth), (alive) => alive || reply.finish()));
   }
