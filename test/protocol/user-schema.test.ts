@@ -65,6 +65,14 @@ test("output with a number that JSON would write as null is refused, whichever l
   assert.equal(prepareSchema(z.looseObject({}), "output").check(written).value, written);
 });
 
+test("output with an undefined item or a hole, which JSON would write as null, is refused", () => {
+  const { check } = prepareSchema(z.object({ a: z.array(z.string().nullish()), b: z.string().optional() }), "output");
+  for (const a of [["x", undefined], Object.assign(Array(2), ["x"])]) {
+    assert.equal(check({ a }).issues, [{ path: "/a/1", message: "must not be undefined" }]);
+  }
+  assert.is(check({ a: ["x", null], b: undefined }).issues, undefined);
+});
+
 test("a tool that returns an infinity fails, and the server is told where", async () => {
   const errors = [];
   const output = toStandardJsonSchema(v.object({ ratio: v.number() }));

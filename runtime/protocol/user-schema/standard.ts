@@ -57,29 +57,30 @@ function toChecked(result: StandardResult): Checked {
   return { issues };
 }
 
-/** The keys that lead to the first `NaN` or infinity, innermost first. */
-function trailToNonFinite(value: unknown): string[] | undefined {
-  if (typeof value === "number") return Number.isFinite(value) ? undefined : [];
+/** For the first value that JSON would turn into null: what is wrong, then the keys that lead to it, innermost first. */
+function trailToNull(value: unknown): string[] | undefined {
+  if (typeof value === "number") return Number.isFinite(value) ? undefined : ["must be a finite number"];
   // The members of an object with `toJSON` are not what is sent.
   if (typeof value !== "object" || value === null || typeof (value as Json).toJSON === "function") return undefined;
   if (Array.isArray(value)) {
     for (let index = 0; index < value.length; index++) {
-      const trail = trailToNonFinite(value[index]);
+      const item = value[index];
+      const trail = item === undefined ? ["must not be undefined"] : trailToNull(item);
       if (trail) return [...trail, `${index}`];
     }
   } else {
     for (const key in value) {
-      const trail = trailToNonFinite((value as Json)[key]);
+      const trail = trailToNull((value as Json)[key]);
       if (trail) return [...trail, key];
     }
   }
   return undefined;
 }
 
-/** Libraries pass numbers that JSON would write as null, which the listed schema does not allow. */
+/** Libraries pass numbers and array items that JSON would write as null, which the listed schema does not allow. */
 function toSendable(result: StandardResult): Checked {
-  const trail = !result.issues && trailToNonFinite(result.value);
-  return toChecked(trail ? { issues: [{ path: trail.reverse(), message: "must be a finite number" }] } : result);
+  const trail = !result.issues && trailToNull(result.value);
+  return toChecked(trail ? { issues: [{ message: trail.shift() as string, path: trail.reverse() }] } : result);
 }
 
 export function prepareStandard(schema: StandardSchema & ZodMethods, io: "input" | "output"): PreparedSchema {
