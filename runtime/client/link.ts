@@ -8,6 +8,7 @@ import { negotiate } from "./negotiate.js";
 import type { Rpc } from "./rpc.js";
 import type { Settings } from "./settings.js";
 import type { CallOptions, ClientCall, ListenEvent } from "./types.js";
+import { throughUnwrapped } from "./unanswered.js";
 import type { Host, RequestOptions, Wire } from "./wire.js";
 
 /** A client's lasting tie to its server: it reconnects when needed, and sends requests through cache and middleware. */
@@ -107,7 +108,9 @@ export class Link implements Host {
     const { middleware } = this.settings.options;
     if (!middleware) return wire.call(method, params, options);
     const call: ClientCall = { method, params, revision: wire.server.revision };
-    return through(middleware, call, () => wire.call(method, call.params, options));
+    const last = () => wire.call(method, call.params, options);
+    // Only a legacy call runs the caller's handlers while it is under way.
+    return (wire.era === "legacy" ? throughUnwrapped : through)(middleware, call, last);
   }
 
   private async cached(

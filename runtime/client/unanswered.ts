@@ -1,8 +1,10 @@
 /** Getting the error of `onElicit`, `onSample` or `roots` to the call that it fails. */
+import { through } from "../protocol/async.js";
 import { internalError, ProtocolError } from "../protocol/errors.js";
 import type { Json } from "../protocol/jsonrpc.js";
 import type { Pending } from "./pending.js";
 import type { Settings } from "./settings.js";
+import type { ClientCall, ClientMiddleware } from "./types.js";
 
 /** Wraps a handler's error on its way to the caller, so that nothing takes it for the server's and tries again. */
 export class Unanswered extends Error {
@@ -17,6 +19,18 @@ export function unanswered(error: unknown): never {
 
 export function unwrapped(error: unknown): never {
   throw error instanceof Unanswered ? error.cause : error;
+}
+
+/** Runs middleware, which sees a handler's error as it was thrown. What it then throws is wrapped in its place. */
+export function throughUnwrapped(layers: readonly ClientMiddleware[], call: ClientCall, last: () => Promise<Json>) {
+  let wrapped = false;
+  const unwrap = (error: unknown) => {
+    wrapped ||= error instanceof Unanswered;
+    return unwrapped(error);
+  };
+  return through<ClientCall, Json>(layers, call, () => last().catch(unwrap)).catch((error) => {
+    throw wrapped ? new Unanswered(error) : error;
+  });
 }
 
 interface Failure {

@@ -3,6 +3,7 @@ import { ContentBlock } from "mcpwright";
 import { ConnectionError, InvalidResponseError, ProtocolError } from "mcpwright/client";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { ExpiredError } from "../../runtime/client/errors.js";
 import { demoServer } from "../support/demo-server.js";
 import { taskServer } from "../support/task-server.js";
 import { tap } from "../support/transports.js";
@@ -266,6 +267,18 @@ test("a handler's error replaces only the failure that a legacy server makes of 
     const client = await open(server.url, { onElicit: fail, roots: fail });
     assert.equal([await client.callTool("work").then(textOf, String), client.problems], [expected, problems]);
   }
+});
+
+test("middleware sees a handler's own error, and passing it on does not repeat the call", async () => {
+  // From the connection, this error would have the client connect anew and send the call again.
+  const mine = new ExpiredError("Mine");
+  const seen = [];
+  const record = (_, next) => next().catch((error) => Promise.reject(seen[seen.push(error) - 1]));
+  const { transport, traffic } = tap(demoServer());
+  const client = await open(transport, { era: "legacy", onElicit: () => Promise.reject(mine), middleware: [record] });
+  assert.is(await rejection(client.callTool("deploy", { env: "prod" })), mine);
+  assert.is(seen[0], mine);
+  assert.is(traffic.filter(({ message }) => message.method === "tools/call").length, 1);
 });
 
 const PAGE = { mode: "url", message: "Sign in", url: "https://example.com/in" };
