@@ -1,6 +1,6 @@
 /** Turns typed text into the JSON values that a schema asks for. */
 import { isObject, type Json } from "../protocol/jsonrpc.js";
-import { valueAt } from "../protocol/pointer.js";
+import { referredTo } from "../protocol/pointer.js";
 import { didYouMean } from "../protocol/validation/hints.js";
 import { NOT_JSON, parsed } from "./capture/scanner.js";
 import { UsageError } from "./terminal.js";
@@ -12,7 +12,7 @@ export function branchesOf(schema: unknown, root: unknown = schema): Json[] {
   const branches = new Set([schema]);
   for (const each of branches) {
     if (!isObject(each)) continue;
-    if (typeof each.$ref === "string") branches.add(valueAt(root, each.$ref));
+    if (typeof each.$ref === "string") branches.add(referredTo(root, each.$ref));
     for (const branch of [each.anyOf, each.oneOf, each.allOf].flat()) branches.add(branch);
   }
   return [...branches].filter(isObject);

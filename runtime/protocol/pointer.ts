@@ -1,4 +1,5 @@
 /** JSON Pointers (RFC 6901). */
+import { noop, rescue } from "./async.js";
 
 const escaped = (key: string) => (/[~/]/.test(key) ? key.replaceAll("~", "~0").replaceAll("/", "~1") : key);
 
@@ -14,3 +15,7 @@ export const pointerKeys = (pointer: string): string[] =>
 /** What a JSON Pointer leads to. Inherited members are not followed, since the pointer may be a peer's. */
 export const valueAt = (root: unknown, pointer: string): unknown =>
   pointerKeys(pointer).reduce((part, key) => (Object.hasOwn(Object(part), key) ? Object(part)[key] : undefined), root);
+
+/** The same for a `$ref`, which is a URI. zod leaves a "%" in a name as it is, so the undecoded text is tried too. */
+export const referredTo = (root: unknown, reference: string): unknown =>
+  rescue(() => valueAt(root, decodeURIComponent(reference)), noop) ?? valueAt(root, reference);

@@ -12,6 +12,11 @@ test.after(() => server.close());
 
 const call = (...args) => mcpwright(["call", url, ...args]);
 
+test("a percent-encoded reference gives an argument its type", () => {
+  const named = { $defs: { "zip code": { type: "string" } }, properties: { zip: { $ref: "#/$defs/zip%20code" } } };
+  assert.equal(argumentsOf(["zip=12345"])(named), { zip: "12345" });
+});
+
 const schema = {
   $defs: { size: { type: "integer" }, nested: { type: "array", items: { $ref: "#/$defs/nested" } } },
   properties: {

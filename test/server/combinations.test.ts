@@ -163,6 +163,29 @@ for (const revision of ["2026-07-28", "2025-11-25"]) {
     await closed;
   });
 
+  test(`${revision}: a definition is written out whatever characters its name has`, async () => {
+    const forms = [];
+    const onElicit = ({ requestedSchema }) => forms.push(requestedSchema.properties) && { action: "decline" };
+    const schema = {
+      type: "object",
+      properties: { a: { $ref: "#/$defs/a%20b" }, b: { $ref: "#/$defs/a~1b~0" } },
+      $defs: { "a b": { type: "string" }, "a/b~": { type: "number" } },
+    };
+    const server = serverWith();
+    // zod escapes "/" and "~" in a reference, but not "%".
+    for (const [index, id] of ["a/b~", "100%", "a%20b"].entries()) {
+      const input = z.object({ n: z.number() }).meta({ id });
+      server.tool(`t${index}`, { input }, async (_, ctx) => (await ctx.elicit("k", { message: "?", schema })).action);
+    }
+    const client = await clientOf(server, { onElicit });
+    assert.equal(
+      (await client.listTools()).map(({ inputSchema }) => inputSchema.properties),
+      Array(3).fill({ n: { type: "number" } }),
+    );
+    await client.callTool("t0", { n: 1 });
+    assert.equal(forms, [{ a: { type: "string" }, b: { type: "number" } }]);
+  });
+
   test(`${revision}: closing the client cancels the task of a call`, async () => {
     let signal;
     const server = serverWith().tool("t", { task: "optional" }, (_, ctx) => {

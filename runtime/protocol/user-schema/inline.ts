@@ -1,11 +1,10 @@
 import { isObject } from "../jsonrpc.js";
+import { referredTo } from "../pointer.js";
 import type { JsonSchema } from "./types.js";
 
-/** A schema with its own `$ref` into the root's definitions written out, for readers that follow no references. */
+/** A schema with its own `$ref` into the root written out, for readers that follow no references. */
 export function inlined(schema: JsonSchema, root = schema): JsonSchema {
   const { $ref, ...rest } = schema;
-  const [, group = "", name = ""] =
-    /^#\/(\$defs|definitions)\/([^/]+)$/.exec(typeof $ref === "string" ? $ref : "") ?? [];
-  const target = (root[group] as JsonSchema | undefined)?.[name];
+  const target = typeof $ref === "string" && $ref.startsWith("#/") && referredTo(root, $ref);
   return isObject(target) ? { ...target, ...rest } : schema;
 }
