@@ -11,7 +11,7 @@ import { isModern, unsupportedVersion } from "../../server/modern.js";
 import { Roster } from "../../server/roster.js";
 import { concat, decodeStrictly } from "../text.js";
 import { corsHeaders, Gate, isAnswer, JSON_TYPE, preflight, refusal } from "./gate.js";
-import { LegacyHttp, serve } from "./legacy.js";
+import { concernsCall, LegacyHttp, serve } from "./legacy.js";
 import { Reply, type Site } from "./reply.js";
 import { Sessions } from "./sessions.js";
 import { SseHttp } from "./sse.js";
@@ -80,7 +80,9 @@ export class Endpoint implements Site, Drainable {
       if (document) return reply.answer(auth?.wellKnown?.(http) ?? refusal(404, "Not found"));
       if (refused) return reply.answer(refused);
       if (http.method === "OPTIONS") return reply.answer(preflight(http));
-      if (this.closing) throw shuttingDown();
+      // A running call may still need its client's answer or cancellation, and only the body tells which POST is one.
+      const { closing } = this;
+      if (closing && (http.method !== "POST" || this.open.size === 0)) throw shuttingDown();
       if (auth) {
         const outcome: AuthInfo | HttpAnswer = await auth.authenticate(http);
         if (isAnswer(outcome)) return reply.answer(outcome);
@@ -93,6 +95,7 @@ export class Endpoint implements Site, Drainable {
       if (body === undefined) return reply.fail(413, invalidRequest(tooLarge(this.messageBytes)));
       const text = typeof body === "string" ? body : decodeStrictly(concat(body));
       message = parse(text);
+      if (closing && ![message].flat().every(concernsCall)) throw shuttingDown();
       const posting = this.post(message, text, reply);
       if (posting) await posting;
     } catch (error) {

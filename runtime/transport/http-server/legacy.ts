@@ -47,7 +47,7 @@ export function serve(connection: Connection, message: unknown, text: string, re
   reply.linger();
 }
 
-const concernsCall = (message: unknown): boolean =>
+export const concernsCall = (message: unknown): boolean =>
   kindOf(message) === "response" || (message as Request | null)?.method === "notifications/cancelled";
 
 export class LegacyHttp {
