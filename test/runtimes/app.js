@@ -12,6 +12,7 @@ export const server = new Server({ name: "portable", version: "1.0.0" })
     const { content } = await ctx.elicit("name", { message: "Who?", schema: z.object({ name: z.string() }) });
     return `Hello ${content.name}`;
   })
+  .tool("later", { task: "optional" }, () => "done")
   .resource("data://bytes", { name: "bytes" }, () => new Uint8Array([1, 2, 3]));
 
 export const handler = createFetchHandler(server);

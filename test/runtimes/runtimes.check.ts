@@ -21,11 +21,13 @@ function save(name, text) {
   return name;
 }
 
-async function exercise(target, revision) {
+function clientOf(target, revision) {
   const onElicit = () => ({ action: "accept", content: { name: "you" } });
-  const client = await until(() =>
-    connect(target, { versions: [revision], onElicit, timeoutMs: 20_000 }).catch(() => {}),
-  );
+  return until(() => connect(target, { versions: [revision], onElicit, timeoutMs: 20_000 }).catch(() => {}));
+}
+
+async function exercise(target, revision) {
+  const client = await clientOf(target, revision);
   const call = async (name, args) => (await client.callTool(name, args)).content[0].text;
   try {
     assert.is(await call("add", { a: 1, b: 2 }), "3");
@@ -64,19 +66,39 @@ const LISTENERS = {
   },
 };
 
+async function listening(commandFor, use) {
+  const port = await freePort();
+  const [command, ...args] = await commandFor(port);
+  const child = spawn(command, args, { cwd: folder, stdio: ["ignore", "ignore", "inherit"], detached: true });
+  await once(child, "spawn");
+  try {
+    await use(`http://127.0.0.1:${port}/mcp`);
+  } finally {
+    process.kill(-child.pid, "SIGKILL");
+  }
+}
+
+for (const [name, commandFor] of Object.entries(LISTENERS)) {
+  test(`${name} completes concurrent input rounds, also after a request that left a timer behind`, () =>
+    listening(commandFor, async (url) => {
+      const client = await clientOf(url, "2026-07-28");
+      const greet = async () => (await client.callTool("greet")).content[0].text;
+      const greetMany = () => Promise.all(Array.from({ length: 20 }, greet));
+      try {
+        assert.equal(await greetMany(), Array(20).fill("Hello you"));
+        // A task starts in the turn after its handle is sent. On workerd that turn never comes.
+        assert.ok((await client.startTool("later")).task);
+        assert.equal(await greetMany(), Array(20).fill("Hello you"));
+      } finally {
+        await client.close();
+      }
+    }));
+}
+
 for (const revision of ["2026-07-28", "2025-11-25"]) {
   for (const [name, commandFor] of Object.entries(LISTENERS)) {
-    test(`${name} serves zod and JSON Schema tools over HTTP in ${revision}`, async () => {
-      const port = await freePort();
-      const [command, ...args] = await commandFor(port);
-      const child = spawn(command, args, { cwd: folder, stdio: ["ignore", "ignore", "inherit"], detached: true });
-      await once(child, "spawn");
-      try {
-        await exercise(`http://127.0.0.1:${port}/mcp`, revision);
-      } finally {
-        process.kill(-child.pid, "SIGKILL");
-      }
-    });
+    test(`${name} serves zod and JSON Schema tools over HTTP in ${revision}`, () =>
+      listening(commandFor, (url) => exercise(url, revision)));
   }
 
   for (const [name, [command, ...args]] of Object.entries(RUN)) {
