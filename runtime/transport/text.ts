@@ -55,14 +55,18 @@ function room(length: number): Uint8Array {
   return scratch.subarray(0, length);
 }
 
-/** The chunks as one. Decode it at once: a large result is overwritten by the next. */
+/**
+ * Takes the chunks out of the array, as one. Decode it at once: a large result is overwritten by the next. Chunks that
+ * were still reachable while their message is parsed would outlive young collections, and bring on full ones.
+ */
 export function concat<Bytes extends Uint8Array>(chunks: Bytes[]): Bytes {
-  if (chunks.length === 1) return chunks[0] as Bytes;
+  if (chunks.length === 1) return chunks.pop() as Bytes;
   const bytes = room(chunks.reduce((sum, chunk) => sum + chunk.length, 0));
-  chunks.reduce((at, chunk) => {
+  let at = 0;
+  for (const chunk of chunks.splice(0)) {
     bytes.set(chunk, at);
-    return at + chunk.length;
-  }, 0);
+    at += chunk.length;
+  }
   return bytes as Bytes;
 }
 

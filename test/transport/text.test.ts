@@ -10,6 +10,7 @@ test("a message that comes byte by byte is kept in few pieces, and large chunks 
   gather(chunks, bytes);
   assert.is(chunks.at(-1), bytes);
   assert.ok(Buffer.concat([bytes, bytes]).equals(concat(chunks)));
+  assert.equal(chunks, [], "the chunks can be collected while the message is parsed");
 });
 
 test.run();

@@ -96,7 +96,7 @@ export class NodeExchange extends NodeArrival implements HttpExchange, BodySink 
         chunks = [];
         return resolve(undefined);
       });
-      request.on("end", () => resolve(chunks.splice(0))).on("error", cutShort);
+      request.on("end", () => resolve(chunks)).on("error", cutShort);
     });
   }
 

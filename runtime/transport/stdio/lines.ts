@@ -47,7 +47,6 @@ export class LineReader {
   end(): void {
     const line = concat(this.parts);
     const tooLong = this.length > this.limit;
-    this.parts = [];
     this.length = 0;
     if (tooLong) this.onTooLong(idAtEdges(line));
     else if (line.length > 0) this.onLine(line);
