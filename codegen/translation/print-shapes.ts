@@ -62,7 +62,7 @@ export function printShapes(shapes: Map<string, Shape>, dates: string[]): string
     return first && !second && ["in", "is"].includes(first[0]) ? first[1] : object(parts);
   }
 
-  const table = each(Object.fromEntries(shapes), entry);
+  const table = each(Object.fromEntries(shapes), (shape) => `() => (${entry(shape)})`);
   const constants = [...masks]
     .sort(([, a], [, b]) => a - b)
     .map(([name, bits]) => `const ${name} = 0b${bits.toString(2).padStart(dates.length, "0")};\n`);
@@ -73,6 +73,7 @@ export function printShapes(shapes: Map<string, Shape>, dates: string[]): string
     `/** Oldest first. A set of revisions is a number with one bit for each, the oldest lowest. */`,
     `export const ORDER: readonly string[] = ${literal(dates)};\n`,
     constants.join(""),
-    `export const SHAPES: Record<string, Entry> = ${table};\n`,
+    "/** Functions, so that a process compiles and makes only the few that it needs. */",
+    `export const SHAPES: Record<string, () => Entry> = ${table};\n`,
   ].join("\n");
 }

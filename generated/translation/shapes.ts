@@ -62,32 +62,33 @@ const FROM_2025_11_25 = 0b11000;
 const FROM_2025_06_18 = 0b11100;
 const FROM_2025_03_26 = 0b11110;
 
-export const SHAPES: Record<string, Entry> = {
-  Annotated: {
+/** Functions, so that a process compiles and makes only the few that it needs. */
+export const SHAPES: Record<string, () => Entry> = {
+  Annotated: () => ({
     in: ONLY_2024_11_05,
     members: { "annotations?": { members: { "audience?": {}, "priority?": {} } } },
-  },
-  Annotations: {
+  }),
+  Annotations: () => ({
     members: { "audience?": {}, "lastModified?": FROM_2025_06_18, "priority?": {} },
-  },
-  AudioContent: {
+  }),
+  AudioContent: () => ({
     in: FROM_2025_03_26,
     members: { "_meta?": FROM_2025_06_18, "annotations?": "Annotations" },
-  },
-  BaseMetadata: { in: FROM_2025_06_18, members: { "title?": {} } },
-  BlobResourceContents: { members: { "_meta?": FROM_2025_06_18, "mimeType?": {} } },
-  BooleanSchema: {
+  }),
+  BaseMetadata: () => ({ in: FROM_2025_06_18, members: { "title?": {} } }),
+  BlobResourceContents: () => ({ members: { "_meta?": FROM_2025_06_18, "mimeType?": {} } }),
+  BooleanSchema: () => ({
     in: FROM_2025_06_18,
     members: { "default?": {}, "description?": {}, "title?": {} },
-  },
-  CacheableResult: { in: ONLY_2026_07_28, members: { "_meta?": "ResultMetaObject" } },
-  CallToolRequest: {
+  }),
+  CacheableResult: () => ({ in: ONLY_2026_07_28, members: { "_meta?": "ResultMetaObject" } }),
+  CallToolRequest: () => ({
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
       params: "CallToolRequestParams",
     },
-  },
-  CallToolRequestParams: {
+  }),
+  CallToolRequestParams: () => ({
     members: {
       "_meta?": {
         nullAbsentIn: ONLY_2025_11_25,
@@ -103,8 +104,8 @@ export const SHAPES: Record<string, Entry> = {
       "requestState?": { in: ONLY_2026_07_28, rules: { "2026-07-28": ["essential"] } },
       "task?": { in: ONLY_2025_11_25, is: "TaskMetadata" },
     },
-  },
-  CallToolResult: {
+  }),
+  CallToolResult: () => ({
     members: {
       "_meta?": "ResultMetaObject",
       content: { items: "ContentBlock" },
@@ -116,8 +117,8 @@ export const SHAPES: Record<string, Entry> = {
         rules: { "2025-06-18": ["structuredText"], "2026-07-28": ["structuredObject"] },
       },
     },
-  },
-  CallToolResultResponse: {
+  }),
+  CallToolResultResponse: () => ({
     in: ONLY_2026_07_28,
     members: {
       result: {
@@ -127,19 +128,19 @@ export const SHAPES: Record<string, Entry> = {
         },
       },
     },
-  },
-  CancelTaskRequest: ONLY_2025_11_25,
-  CancelTaskResult: {
+  }),
+  CancelTaskRequest: () => (ONLY_2025_11_25),
+  CancelTaskResult: () => ({
     in: ONLY_2025_11_25,
     members: { "_meta?": {}, "pollInterval?": {}, "statusMessage?": {} },
-  },
-  CancelledNotification: {
+  }),
+  CancelledNotification: () => ({
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
       params: "CancelledNotificationParams",
     },
-  },
-  CancelledNotificationParams: {
+  }),
+  CancelledNotificationParams: () => ({
     members: {
       "_meta?": "NotificationMetaObject",
       "reason?": {},
@@ -148,8 +149,8 @@ export const SHAPES: Record<string, Entry> = {
         rules: { "2025-11-25": ["needed"], "2026-07-28": ["needed"] },
       },
     },
-  },
-  ClientCapabilities: {
+  }),
+  ClientCapabilities: () => ({
     members: {
       "elicitation?": {
         in: FROM_2025_06_18,
@@ -174,8 +175,8 @@ export const SHAPES: Record<string, Entry> = {
         },
       },
     },
-  },
-  ClientNotification: {
+  }),
+  ClientNotification: () => ({
     variants: {
       CancelledNotification: { when: ["method", "notifications/cancelled"], is: "CancelledNotification" },
       InitializedNotification: {
@@ -199,8 +200,8 @@ export const SHAPES: Record<string, Entry> = {
         is: "RootsListChangedNotification",
       },
     },
-  },
-  ClientRequest: {
+  }),
+  ClientRequest: () => ({
     variants: {
       DiscoverRequest: {
         when: ["method", "server/discover"],
@@ -253,8 +254,8 @@ export const SHAPES: Record<string, Entry> = {
         is: "SetLevelRequest",
       },
     },
-  },
-  ClientResult: {
+  }),
+  ClientResult: () => ({
     variants: {
       GetTaskResult: { when: ["createdAt"], in: ONLY_2025_11_25, is: "GetTaskResult" },
       ListTasksResult: { when: ["tasks"], in: ONLY_2025_11_25, is: "ListTasksResult" },
@@ -267,14 +268,14 @@ export const SHAPES: Record<string, Entry> = {
       },
       Result: "Result",
     },
-  },
-  CompleteRequest: {
+  }),
+  CompleteRequest: () => ({
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
       params: "CompleteRequestParams",
     },
-  },
-  CompleteRequestParams: {
+  }),
+  CompleteRequestParams: () => ({
     members: {
       "_meta?": {
         nullAbsentIn: ONLY_2025_11_25,
@@ -289,8 +290,8 @@ export const SHAPES: Record<string, Entry> = {
         },
       },
     },
-  },
-  CompleteResult: {
+  }),
+  CompleteResult: () => ({
     members: {
       "_meta?": "ResultMetaObject",
       completion: {
@@ -302,9 +303,9 @@ export const SHAPES: Record<string, Entry> = {
       },
       resultType: { in: ONLY_2026_07_28, rules: { "2026-07-28": ["resultType"] } },
     },
-  },
-  CompleteResultResponse: { in: ONLY_2026_07_28, members: { result: "CompleteResult" } },
-  ContentBlock: {
+  }),
+  CompleteResultResponse: () => ({ in: ONLY_2026_07_28, members: { result: "CompleteResult" } }),
+  ContentBlock: () => ({
     variants: {
       TextContent: { when: ["type", "text"], is: "TextContent" },
       ImageContent: { when: ["type", "image"], is: "ImageContent" },
@@ -322,8 +323,8 @@ export const SHAPES: Record<string, Entry> = {
       },
       EmbeddedResource: { when: ["type", "resource"], is: "EmbeddedResource" },
     },
-  },
-  CreateMessageRequest: {
+  }),
+  CreateMessageRequest: () => ({
     members: {
       id: UNTIL_2025_11_25,
       jsonrpc: {
@@ -332,8 +333,8 @@ export const SHAPES: Record<string, Entry> = {
       },
       params: "CreateMessageRequestParams",
     },
-  },
-  CreateMessageRequestParams: {
+  }),
+  CreateMessageRequestParams: () => ({
     members: {
       "_meta?": { in: UNTIL_2025_11_25, members: { "progressToken?": {} } },
       "includeContext?": {},
@@ -355,8 +356,8 @@ export const SHAPES: Record<string, Entry> = {
         items: "Tool",
       },
     },
-  },
-  CreateMessageResult: {
+  }),
+  CreateMessageResult: () => ({
     members: {
       "_meta?": {},
       content: {
@@ -379,20 +380,20 @@ export const SHAPES: Record<string, Entry> = {
       },
       "stopReason?": {},
     },
-  },
-  CreateTaskResult: { in: ONLY_2025_11_25, members: { "_meta?": {}, task: "Task" } },
-  Cursor: {},
-  DiscoverRequest: { in: ONLY_2026_07_28, members: { params: "RequestParams" } },
-  DiscoverResult: {
+  }),
+  CreateTaskResult: () => ({ in: ONLY_2025_11_25, members: { "_meta?": {}, task: "Task" } }),
+  Cursor: () => ({}),
+  DiscoverRequest: () => ({ in: ONLY_2026_07_28, members: { params: "RequestParams" } }),
+  DiscoverResult: () => ({
     in: ONLY_2026_07_28,
     members: {
       "_meta?": "ResultMetaObject",
       capabilities: "ServerCapabilities",
       "instructions?": {},
     },
-  },
-  DiscoverResultResponse: { in: ONLY_2026_07_28, members: { result: "DiscoverResult" } },
-  ElicitRequest: {
+  }),
+  DiscoverResultResponse: () => ({ in: ONLY_2026_07_28, members: { result: "DiscoverResult" } }),
+  ElicitRequest: () => ({
     in: FROM_2025_06_18,
     members: {
       id: UNTIL_2025_11_25,
@@ -402,8 +403,8 @@ export const SHAPES: Record<string, Entry> = {
       },
       params: "ElicitRequestParams",
     },
-  },
-  ElicitRequestFormParams: {
+  }),
+  ElicitRequestFormParams: () => ({
     in: FROM_2025_06_18,
     members: {
       "_meta?": { in: UNTIL_2025_11_25, members: { "progressToken?": {} } },
@@ -417,31 +418,31 @@ export const SHAPES: Record<string, Entry> = {
       },
       "task?": { in: ONLY_2025_11_25, is: "TaskMetadata" },
     },
-  },
-  ElicitRequestParams: {
+  }),
+  ElicitRequestParams: () => ({
     in: FROM_2025_06_18,
     variants: {
       ElicitRequestFormParams: { when: ["requestedSchema"], is: "ElicitRequestFormParams" },
       ElicitRequestURLParams: { when: ["mode", "url"], in: FROM_2025_11_25, is: "ElicitRequestURLParams" },
     },
-  },
-  ElicitRequestURLParams: {
+  }),
+  ElicitRequestURLParams: () => ({
     in: FROM_2025_11_25,
     members: {
       "_meta?": { in: ONLY_2025_11_25, members: { "progressToken?": {} } },
       elicitationId: { in: ONLY_2025_11_25, rules: { "2026-07-28": ["elicitationId"] } },
       "task?": { in: ONLY_2025_11_25, is: "TaskMetadata" },
     },
-  },
-  ElicitResult: {
+  }),
+  ElicitResult: () => ({
     in: FROM_2025_06_18,
     members: {
       "_meta?": FROM_2025_06_18_UNTIL_2025_11_25,
       "content?": { rules: { "2025-11-25": ["singleAnswers"] }, values: {} },
     },
-  },
-  ElicitationCompleteNotification: ONLY_2025_11_25,
-  EmbeddedResource: {
+  }),
+  ElicitationCompleteNotification: () => (ONLY_2025_11_25),
+  EmbeddedResource: () => ({
     members: {
       "_meta?": FROM_2025_06_18,
       "annotations?": "Annotations",
@@ -452,9 +453,9 @@ export const SHAPES: Record<string, Entry> = {
         },
       },
     },
-  },
-  EmptyResult: "Result",
-  EnumSchema: {
+  }),
+  EmptyResult: () => ("Result"),
+  EnumSchema: () => ({
     in: FROM_2025_06_18,
     variants: {
       TitledSingleSelectEnumSchema: {
@@ -470,15 +471,15 @@ export const SHAPES: Record<string, Entry> = {
       },
       LegacyTitledEnumSchema: { when: ["enum"], is: "LegacyTitledEnumSchema" },
     },
-  },
-  Error: {},
-  GetPromptRequest: {
+  }),
+  Error: () => ({}),
+  GetPromptRequest: () => ({
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
       params: "GetPromptRequestParams",
     },
-  },
-  GetPromptRequestParams: {
+  }),
+  GetPromptRequestParams: () => ({
     members: {
       "_meta?": {
         nullAbsentIn: ONLY_2025_11_25,
@@ -493,16 +494,16 @@ export const SHAPES: Record<string, Entry> = {
       },
       "requestState?": { in: ONLY_2026_07_28, rules: { "2026-07-28": ["essential"] } },
     },
-  },
-  GetPromptResult: {
+  }),
+  GetPromptResult: () => ({
     members: {
       "_meta?": "ResultMetaObject",
       "description?": {},
       messages: { items: "PromptMessage" },
       resultType: { in: ONLY_2026_07_28, rules: { "2026-07-28": ["resultType"] } },
     },
-  },
-  GetPromptResultResponse: {
+  }),
+  GetPromptResultResponse: () => ({
     in: ONLY_2026_07_28,
     members: {
       result: {
@@ -512,45 +513,45 @@ export const SHAPES: Record<string, Entry> = {
         },
       },
     },
-  },
-  GetTaskPayloadRequest: ONLY_2025_11_25,
-  GetTaskPayloadResult: { in: ONLY_2025_11_25, members: { "_meta?": {} } },
-  GetTaskRequest: ONLY_2025_11_25,
-  GetTaskResult: {
+  }),
+  GetTaskPayloadRequest: () => (ONLY_2025_11_25),
+  GetTaskPayloadResult: () => ({ in: ONLY_2025_11_25, members: { "_meta?": {} } }),
+  GetTaskRequest: () => (ONLY_2025_11_25),
+  GetTaskResult: () => ({
     in: ONLY_2025_11_25,
     members: { "_meta?": {}, "pollInterval?": {}, "statusMessage?": {} },
-  },
-  HeaderMismatchError: ONLY_2026_07_28,
-  Icon: {
+  }),
+  HeaderMismatchError: () => (ONLY_2026_07_28),
+  Icon: () => ({
     in: FROM_2025_11_25,
     members: { "mimeType?": {}, "sizes?": {}, "theme?": {} },
-  },
-  Icons: { in: FROM_2025_11_25, members: { "icons?": { items: "Icon" } } },
-  ImageContent: { members: { "_meta?": FROM_2025_06_18, "annotations?": "Annotations" } },
-  Implementation: {
+  }),
+  Icons: () => ({ in: FROM_2025_11_25, members: { "icons?": { items: "Icon" } } }),
+  ImageContent: () => ({ members: { "_meta?": FROM_2025_06_18, "annotations?": "Annotations" } }),
+  Implementation: () => ({
     members: {
       "description?": FROM_2025_11_25,
       "icons?": { in: FROM_2025_11_25, items: "Icon" },
       "title?": FROM_2025_06_18,
       "websiteUrl?": FROM_2025_11_25,
     },
-  },
-  InitializeRequest: {
+  }),
+  InitializeRequest: () => ({
     in: UNTIL_2025_11_25,
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
       params: "InitializeRequestParams",
     },
-  },
-  InitializeRequestParams: {
+  }),
+  InitializeRequestParams: () => ({
     in: UNTIL_2025_11_25,
     members: {
       "_meta?": { members: { "progressToken?": {} } },
       capabilities: "ClientCapabilities",
       clientInfo: "Implementation",
     },
-  },
-  InitializeResult: {
+  }),
+  InitializeResult: () => ({
     in: UNTIL_2025_11_25,
     members: {
       "_meta?": {},
@@ -558,54 +559,54 @@ export const SHAPES: Record<string, Entry> = {
       "instructions?": {},
       serverInfo: "Implementation",
     },
-  },
-  InitializedNotification: {
+  }),
+  InitializedNotification: () => ({
     in: UNTIL_2025_11_25,
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
       "params?": "NotificationParams",
     },
-  },
-  InputRequest: {
+  }),
+  InputRequest: () => ({
     in: ONLY_2026_07_28,
     variants: {
       CreateMessageRequest: { when: ["method", "sampling/createMessage"], is: "CreateMessageRequest" },
       ListRootsRequest: { when: ["method", "roots/list"], is: "ListRootsRequest" },
       ElicitRequest: { when: ["method", "elicitation/create"], is: "ElicitRequest" },
     },
-  },
-  InputRequests: { in: ONLY_2026_07_28, values: "InputRequest" },
-  InputRequiredResult: {
+  }),
+  InputRequests: () => ({ in: ONLY_2026_07_28, values: "InputRequest" }),
+  InputRequiredResult: () => ({
     in: ONLY_2026_07_28,
     members: {
       "_meta?": "ResultMetaObject",
       "inputRequests?": "InputRequests",
       "requestState?": {},
     },
-  },
-  InputResponse: {
+  }),
+  InputResponse: () => ({
     in: ONLY_2026_07_28,
     variants: {
       CreateMessageResult: { when: ["model"], is: "CreateMessageResult" },
       ListRootsResult: { when: ["roots"], is: "ListRootsResult" },
       ElicitResult: { when: ["action", "accept", "cancel", "decline"], is: "ElicitResult" },
     },
-  },
-  InputResponseRequestParams: {
+  }),
+  InputResponseRequestParams: () => ({
     in: ONLY_2026_07_28,
     members: {
       _meta: "RequestMetaObject",
       "inputResponses?": "InputResponses",
       "requestState?": {},
     },
-  },
-  InputResponses: { in: ONLY_2026_07_28, values: "InputResponse" },
-  InternalError: ONLY_2026_07_28,
-  InvalidParamsError: ONLY_2026_07_28,
-  InvalidRequestError: ONLY_2026_07_28,
-  JSONArray: ONLY_2026_07_28,
-  JSONObject: {},
-  JSONRPCBatchRequest: {
+  }),
+  InputResponses: () => ({ in: ONLY_2026_07_28, values: "InputResponse" }),
+  InternalError: () => (ONLY_2026_07_28),
+  InvalidParamsError: () => (ONLY_2026_07_28),
+  InvalidRequestError: () => (ONLY_2026_07_28),
+  JSONArray: () => (ONLY_2026_07_28),
+  JSONObject: () => ({}),
+  JSONRPCBatchRequest: () => ({
     in: ONLY_2025_03_26,
     items: {
       variants: {
@@ -613,8 +614,8 @@ export const SHAPES: Record<string, Entry> = {
         JSONRPCNotification: { when: ["jsonrpc", "2.0"], is: "JSONRPCNotification" },
       },
     },
-  },
-  JSONRPCBatchResponse: {
+  }),
+  JSONRPCBatchResponse: () => ({
     in: ONLY_2025_03_26,
     items: {
       variants: {
@@ -622,10 +623,10 @@ export const SHAPES: Record<string, Entry> = {
         JSONRPCError: { when: ["error"] },
       },
     },
-  },
-  JSONRPCError: {},
-  JSONRPCErrorResponse: {},
-  JSONRPCMessage: {
+  }),
+  JSONRPCError: () => ({}),
+  JSONRPCErrorResponse: () => ({}),
+  JSONRPCMessage: () => ({
     variants: {
       "[]": {
         in: ONLY_2025_03_26,
@@ -641,22 +642,22 @@ export const SHAPES: Record<string, Entry> = {
       JSONRPCRequest: { when: ["id"], is: "JSONRPCRequest" },
       JSONRPCNotification: { when: ["method"], is: "JSONRPCNotification" },
     },
-  },
-  JSONRPCNotification: { members: { "params?": { members: { "_meta?": {} } } } },
-  JSONRPCRequest: {
+  }),
+  JSONRPCNotification: () => ({ members: { "params?": { members: { "_meta?": {} } } } }),
+  JSONRPCRequest: () => ({
     members: {
       "params?": { members: { "_meta?": { members: { "progressToken?": {} } } } },
     },
-  },
-  JSONRPCResponse: {
+  }),
+  JSONRPCResponse: () => ({
     variants: {
       JSONRPCResultResponse: { when: ["result"], is: "JSONRPCResultResponse" },
       JSONRPCErrorResponse: { when: ["error"], in: FROM_2025_11_25 },
     },
-  },
-  JSONRPCResultResponse: { members: { result: "Result" } },
-  JSONValue: ONLY_2026_07_28,
-  LegacyTitledEnumSchema: {
+  }),
+  JSONRPCResultResponse: () => ({ members: { result: "Result" } }),
+  JSONValue: () => (ONLY_2026_07_28),
+  LegacyTitledEnumSchema: () => ({
     in: FROM_2025_06_18,
     members: {
       "default?": FROM_2025_11_25,
@@ -664,8 +665,8 @@ export const SHAPES: Record<string, Entry> = {
       "enumNames?": {},
       "title?": {},
     },
-  },
-  ListPromptsRequest: {
+  }),
+  ListPromptsRequest: () => ({
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
       "params?": {
@@ -674,8 +675,8 @@ export const SHAPES: Record<string, Entry> = {
         is: "PaginatedRequestParams",
       },
     },
-  },
-  ListPromptsResult: {
+  }),
+  ListPromptsResult: () => ({
     members: {
       "_meta?": "ResultMetaObject",
       cacheScope: { in: ONLY_2026_07_28, rules: { "2026-07-28": ["cacheScope"] } },
@@ -684,9 +685,9 @@ export const SHAPES: Record<string, Entry> = {
       resultType: { in: ONLY_2026_07_28, rules: { "2026-07-28": ["resultType"] } },
       ttlMs: { in: ONLY_2026_07_28, rules: { "2026-07-28": ["ttlMs"] } },
     },
-  },
-  ListPromptsResultResponse: { in: ONLY_2026_07_28, members: { result: "ListPromptsResult" } },
-  ListResourceTemplatesRequest: {
+  }),
+  ListPromptsResultResponse: () => ({ in: ONLY_2026_07_28, members: { result: "ListPromptsResult" } }),
+  ListResourceTemplatesRequest: () => ({
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
       "params?": {
@@ -695,8 +696,8 @@ export const SHAPES: Record<string, Entry> = {
         is: "PaginatedRequestParams",
       },
     },
-  },
-  ListResourceTemplatesResult: {
+  }),
+  ListResourceTemplatesResult: () => ({
     members: {
       "_meta?": "ResultMetaObject",
       cacheScope: { in: ONLY_2026_07_28, rules: { "2026-07-28": ["cacheScope"] } },
@@ -705,9 +706,9 @@ export const SHAPES: Record<string, Entry> = {
       resultType: { in: ONLY_2026_07_28, rules: { "2026-07-28": ["resultType"] } },
       ttlMs: { in: ONLY_2026_07_28, rules: { "2026-07-28": ["ttlMs"] } },
     },
-  },
-  ListResourceTemplatesResultResponse: { in: ONLY_2026_07_28, members: { result: "ListResourceTemplatesResult" } },
-  ListResourcesRequest: {
+  }),
+  ListResourceTemplatesResultResponse: () => ({ in: ONLY_2026_07_28, members: { result: "ListResourceTemplatesResult" } }),
+  ListResourcesRequest: () => ({
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
       "params?": {
@@ -716,8 +717,8 @@ export const SHAPES: Record<string, Entry> = {
         is: "PaginatedRequestParams",
       },
     },
-  },
-  ListResourcesResult: {
+  }),
+  ListResourcesResult: () => ({
     members: {
       "_meta?": "ResultMetaObject",
       cacheScope: { in: ONLY_2026_07_28, rules: { "2026-07-28": ["cacheScope"] } },
@@ -726,9 +727,9 @@ export const SHAPES: Record<string, Entry> = {
       resultType: { in: ONLY_2026_07_28, rules: { "2026-07-28": ["resultType"] } },
       ttlMs: { in: ONLY_2026_07_28, rules: { "2026-07-28": ["ttlMs"] } },
     },
-  },
-  ListResourcesResultResponse: { in: ONLY_2026_07_28, members: { result: "ListResourcesResult" } },
-  ListRootsRequest: {
+  }),
+  ListResourcesResultResponse: () => ({ in: ONLY_2026_07_28, members: { result: "ListResourcesResult" } }),
+  ListRootsRequest: () => ({
     members: {
       id: UNTIL_2025_11_25,
       jsonrpc: {
@@ -737,14 +738,14 @@ export const SHAPES: Record<string, Entry> = {
       },
       "params?": { members: { "_meta?": { members: { "progressToken?": {} } } } },
     },
-  },
-  ListRootsResult: { members: { "_meta?": UNTIL_2025_11_25, roots: { items: "Root" } } },
-  ListTasksRequest: { in: ONLY_2025_11_25, members: { "params?": "PaginatedRequestParams" } },
-  ListTasksResult: {
+  }),
+  ListRootsResult: () => ({ members: { "_meta?": UNTIL_2025_11_25, roots: { items: "Root" } } }),
+  ListTasksRequest: () => ({ in: ONLY_2025_11_25, members: { "params?": "PaginatedRequestParams" } }),
+  ListTasksResult: () => ({
     in: ONLY_2025_11_25,
     members: { "_meta?": {}, "nextCursor?": {}, tasks: { items: "Task" } },
-  },
-  ListToolsRequest: {
+  }),
+  ListToolsRequest: () => ({
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
       "params?": {
@@ -753,8 +754,8 @@ export const SHAPES: Record<string, Entry> = {
         is: "PaginatedRequestParams",
       },
     },
-  },
-  ListToolsResult: {
+  }),
+  ListToolsResult: () => ({
     members: {
       "_meta?": "ResultMetaObject",
       cacheScope: { in: ONLY_2026_07_28, rules: { "2026-07-28": ["cacheScope"] } },
@@ -763,49 +764,49 @@ export const SHAPES: Record<string, Entry> = {
       tools: { items: "Tool" },
       ttlMs: { in: ONLY_2026_07_28, rules: { "2026-07-28": ["ttlMs"] } },
     },
-  },
-  ListToolsResultResponse: { in: ONLY_2026_07_28, members: { result: "ListToolsResult" } },
-  LoggingLevel: {},
-  LoggingMessageNotification: {
+  }),
+  ListToolsResultResponse: () => ({ in: ONLY_2026_07_28, members: { result: "ListToolsResult" } }),
+  LoggingLevel: () => ({}),
+  LoggingMessageNotification: () => ({
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
       params: "LoggingMessageNotificationParams",
     },
-  },
-  LoggingMessageNotificationParams: { members: { "_meta?": "NotificationMetaObject", "logger?": {} } },
-  MetaObject: {},
-  MethodNotFoundError: ONLY_2026_07_28,
-  MissingRequiredClientCapabilityError: {
+  }),
+  LoggingMessageNotificationParams: () => ({ members: { "_meta?": "NotificationMetaObject", "logger?": {} } }),
+  MetaObject: () => ({}),
+  MethodNotFoundError: () => (ONLY_2026_07_28),
+  MissingRequiredClientCapabilityError: () => ({
     in: ONLY_2026_07_28,
     members: {
       error: {
         members: { data: { members: { requiredCapabilities: "ClientCapabilities" } } },
       },
     },
-  },
-  ModelHint: { members: { "name?": {} } },
-  ModelPreferences: {
+  }),
+  ModelHint: () => ({ members: { "name?": {} } }),
+  ModelPreferences: () => ({
     members: {
       "costPriority?": {},
       "hints?": { items: "ModelHint" },
       "intelligencePriority?": {},
       "speedPriority?": {},
     },
-  },
-  MultiSelectEnumSchema: {
+  }),
+  MultiSelectEnumSchema: () => ({
     in: FROM_2025_11_25,
     variants: {
       UntitledMultiSelectEnumSchema: { when: ["type", "array"], is: "UntitledMultiSelectEnumSchema" },
     },
-  },
-  Notification: { members: { "params?": { members: { "_meta?": {} } } } },
-  NotificationMetaObject: {
+  }),
+  Notification: () => ({ members: { "params?": { members: { "_meta?": {} } } } }),
+  NotificationMetaObject: () => ({
     members: {
       "io.modelcontextprotocol/subscriptionId?": { in: ONLY_2026_07_28, rules: { "2026-07-28": ["modernMeta"] } },
     },
-  },
-  NotificationParams: { members: { "_meta?": "NotificationMetaObject" } },
-  NumberSchema: {
+  }),
+  NotificationParams: () => ({ members: { "_meta?": "NotificationMetaObject" } }),
+  NumberSchema: () => ({
     in: FROM_2025_06_18,
     members: {
       "default?": FROM_2025_11_25,
@@ -814,8 +815,8 @@ export const SHAPES: Record<string, Entry> = {
       "minimum?": {},
       "title?": {},
     },
-  },
-  PaginatedRequest: {
+  }),
+  PaginatedRequest: () => ({
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
       "params?": {
@@ -824,8 +825,8 @@ export const SHAPES: Record<string, Entry> = {
         is: "PaginatedRequestParams",
       },
     },
-  },
-  PaginatedRequestParams: {
+  }),
+  PaginatedRequestParams: () => ({
     members: {
       "_meta?": {
         nullAbsentIn: ONLY_2025_11_25,
@@ -834,23 +835,23 @@ export const SHAPES: Record<string, Entry> = {
       },
       "cursor?": {},
     },
-  },
-  PaginatedResult: {
+  }),
+  PaginatedResult: () => ({
     members: {
       "_meta?": "ResultMetaObject",
       "nextCursor?": {},
       resultType: { in: ONLY_2026_07_28, rules: { "2026-07-28": ["resultType"] } },
     },
-  },
-  ParseError: ONLY_2026_07_28,
-  PingRequest: {
+  }),
+  ParseError: () => (ONLY_2026_07_28),
+  PingRequest: () => ({
     in: UNTIL_2025_11_25,
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
       "params?": "RequestParams",
     },
-  },
-  PrimitiveSchemaDefinition: {
+  }),
+  PrimitiveSchemaDefinition: () => ({
     in: FROM_2025_06_18,
     variants: {
       NumberSchema: { when: ["type", "integer", "number"], is: "NumberSchema" },
@@ -869,22 +870,22 @@ export const SHAPES: Record<string, Entry> = {
       LegacyTitledEnumSchema: { when: ["enum"], is: "LegacyTitledEnumSchema" },
       StringSchema: { when: ["type", "string"], is: "StringSchema" },
     },
-  },
-  ProgressNotification: {
+  }),
+  ProgressNotification: () => ({
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
       params: "ProgressNotificationParams",
     },
-  },
-  ProgressNotificationParams: {
+  }),
+  ProgressNotificationParams: () => ({
     members: {
       "_meta?": "NotificationMetaObject",
       "message?": FROM_2025_03_26,
       "total?": {},
     },
-  },
-  ProgressToken: {},
-  Prompt: {
+  }),
+  ProgressToken: () => ({}),
+  Prompt: () => ({
     members: {
       "_meta?": FROM_2025_06_18,
       "arguments?": { items: "PromptArgument" },
@@ -892,25 +893,25 @@ export const SHAPES: Record<string, Entry> = {
       "icons?": { in: FROM_2025_11_25, items: "Icon" },
       "title?": FROM_2025_06_18,
     },
-  },
-  PromptArgument: {
+  }),
+  PromptArgument: () => ({
     members: { "description?": {}, "required?": {}, "title?": FROM_2025_06_18 },
-  },
-  PromptListChangedNotification: {
+  }),
+  PromptListChangedNotification: () => ({
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
       "params?": "NotificationParams",
     },
-  },
-  PromptMessage: { members: { content: "ContentBlock" } },
-  PromptReference: { members: { "title?": FROM_2025_06_18 } },
-  ReadResourceRequest: {
+  }),
+  PromptMessage: () => ({ members: { content: "ContentBlock" } }),
+  PromptReference: () => ({ members: { "title?": FROM_2025_06_18 } }),
+  ReadResourceRequest: () => ({
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
       params: "ReadResourceRequestParams",
     },
-  },
-  ReadResourceRequestParams: {
+  }),
+  ReadResourceRequestParams: () => ({
     members: {
       "_meta?": {
         nullAbsentIn: ONLY_2025_11_25,
@@ -924,8 +925,8 @@ export const SHAPES: Record<string, Entry> = {
       },
       "requestState?": { in: ONLY_2026_07_28, rules: { "2026-07-28": ["essential"] } },
     },
-  },
-  ReadResourceResult: {
+  }),
+  ReadResourceResult: () => ({
     members: {
       "_meta?": "ResultMetaObject",
       cacheScope: { in: ONLY_2026_07_28, rules: { "2026-07-28": ["cacheScope"] } },
@@ -940,8 +941,8 @@ export const SHAPES: Record<string, Entry> = {
       resultType: { in: ONLY_2026_07_28, rules: { "2026-07-28": ["resultType"] } },
       ttlMs: { in: ONLY_2026_07_28, rules: { "2026-07-28": ["ttlMs"] } },
     },
-  },
-  ReadResourceResultResponse: {
+  }),
+  ReadResourceResultResponse: () => ({
     in: ONLY_2026_07_28,
     members: {
       result: {
@@ -951,15 +952,15 @@ export const SHAPES: Record<string, Entry> = {
         },
       },
     },
-  },
-  RelatedTaskMetadata: ONLY_2025_11_25,
-  Request: {
+  }),
+  RelatedTaskMetadata: () => (ONLY_2025_11_25),
+  Request: () => ({
     members: {
       "params?": { members: { "_meta?": { members: { "progressToken?": {} } } } },
     },
-  },
-  RequestId: {},
-  RequestMetaObject: {
+  }),
+  RequestId: () => ({}),
+  RequestMetaObject: () => ({
     members: {
       "io.modelcontextprotocol/clientCapabilities": {
         in: ONLY_2026_07_28,
@@ -971,8 +972,8 @@ export const SHAPES: Record<string, Entry> = {
       "io.modelcontextprotocol/protocolVersion": ONLY_2026_07_28,
       "progressToken?": {},
     },
-  },
-  RequestParams: {
+  }),
+  RequestParams: () => ({
     members: {
       "_meta?": {
         nullAbsentIn: UNTIL_2025_11_25,
@@ -980,8 +981,8 @@ export const SHAPES: Record<string, Entry> = {
         is: "RequestMetaObject",
       },
     },
-  },
-  Resource: {
+  }),
+  Resource: () => ({
     members: {
       "_meta?": FROM_2025_06_18,
       "annotations?": "Annotations",
@@ -991,9 +992,9 @@ export const SHAPES: Record<string, Entry> = {
       "size?": {},
       "title?": FROM_2025_06_18,
     },
-  },
-  ResourceContents: { members: { "_meta?": FROM_2025_06_18, "mimeType?": {} } },
-  ResourceLink: {
+  }),
+  ResourceContents: () => ({ members: { "_meta?": FROM_2025_06_18, "mimeType?": {} } }),
+  ResourceLink: () => ({
     in: FROM_2025_06_18,
     members: {
       "_meta?": {},
@@ -1004,15 +1005,15 @@ export const SHAPES: Record<string, Entry> = {
       "size?": {},
       "title?": {},
     },
-  },
-  ResourceListChangedNotification: {
+  }),
+  ResourceListChangedNotification: () => ({
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
       "params?": "NotificationParams",
     },
-  },
-  ResourceReference: {},
-  ResourceRequestParams: {
+  }),
+  ResourceReference: () => ({}),
+  ResourceRequestParams: () => ({
     in: FROM_2025_11_25,
     members: {
       "_meta?": {
@@ -1021,8 +1022,8 @@ export const SHAPES: Record<string, Entry> = {
         is: "RequestMetaObject",
       },
     },
-  },
-  ResourceTemplate: {
+  }),
+  ResourceTemplate: () => ({
     members: {
       "_meta?": FROM_2025_06_18,
       "annotations?": "Annotations",
@@ -1031,22 +1032,22 @@ export const SHAPES: Record<string, Entry> = {
       "mimeType?": {},
       "title?": FROM_2025_06_18,
     },
-  },
-  ResourceTemplateReference: {},
-  ResourceUpdatedNotification: {
+  }),
+  ResourceTemplateReference: () => ({}),
+  ResourceUpdatedNotification: () => ({
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
       params: "ResourceUpdatedNotificationParams",
     },
-  },
-  ResourceUpdatedNotificationParams: { members: { "_meta?": "NotificationMetaObject" } },
-  Result: {
+  }),
+  ResourceUpdatedNotificationParams: () => ({ members: { "_meta?": "NotificationMetaObject" } }),
+  Result: () => ({
     members: {
       "_meta?": "ResultMetaObject",
       resultType: { in: ONLY_2026_07_28, rules: { "2026-07-28": ["resultType"] } },
     },
-  },
-  ResultMetaObject: {
+  }),
+  ResultMetaObject: () => ({
     members: {
       "io.modelcontextprotocol/serverInfo?": {
         in: ONLY_2026_07_28,
@@ -1054,18 +1055,18 @@ export const SHAPES: Record<string, Entry> = {
         is: "Implementation",
       },
     },
-  },
-  ResultType: ONLY_2026_07_28,
-  Role: {},
-  Root: { members: { "_meta?": FROM_2025_06_18, "name?": {} } },
-  RootsListChangedNotification: {
+  }),
+  ResultType: () => (ONLY_2026_07_28),
+  Role: () => ({}),
+  Root: () => ({ members: { "_meta?": FROM_2025_06_18, "name?": {} } }),
+  RootsListChangedNotification: () => ({
     in: UNTIL_2025_11_25,
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
       "params?": "NotificationParams",
     },
-  },
-  SamplingMessage: {
+  }),
+  SamplingMessage: () => ({
     members: {
       "_meta?": FROM_2025_11_25,
       content: {
@@ -1087,8 +1088,8 @@ export const SHAPES: Record<string, Entry> = {
         },
       },
     },
-  },
-  SamplingMessageContentBlock: {
+  }),
+  SamplingMessageContentBlock: () => ({
     variants: {
       TextContent: { when: ["type", "text"], is: "TextContent" },
       ImageContent: { when: ["type", "image"], is: "ImageContent" },
@@ -1100,8 +1101,8 @@ export const SHAPES: Record<string, Entry> = {
         is: "ToolResultContent",
       },
     },
-  },
-  ServerCapabilities: {
+  }),
+  ServerCapabilities: () => ({
     members: {
       "completions?": FROM_2025_03_26,
       "experimental?": { values: {} },
@@ -1119,8 +1120,8 @@ export const SHAPES: Record<string, Entry> = {
       },
       "tools?": { members: { "listChanged?": {} } },
     },
-  },
-  ServerNotification: {
+  }),
+  ServerNotification: () => ({
     variants: {
       CancelledNotification: { when: ["method", "notifications/cancelled"], is: "CancelledNotification" },
       ProgressNotification: { when: ["method", "notifications/progress"], is: "ProgressNotification" },
@@ -1159,8 +1160,8 @@ export const SHAPES: Record<string, Entry> = {
         in: ONLY_2025_11_25,
       },
     },
-  },
-  ServerRequest: {
+  }),
+  ServerRequest: () => ({
     in: UNTIL_2025_11_25,
     variants: {
       PingRequest: { when: ["method", "ping"], is: "PingRequest" },
@@ -1180,8 +1181,8 @@ export const SHAPES: Record<string, Entry> = {
         is: "ElicitRequest",
       },
     },
-  },
-  ServerResult: {
+  }),
+  ServerResult: () => ({
     variants: {
       InputRequiredResult: {
         when: ["resultType", "input_required"],
@@ -1202,26 +1203,26 @@ export const SHAPES: Record<string, Entry> = {
       ListTasksResult: { when: ["tasks"], in: ONLY_2025_11_25, is: "ListTasksResult" },
       Result: "Result",
     },
-  },
-  SetLevelRequest: {
+  }),
+  SetLevelRequest: () => ({
     in: UNTIL_2025_11_25,
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
       params: "SetLevelRequestParams",
     },
-  },
-  SetLevelRequestParams: {
+  }),
+  SetLevelRequestParams: () => ({
     in: UNTIL_2025_11_25,
     members: { "_meta?": { members: { "progressToken?": {} } } },
-  },
-  SingleSelectEnumSchema: {
+  }),
+  SingleSelectEnumSchema: () => ({
     in: FROM_2025_11_25,
     variants: {
       UntitledSingleSelectEnumSchema: { when: ["enum"], is: "UntitledSingleSelectEnumSchema" },
       TitledSingleSelectEnumSchema: { when: ["oneOf"], is: "TitledSingleSelectEnumSchema" },
     },
-  },
-  StringSchema: {
+  }),
+  StringSchema: () => ({
     in: FROM_2025_06_18,
     members: {
       "default?": FROM_2025_11_25,
@@ -1231,19 +1232,19 @@ export const SHAPES: Record<string, Entry> = {
       "minLength?": {},
       "title?": {},
     },
-  },
-  SubscribeRequest: {
+  }),
+  SubscribeRequest: () => ({
     in: UNTIL_2025_11_25,
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
       params: "SubscribeRequestParams",
     },
-  },
-  SubscribeRequestParams: {
+  }),
+  SubscribeRequestParams: () => ({
     in: UNTIL_2025_11_25,
     members: { "_meta?": { members: { "progressToken?": {} } } },
-  },
-  SubscriptionFilter: {
+  }),
+  SubscriptionFilter: () => ({
     in: ONLY_2026_07_28,
     members: {
       "promptsListChanged?": {},
@@ -1251,50 +1252,50 @@ export const SHAPES: Record<string, Entry> = {
       "resourcesListChanged?": {},
       "toolsListChanged?": {},
     },
-  },
-  SubscriptionsAcknowledgedNotification: {
+  }),
+  SubscriptionsAcknowledgedNotification: () => ({
     in: ONLY_2026_07_28,
     members: { params: "SubscriptionsAcknowledgedNotificationParams" },
-  },
-  SubscriptionsAcknowledgedNotificationParams: {
+  }),
+  SubscriptionsAcknowledgedNotificationParams: () => ({
     in: ONLY_2026_07_28,
     members: { "_meta?": "NotificationMetaObject", notifications: "SubscriptionFilter" },
-  },
-  SubscriptionsListenRequest: {
+  }),
+  SubscriptionsListenRequest: () => ({
     in: ONLY_2026_07_28,
     members: { params: "SubscriptionsListenRequestParams" },
-  },
-  SubscriptionsListenRequestParams: {
+  }),
+  SubscriptionsListenRequestParams: () => ({
     in: ONLY_2026_07_28,
     members: { _meta: "RequestMetaObject", notifications: "SubscriptionFilter" },
-  },
-  SubscriptionsListenResult: {
+  }),
+  SubscriptionsListenResult: () => ({
     in: ONLY_2026_07_28,
     members: { _meta: "SubscriptionsListenResultMetaObject" },
-  },
-  SubscriptionsListenResultMetaObject: {
+  }),
+  SubscriptionsListenResultMetaObject: () => ({
     in: ONLY_2026_07_28,
     members: { "io.modelcontextprotocol/serverInfo?": "Implementation" },
-  },
-  SubscriptionsListenResultResponse: { in: ONLY_2026_07_28, members: { result: "SubscriptionsListenResult" } },
-  Task: {
+  }),
+  SubscriptionsListenResultResponse: () => ({ in: ONLY_2026_07_28, members: { result: "SubscriptionsListenResult" } }),
+  Task: () => ({
     in: ONLY_2025_11_25,
     members: { "pollInterval?": {}, "statusMessage?": {} },
-  },
-  TaskAugmentedRequestParams: {
+  }),
+  TaskAugmentedRequestParams: () => ({
     in: ONLY_2025_11_25,
     members: { "_meta?": { members: { "progressToken?": {} } }, "task?": "TaskMetadata" },
-  },
-  TaskMetadata: { in: ONLY_2025_11_25, members: { "ttl?": {} } },
-  TaskStatus: ONLY_2025_11_25,
-  TaskStatusNotification: { in: ONLY_2025_11_25, members: { params: "TaskStatusNotificationParams" } },
-  TaskStatusNotificationParams: {
+  }),
+  TaskMetadata: () => ({ in: ONLY_2025_11_25, members: { "ttl?": {} } }),
+  TaskStatus: () => (ONLY_2025_11_25),
+  TaskStatusNotification: () => ({ in: ONLY_2025_11_25, members: { params: "TaskStatusNotificationParams" } }),
+  TaskStatusNotificationParams: () => ({
     in: ONLY_2025_11_25,
     members: { "_meta?": {}, "pollInterval?": {}, "statusMessage?": {} },
-  },
-  TextContent: { members: { "_meta?": FROM_2025_06_18, "annotations?": "Annotations" } },
-  TextResourceContents: { members: { "_meta?": FROM_2025_06_18, "mimeType?": {} } },
-  TitledMultiSelectEnumSchema: {
+  }),
+  TextContent: () => ({ members: { "_meta?": FROM_2025_06_18, "annotations?": "Annotations" } }),
+  TextResourceContents: () => ({ members: { "_meta?": FROM_2025_06_18, "mimeType?": {} } }),
+  TitledMultiSelectEnumSchema: () => ({
     in: FROM_2025_11_25,
     members: {
       "default?": {},
@@ -1303,12 +1304,12 @@ export const SHAPES: Record<string, Entry> = {
       "minItems?": {},
       "title?": {},
     },
-  },
-  TitledSingleSelectEnumSchema: {
+  }),
+  TitledSingleSelectEnumSchema: () => ({
     in: FROM_2025_11_25,
     members: { "default?": {}, "description?": {}, "title?": {} },
-  },
-  Tool: {
+  }),
+  Tool: () => ({
     members: {
       "_meta?": FROM_2025_06_18,
       "annotations?": { in: FROM_2025_03_26, is: "ToolAnnotations" },
@@ -1325,8 +1326,8 @@ export const SHAPES: Record<string, Entry> = {
       },
       "title?": FROM_2025_06_18,
     },
-  },
-  ToolAnnotations: {
+  }),
+  ToolAnnotations: () => ({
     in: FROM_2025_03_26,
     members: {
       "destructiveHint?": {},
@@ -1335,16 +1336,16 @@ export const SHAPES: Record<string, Entry> = {
       "readOnlyHint?": {},
       "title?": {},
     },
-  },
-  ToolChoice: { in: FROM_2025_11_25, members: { "mode?": {} } },
-  ToolExecution: { in: ONLY_2025_11_25, members: { "taskSupport?": {} } },
-  ToolListChangedNotification: {
+  }),
+  ToolChoice: () => ({ in: FROM_2025_11_25, members: { "mode?": {} } }),
+  ToolExecution: () => ({ in: ONLY_2025_11_25, members: { "taskSupport?": {} } }),
+  ToolListChangedNotification: () => ({
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
       "params?": "NotificationParams",
     },
-  },
-  ToolResultContent: {
+  }),
+  ToolResultContent: () => ({
     in: FROM_2025_11_25,
     members: {
       "_meta?": {},
@@ -1355,29 +1356,29 @@ export const SHAPES: Record<string, Entry> = {
         rules: { "2026-07-28": ["structuredObject"] },
       },
     },
-  },
-  ToolUseContent: { in: FROM_2025_11_25, members: { "_meta?": {} } },
-  URLElicitationRequiredError: {
+  }),
+  ToolUseContent: () => ({ in: FROM_2025_11_25, members: { "_meta?": {} } }),
+  URLElicitationRequiredError: () => ({
     in: ONLY_2025_11_25,
     members: {
       error: {
         members: { data: { members: { elicitations: { items: "ElicitRequestURLParams" } } } },
       },
     },
-  },
-  UnsubscribeRequest: {
+  }),
+  UnsubscribeRequest: () => ({
     in: UNTIL_2025_11_25,
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
       params: "UnsubscribeRequestParams",
     },
-  },
-  UnsubscribeRequestParams: {
+  }),
+  UnsubscribeRequestParams: () => ({
     in: UNTIL_2025_11_25,
     members: { "_meta?": { members: { "progressToken?": {} } } },
-  },
-  UnsupportedProtocolVersionError: ONLY_2026_07_28,
-  UntitledMultiSelectEnumSchema: {
+  }),
+  UnsupportedProtocolVersionError: () => (ONLY_2026_07_28),
+  UntitledMultiSelectEnumSchema: () => ({
     in: FROM_2025_11_25,
     members: {
       "default?": {},
@@ -1386,9 +1387,9 @@ export const SHAPES: Record<string, Entry> = {
       "minItems?": {},
       "title?": {},
     },
-  },
-  UntitledSingleSelectEnumSchema: {
+  }),
+  UntitledSingleSelectEnumSchema: () => ({
     in: FROM_2025_11_25,
     members: { "default?": {}, "description?": {}, "title?": {} },
-  },
+  }),
 };

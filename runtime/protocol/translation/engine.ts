@@ -35,7 +35,7 @@ const expand = (entry: Entry): Shape =>
   typeof entry === "number" ? { in: entry } : typeof entry === "string" ? { is: entry } : entry;
 
 export const shapeOf = (type: string): Shape | undefined =>
-  Object.hasOwn(SHAPES, type) ? expand(SHAPES[type] as Entry) : undefined;
+  Object.hasOwn(SHAPES, type) ? expand((SHAPES[type] as () => Entry)()) : undefined;
 
 const entriesOf = (table: Record<string, Entry> = {}) =>
   Object.entries(table).map(([key, entry]) => [key, expand(entry)] as const);

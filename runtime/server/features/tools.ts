@@ -85,7 +85,8 @@ export function toolEntry(name: string, config: ToolConfig<UserSchema, UserSchem
     inputSchema: { type: "object", ...(input?.json ?? { properties: {} }) },
     outputSchema: output?.json,
   });
-  const bindings = headerBindings(input?.json);
+  // Few tools have any, and walking a schema costs more than writing it.
+  const bindings = JSON.stringify(definition).includes('"x-mcp-header"') ? headerBindings(input?.json) : [];
   return { name, definition, input, output, bindings, task, beforeTask: beforeTask as Run, visible, scopes, handler };
 }
 
