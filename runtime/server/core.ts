@@ -16,7 +16,6 @@ import { DEFAULT_LIMITS, type Limits } from "./limits.js";
 import { Roster } from "./roster.js";
 import { Hub } from "./state/hub.js";
 import { Lease } from "./state/lease.js";
-import { memoryStore } from "./state/memory-store.js";
 import { State } from "./state/state.js";
 import type { CacheHint, Context, Middleware, ServerOptions } from "./types.js";
 
@@ -75,9 +74,9 @@ export class Core {
     this.limits = withDefaults(DEFAULT_LIMITS, options.limits);
     checkCache(options.cache);
     this.offers = new Set(options.offers);
-    this.state = new State(options.store ?? memoryStore(), info.name, (error) => this.report(error));
+    this.state = new State(options.store, info.name, (error) => this.report(error));
     this.lease = new Lease(this.state, this.limits.instanceTimeoutMs);
-    this.hub = new Hub(this.state, !options.store, (error) => this.report(error));
+    this.hub = new Hub(this.state, (error) => this.report(error));
     this.sealer = new Sealer(this.state, options.secret, this.limits.inputTimeoutMs);
   }
 

@@ -14,6 +14,8 @@ interface Key {
   cipher: Aead;
 }
 
+type Contents = [expiresAt: number, value: unknown];
+
 const utf8 = (text: string) => new TextEncoder().encode(text);
 
 /** The id and the key come from separate parts of one derivation, so that the id reveals nothing of the key. */
@@ -44,7 +46,7 @@ export class Sealer {
   private own: string | undefined;
   private keys: MaybePromise<Key[]> | undefined;
   private readonly fetched = new Map<string, Key>();
-  private readonly issued = new Issued();
+  private readonly issued = new Issued<Contents>();
 
   constructor(
     private readonly state: State,
@@ -83,37 +85,42 @@ export class Sealer {
   /** The key to seal with, once the other instances can find it. */
   private sealingKey(): MaybePromise<Key> {
     return chain(this.ownKeys() as MaybePromise<[Key]>, ([key]) =>
-      chain(this.own ? this.state.set(`key:${key.id}`, this.own, 2 * this.lifeMs) : undefined, () => key),
+      this.own && !this.state.alone
+        ? chain(this.state.set(`key:${key.id}`, this.own, 2 * this.lifeMs), () => key)
+        : key,
     );
   }
 
-  /** The text opens only with an equal `binding`. */
+  /** The text opens only with an equal `binding`. Nobody may change either value afterwards. */
   seal(value: unknown, binding: unknown): MaybePromise<string> {
     return chain(this.sealingKey(), ({ id, cipher }) => {
-      const plain = JSON.stringify([Date.now() + this.lifeMs, value]);
+      const contents: Contents = [Date.now() + this.lifeMs, value];
       const bound = canonical([VERSION, binding]);
-      return chain(cipher.seal(plain, bound), (body) => {
+      return chain(cipher.seal(JSON.stringify(contents), bound), (body) => {
         const sealed = [VERSION, id, body].join(".");
-        this.issued.keep(sealed, plain, binding, bound.length);
+        this.issued.keep(sealed, contents, binding, bound.length);
         return sealed;
       });
     });
   }
 
-  private decrypt(sealed: string, binding: unknown): MaybePromise<string> {
+  private decrypt(sealed: string, binding: unknown): MaybePromise<Contents> {
     const [version, id = "", body, extra] = sealed.split(".", 4);
     if (version !== VERSION || id.length !== 12 || !body || extra !== undefined) {
       throw refuse("it was altered, or this server did not issue it");
     }
     return chain(this.find(id), (key) => {
-      if (key) return rescue(() => key.cipher.open(body, canonical([VERSION, binding])), forged);
+      if (key)
+        return chain(
+          rescue(() => key.cipher.open(body, canonical([VERSION, binding])), forged),
+          JSON.parse,
+        );
       throw refuse("its key is unknown here. It is old, or comes from an instance with another `secret` or `store`");
     });
   }
 
   open<T>(sealed: string, binding: unknown): MaybePromise<T> {
-    return chain(this.issued.take(sealed, binding) ?? this.decrypt(sealed, binding), (plain) => {
-      const [expiresAt, value] = JSON.parse(plain);
+    return chain(this.issued.take(sealed, binding) ?? this.decrypt(sealed, binding), ([expiresAt, value]) => {
       if (Date.now() > expiresAt) throw refuse(overLimit("it has expired", "inputTimeoutMs", this.lifeMs));
       return value as T;
     });

@@ -29,13 +29,11 @@ export class Hub {
   /** True once events from other instances arrive. */
   connected: boolean;
 
-  /** `alone` says that the store is this instance's own, so that there is nobody else to hear or to tell. */
   constructor(
     private readonly state: State,
-    private readonly alone: boolean,
     private readonly report: (error: unknown) => void,
   ) {
-    this.connected = alone;
+    this.connected = state.alone;
   }
 
   // Made on first use: Workers forbid random numbers while a module loads.
@@ -86,7 +84,7 @@ export class Hub {
   /** Rejects if the other instances could not be told. */
   signal(topic: string, data?: unknown): MaybePromise<void> {
     this.deliver({ topic, data });
-    return this.alone ? undefined : this.publish({ topic, data });
+    return this.state.alone ? undefined : this.publish({ topic, data });
   }
 
   /** Announces a change, and keeps it a while for clients that resume a stream. */

@@ -109,8 +109,9 @@ export function memoryStore(): Store {
 
     add(key, member, ttlMs) {
       const now = Date.now();
-      if (!sets.has(key)) sets.set(key, new Members());
-      const set = (sets.get(key) as Members).sweep(now).append(member, now + ttlMs);
+      const set = sets.get(key) ?? new Members();
+      if (set.size === 0) sets.set(key, set);
+      set.sweep(now).append(member, now + ttlMs);
       sweepLater();
       return set.size;
     },

@@ -1,6 +1,7 @@
 import { after, background, backoff, chain, isThenable, type MaybePromise } from "../../protocol/async.js";
 import { ProtocolError } from "../../protocol/errors.js";
 import { UnavailableError } from "../errors.js";
+import { memoryStore } from "./memory-store.js";
 import type { Store, Subscriber } from "./store.js";
 
 /** Every record and published message is `{ v, data }`, so that later releases can tell what they read. */
@@ -34,16 +35,21 @@ export async function insist(write: () => unknown, wanted: () => boolean): Promi
 
 /** One server's view of a store: its own keys, tagged records, and failures that are fit to show a client. */
 export class State {
+  /** True if the store is this instance's own, so that there is nobody else to hear, to tell or to keep apart from. */
+  readonly alone: boolean;
+  private readonly store: Store;
   private readonly prefix: string;
   private reportedAt = 0;
   private readonly oldest = new Map<string, string[]>();
 
   constructor(
-    private readonly store: Store,
+    shared: Store | undefined,
     serverName: string,
     private readonly report: (error: unknown) => void,
   ) {
-    this.prefix = `${encodeURIComponent(serverName)}:`;
+    this.alone = !shared;
+    this.store = shared ?? memoryStore();
+    this.prefix = shared ? `${encodeURIComponent(serverName)}:` : "";
   }
 
   private readonly fail = (cause: unknown): never => {

@@ -58,6 +58,11 @@ export function createRecord(call: Call, options: TaskOptions): MaybePromise<Tas
     updatedAt: now,
     ttlMs: Math.ceil(Math.min(wantedMs, limits.taskTtlMs, 2 ** 42)),
     status: "working",
+    // With every member from the start, each change is a plain copy.
+    statusMessage: undefined,
+    requests: undefined,
+    answers: undefined,
+    result: undefined,
   };
   // By then it may be that nobody would get the handle, or that shutdown would not wait for the task.
   return chain(keep(core, record), (kept) =>

@@ -24,7 +24,7 @@ export interface TaskRecord {
   /** The open requests of the current round, and the answers so far. */
   readonly requests?: InputRequests | undefined;
   readonly answers?: InputResponses | undefined;
-  readonly result?: Json;
+  readonly result?: Json | undefined;
   readonly error?: ErrorBody;
 }
 
@@ -37,7 +37,8 @@ export const indexKey = (principal: string | undefined): string =>
 export const memberOf = ({ id, createdAt, session }: TaskRecord): string => [id, createdAt, session].join(" ");
 
 /** The set of those whose outcome a client has fetched. They are the first to make room. */
-export const deliveredKey = (principal: string | undefined): string => `delivered-${indexKey(principal)}`;
+export const deliveredKey = (principal: string | undefined): string =>
+  principal === undefined ? "delivered-tasks" : `delivered-tasks:${principal}`;
 
 export function markDelivered(core: Core, record: TaskRecord): void {
   const leftMs = record.createdAt + record.ttlMs - Date.now();
@@ -91,7 +92,7 @@ export function changeTask(
   let changed: Partial<TaskRecord> | undefined;
   const updating = core.state.update<TaskRecord>(key, (current) => {
     changed = isFinal(current.status) ? undefined : change(current);
-    return changed && Object.assign({}, current, changed, { updatedAt: Date.now() });
+    return changed && Object.assign({ ...current }, changed, { updatedAt: Date.now() });
   });
   return chain(updating, (record) => {
     if (!record || !changed) return record;
@@ -115,8 +116,9 @@ export function legacyView(record: TaskRecord): Json {
   return toLegacyTask({ ...toTask(record), status: "failed", statusMessage });
 }
 
-export const ending = (status: "cancelled" | "completed"): Partial<TaskRecord> => ({
+export const ending = (status: "cancelled" | "completed", result?: Json): Partial<TaskRecord> => ({
   status,
+  result,
   statusMessage: undefined,
   requests: undefined,
   answers: undefined,

@@ -149,7 +149,7 @@ class TaskCall extends Call implements Drainable {
         this.lookLater();
         result = await this.unlessAborted(result);
       }
-      outcome = { result: JSON.parse(JSON.stringify(result)), ...ending("completed") };
+      outcome = ending("completed", JSON.parse(JSON.stringify(result)));
     } catch (error) {
       outcome = failure((this.aborted && core.closing ? shuttingDown() : disclose(this, error)).toJSON());
     }
@@ -163,13 +163,13 @@ class TaskCall extends Call implements Drainable {
   }
 
   async drain(graceMs: number): Promise<void> {
-    const { hub, options } = this.core;
+    const { hub, state } = this.core;
     let stop = noop;
     const delivered = new Promise<void>((resolve) => {
       stop = hub.on(`delivered:${this.record.id}`, () => resolve());
     });
     // Without a shared store, the outcome is lost unless the client fetches it from this instance.
-    await within(graceMs, options.store ? this.finished : this.finished.then(() => delivered));
+    await within(graceMs, state.alone ? this.finished.then(() => delivered) : this.finished);
     stop();
     this.outOfTime = true;
     if (!this.ended) this.abort(shuttingDown().message);
