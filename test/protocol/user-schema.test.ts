@@ -65,12 +65,16 @@ test("output with a number that JSON would write as null is refused, whichever l
   assert.equal(prepareSchema(z.looseObject({}), "output").check(written).value, written);
 });
 
-test("output with an undefined item or a hole, which JSON would write as null, is refused", () => {
-  const { check } = prepareSchema(z.object({ a: z.array(z.string().nullish()), b: z.string().optional() }), "output");
+test("an undefined item or a hole in output is sent as null only where the listed schema allows that", async () => {
+  const checkAs = (item, a) => prepareSchema(z.object({ a: z.array(item) }), "output").check({ a });
   for (const a of [["x", undefined], Object.assign(Array(2), ["x"])]) {
-    assert.equal(check({ a }).issues, [{ path: "/a/1", message: "must not be undefined" }]);
+    assert.equal((await checkAs(z.string().optional(), a)).issues, [{ path: "/a/1", message: "must be string" }]);
+    for (const item of [z.string().nullish(), z.unknown()]) {
+      assert.equal(await checkAs(item, a), { value: { a: ["x", null] } });
+    }
   }
-  assert.is(check({ a: ["x", null], b: undefined }).issues, undefined);
+  const { issues } = await checkAs(z.unknown(), [undefined, Number.NaN]);
+  assert.equal(issues, [{ path: "/a/1", message: "must be a finite number" }]);
 });
 
 test("a tool that returns an infinity fails, and the server is told where", async () => {

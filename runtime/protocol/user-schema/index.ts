@@ -1,7 +1,7 @@
-import { messageOf } from "../errors.js";
 import { isObject } from "../jsonrpc.js";
+import { preparePlain } from "./plain.js";
 import { prepareStandard } from "./standard.js";
-import type { Checked, JsonSchema, PreparedSchema, StandardSchema, UserSchema } from "./types.js";
+import type { PreparedSchema, StandardSchema, UserSchema } from "./types.js";
 
 export { describeIssues } from "./issues.js";
 export type {
@@ -13,32 +13,6 @@ export type {
   StandardSchema,
   UserSchema,
 } from "./types.js";
-
-type Check = (value: unknown) => Checked;
-
-let engine: { compile(schema: JsonSchema): Check } | undefined;
-
-/** Compiles on first use, so that start-up is quick and one bad schema cannot break a listing. */
-function preparePlain(json: JsonSchema): PreparedSchema {
-  let compiled: Check | undefined;
-  const check: PreparedSchema["check"] = (value) => {
-    if (!engine) {
-      return import("#json-schema").then((loaded) => {
-        engine = loaded;
-        return check(value);
-      });
-    }
-    try {
-      compiled ??= engine.compile(json);
-    } catch (cause) {
-      compiled = () => {
-        throw new Error(`Unusable JSON Schema: ${messageOf(cause)}`, { cause });
-      };
-    }
-    return compiled(value);
-  };
-  return { json, check };
-}
 
 /** `io` chooses which side of a Standard Schema's defaults and transforms `json` describes. */
 export function prepareSchema(schema: UserSchema, io: "input" | "output"): PreparedSchema {

@@ -1,8 +1,9 @@
-import { chain } from "../async.js";
+import { chain, type MaybePromise } from "../async.js";
 import type { Json } from "../jsonrpc.js";
 import { toPointer } from "../pointer.js";
 import { inlined } from "./inline.js";
 import { MAX_ISSUES } from "./issues.js";
+import { preparePlain } from "./plain.js";
 import type { Checked, PreparedSchema, StandardResult, StandardSchema } from "./types.js";
 
 const ADVICE: Record<string, string> = {
@@ -57,30 +58,33 @@ function toChecked(result: StandardResult): Checked {
   return { issues };
 }
 
-/** For the first value that JSON would turn into null: what is wrong, then the keys that lead to it, innermost first. */
-function trailToNull(value: unknown): string[] | undefined {
-  if (typeof value === "number") return Number.isFinite(value) ? undefined : ["must be a finite number"];
+/** The keys that lead to the first `NaN` or infinity, innermost first. `seen` notes an array item that is missing. */
+function trailToNonFinite(value: unknown, seen: { gap: boolean }): string[] | undefined {
+  if (typeof value === "number") return Number.isFinite(value) ? undefined : [];
   // The members of an object with `toJSON` are not what is sent.
   if (typeof value !== "object" || value === null || typeof (value as Json).toJSON === "function") return undefined;
   if (Array.isArray(value)) {
     for (let index = 0; index < value.length; index++) {
-      const item = value[index];
-      const trail = item === undefined ? ["must not be undefined"] : trailToNull(item);
+      seen.gap ||= value[index] === undefined;
+      const trail = trailToNonFinite(value[index], seen);
       if (trail) return [...trail, `${index}`];
     }
   } else {
     for (const key in value) {
-      const trail = trailToNull((value as Json)[key]);
+      const trail = trailToNonFinite((value as Json)[key], seen);
       if (trail) return [...trail, key];
     }
   }
   return undefined;
 }
 
-/** Libraries pass numbers and array items that JSON would write as null, which the listed schema does not allow. */
-function toSendable(result: StandardResult): Checked {
-  const trail = !result.issues && trailToNull(result.value);
-  return toChecked(trail ? { issues: [{ message: trail.shift() as string, path: trail.reverse() }] } : result);
+/** Libraries pass numbers and array items that JSON writes as null. A number is lost so, but a gap may be allowed. */
+function toSendable(result: StandardResult, listed: PreparedSchema): MaybePromise<Checked> {
+  if (result.issues) return toChecked(result);
+  const seen = { gap: false };
+  const trail = trailToNonFinite(result.value, seen);
+  if (trail) return toChecked({ issues: [{ path: trail.reverse(), message: "must be a finite number" }] });
+  return seen.gap ? listed.check(JSON.parse(JSON.stringify(result.value))) : result;
 }
 
 export function prepareStandard(schema: StandardSchema & ZodMethods, io: "input" | "output"): PreparedSchema {
@@ -101,7 +105,8 @@ export function prepareStandard(schema: StandardSchema & ZodMethods, io: "input"
   // zod's `validate` first tries synchronously and drops the promise of an async refinement or transform.
   // That runs it twice, and if it rejects, the unhandled rejection ends the process.
   const parse = mayWait ? schema.safeParseAsync?.bind(schema) : undefined;
-  const finish = io === "output" ? toSendable : toChecked;
+  const listed = io === "output" && preparePlain(json);
+  const finish = listed ? (result: StandardResult) => toSendable(result, listed) : toChecked;
   if (parse)
     return { json, check: (value) => parse(value).then(({ data, error }) => finish(error ?? { value: data })) };
   return { json, check: (value) => chain(standard.validate(value), finish) };
