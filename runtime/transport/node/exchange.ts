@@ -64,9 +64,6 @@ function restore(body: unknown, limit: number): Uint8Array[] | string | undefine
   }
 }
 
-const byteLength = (body: string | (string | Uint8Array)[]): number =>
-  Array.isArray(body) ? body.reduce((sum, piece) => sum + Buffer.byteLength(piece), 0) : Buffer.byteLength(body);
-
 export class NodeExchange extends NodeArrival implements HttpExchange, BodySink {
   private started = false;
 
@@ -101,20 +98,19 @@ export class NodeExchange extends NodeArrival implements HttpExchange, BodySink 
   }
 
   respond(status: number, headers: Headers, json: Text = ""): void {
-    const body = typeof json === "string" ? forWire(json) : piecesForWire(json);
-    if (status !== 204) headers["content-length"] = `${byteLength(body)}`;
+    const pieces = typeof json === "string" ? [forWire(json)] : piecesForWire(json);
+    let length = 0;
+    for (const piece of pieces) length += Buffer.byteLength(piece);
+    if (status !== 204) headers["content-length"] = `${length}`;
     const { request, response } = this;
     response.writeHead(status, headers);
-    if (Array.isArray(body)) {
-      for (const piece of body) if (piece.length > 0) response.write(piece);
-      this.end("");
-    } else if (status === 413 && !request.complete) {
-      // Ending may close the connection, and a client that is still sending would then get a reset, not the refusal.
-      response.write(body);
-      request.on("end", () => response.end()).resume();
-    } else {
-      this.end(body);
-    }
+    // `end(body)` would follow the body with an empty piece, and the socket takes two at a higher cost than one.
+    response.cork();
+    for (const piece of pieces) if (piece.length > 0) response.write(piece);
+    response.uncork();
+    // Ending may close the connection, and a client that is still sending would then get a reset, not the refusal.
+    if (status === 413 && !request.complete) request.on("end", () => response.end()).resume();
+    else this.end("");
   }
 
   stream(headers: Headers): BodySink {
