@@ -87,6 +87,20 @@ function afterLead({ leads }: Part, uri: string, at: number): number {
   return -1;
 }
 
+/** Also true at the end of the URI. Most characters are letters and digits, which stop nothing. */
+function stopsAt({ stops }: Part, uri: string, at: number): boolean {
+  const code = at < uri.length ? uri.charCodeAt(at) : 0;
+  return code < 64 && (code < 48 || code > 57) && stops.includes(uri.charAt(at));
+}
+
+/** The room for an ordinary URI's table, since a new array costs more than the match. */
+let shared: Uint8Array | undefined;
+
+function tableOf(size: number): Uint8Array {
+  shared ??= new Uint8Array(4096);
+  return size <= shared.length ? shared.fill(0, 0, size) : new Uint8Array(size);
+}
+
 const maxLength = ({ named, variables }: Part) => (named ? Infinity : (variables[0]?.max ?? 0));
 
 /**
@@ -97,7 +111,7 @@ function divide(parts: Part[], uri: string): (string | undefined)[] | undefined 
   const width = uri.length + 1;
   // A row for each part and one for the end: 0 if the rest cannot match from here, and otherwise higher the
   // fewer optional parts it skips. Then two scratch rows.
-  const table = new Uint8Array(width * (parts.length + 3));
+  const table = tableOf(width * (parts.length + 3));
   const canFinish = width * (parts.length + 1);
   const midCharacter = canFinish + width;
   for (let found = COMPOUND.exec(uri); found; found = COMPOUND.exec(uri)) {
@@ -113,7 +127,7 @@ function divide(parts: Part[], uri: string): (string | undefined)[] | undefined 
     let toNearestEnd = Infinity;
     for (let at = uri.length; at >= 0; at--) {
       const rest = table[row + width + at] as number;
-      if (max === 0 || part.stops.includes(uri.charAt(at))) toNearestEnd = Infinity;
+      if (max === 0 || stopsAt(part, uri, at)) toNearestEnd = Infinity;
       if (table[midCharacter + at]) continue;
       toNearestEnd++;
       table[canFinish + at] = toNearestEnd <= max || (rest && (part.optional || max === 0)) ? 1 : 0;
@@ -133,7 +147,7 @@ function divide(parts: Part[], uri: string): (string | undefined)[] | undefined 
       if (table[midCharacter + at]) continue;
       const rest = table[(index + 1) * width + at] as number;
       if (rest >= best && (at > start || part.optional || left === 0)) [best, end] = [rest, at];
-      if (part.stops.includes(uri.charAt(at))) break;
+      if (stopsAt(part, uri, at)) break;
       left--;
     }
     return uri.slice(start, end);
