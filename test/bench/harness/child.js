@@ -37,6 +37,7 @@ const commands = {
   stopProfile: async () => (await profiler.post("Profiler.stop")).profile,
 };
 
+if (config.heapBytes) globalThis.applicationData = Array(config.heapBytes / 8).fill(0.5);
 if (config.profileStart) await commands.startProfile();
 const { url, op } = (await (await import(config.program)).default(config)) ?? {};
 process.on("message", async ([name, argument]) => process.send((await commands[name](argument)) ?? {}));

@@ -33,15 +33,17 @@ export function start(config, scope) {
 }
 
 /** `batch` is the number of operations in one call, for those too short to time singly. */
-function subject(measured, window, { batch = 1, inFlight = 1, small = inFlight >= 16, bytes, resourceBytes } = {}) {
+function subject(measured, window, config = {}) {
+  const { batch = 1, inFlight = 1, small = inFlight >= 16, bytes, resourceBytes, everyMs } = config;
   // Large messages bring on a full collection every twenty or so, and each window should have its share of those.
-  const stretch = (bytes ?? resourceBytes) > 100_000 ? 4 : 1;
+  // A paced load needs the time to repeat.
+  const stretch = (bytes ?? resourceBytes) > 100_000 || everyMs ? 4 : 1;
   return {
     // The JIT goes by calls, not by time: a slow peer that had only as long as the others would look twice as slow.
     // Large operations spend their time in loops, which warm up early.
     warm: (limit) => window({ ...limit, atLeast: small ? limit.count / 2 : 0 }),
     async sample(limit) {
-      const { cpuUs, rss, wallMs, latencies } = await window({ ms: limit.ms * stretch });
+      const { cpuUs, rss, wallMs, latencies } = await window({ ms: limit.ms * stretch, everyMs });
       const count = latencies.length * batch;
       return { value: cpuUs / count, rate: (1000 * count) / wallMs, rss, latencies: batch > 1 ? [] : latencies };
     },

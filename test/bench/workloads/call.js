@@ -20,6 +20,13 @@ export default [
     row("fetch call", { era, transport: "fetch" }),
     row("WebSocket call", { era, transport: "ws" }),
   ]),
+  // V8 collects far less often while a heap is under 8 MB, as the floor's is. Few applications are so small.
+  serverRow({
+    name: "server stdio call, 3 MB argument, 4 MB more heap, legacy",
+    config: { era: "legacy", transport: "stdio", ...large, heapBytes: 4e6 },
+    servers: ["mcpwright", "floor"],
+    load: callTool,
+  }),
   row("HTTP call, 3 MB argument", { era: "modern", transport: "http", ...large }),
   row("HTTP+SSE call", { era: "legacy", transport: "sse" }),
 ];

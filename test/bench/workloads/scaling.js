@@ -6,6 +6,8 @@ import { callTool, listTools, readTemplate } from "../load/operations.js";
 const SAME = { growth: 1.25 };
 const LINEAR = { growth: 12 };
 
+const NOTIFY = { transport: "http", handler: "notify", inFlight: 1 };
+
 function row(what, key, size, config, load, target, withFloor) {
   const at = (value, name = "mcpwright") =>
     serverSubject(name, { era: "modern", transport: "stdio", ...config, [key]: value }, load);
@@ -25,9 +27,10 @@ export default [
   row("tools/list", "tools", 1000, { inFlight: 4 }, listTools, LINEAR),
   row("one read", "templates", 1000, {}, readTemplate, LINEAR),
   row("one call", "sessions", 5000, { era: "legacy", transport: "http" }, callTool, SAME),
-  // With the floor's growth beside it, since each write gets dearer for any server as sockets outgrow the caches.
-  ...[1000, 5000].map((size) =>
-    row("fan-out", "subscribers", size, { transport: "http", handler: "notify", inFlight: 1 }, fanOut, LINEAR, true),
-  ),
+  ...[1000, 5000].flatMap((size) => [
+    row("fan-out ten times a second", "subscribers", size, { ...NOTIFY, everyMs: 100 }, fanOut, LINEAR, true),
+    // Here the smaller server also gets ten times the changes, which keep its caches warm. So this has no target.
+    row("fan-out without a pause", "subscribers", size, NOTIFY, fanOut, undefined, true),
+  ]),
   row("one call", "bytes", 3e6, { inFlight: 1 }, callTool, LINEAR),
 ];
