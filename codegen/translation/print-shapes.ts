@@ -62,7 +62,8 @@ export function printShapes(shapes: Map<string, Shape>, dates: string[]): string
     return first && !second && ["in", "is"].includes(first[0]) ? first[1] : object(parts);
   }
 
-  const table = each(Object.fromEntries(shapes), (shape) => `() => (${entry(shape)})`);
+  const lazy = (text: string) => `() => ${text.startsWith("{") ? `(${text})` : text}`;
+  const table = each(Object.fromEntries(shapes), (shape) => lazy(entry(shape)));
   const constants = [...masks]
     .sort(([, a], [, b]) => a - b)
     .map(([name, bits]) => `const ${name} = 0b${bits.toString(2).padStart(dates.length, "0")};\n`);

@@ -129,7 +129,7 @@ export const SHAPES: Record<string, () => Entry> = {
       },
     },
   }),
-  CancelTaskRequest: () => (ONLY_2025_11_25),
+  CancelTaskRequest: () => ONLY_2025_11_25,
   CancelTaskResult: () => ({
     in: ONLY_2025_11_25,
     members: { "_meta?": {}, "pollInterval?": {}, "statusMessage?": {} },
@@ -441,7 +441,7 @@ export const SHAPES: Record<string, () => Entry> = {
       "content?": { rules: { "2025-11-25": ["singleAnswers"] }, values: {} },
     },
   }),
-  ElicitationCompleteNotification: () => (ONLY_2025_11_25),
+  ElicitationCompleteNotification: () => ONLY_2025_11_25,
   EmbeddedResource: () => ({
     members: {
       "_meta?": FROM_2025_06_18,
@@ -454,7 +454,7 @@ export const SHAPES: Record<string, () => Entry> = {
       },
     },
   }),
-  EmptyResult: () => ("Result"),
+  EmptyResult: () => "Result",
   EnumSchema: () => ({
     in: FROM_2025_06_18,
     variants: {
@@ -514,14 +514,14 @@ export const SHAPES: Record<string, () => Entry> = {
       },
     },
   }),
-  GetTaskPayloadRequest: () => (ONLY_2025_11_25),
+  GetTaskPayloadRequest: () => ONLY_2025_11_25,
   GetTaskPayloadResult: () => ({ in: ONLY_2025_11_25, members: { "_meta?": {} } }),
-  GetTaskRequest: () => (ONLY_2025_11_25),
+  GetTaskRequest: () => ONLY_2025_11_25,
   GetTaskResult: () => ({
     in: ONLY_2025_11_25,
     members: { "_meta?": {}, "pollInterval?": {}, "statusMessage?": {} },
   }),
-  HeaderMismatchError: () => (ONLY_2026_07_28),
+  HeaderMismatchError: () => ONLY_2026_07_28,
   Icon: () => ({
     in: FROM_2025_11_25,
     members: { "mimeType?": {}, "sizes?": {}, "theme?": {} },
@@ -601,10 +601,10 @@ export const SHAPES: Record<string, () => Entry> = {
     },
   }),
   InputResponses: () => ({ in: ONLY_2026_07_28, values: "InputResponse" }),
-  InternalError: () => (ONLY_2026_07_28),
-  InvalidParamsError: () => (ONLY_2026_07_28),
-  InvalidRequestError: () => (ONLY_2026_07_28),
-  JSONArray: () => (ONLY_2026_07_28),
+  InternalError: () => ONLY_2026_07_28,
+  InvalidParamsError: () => ONLY_2026_07_28,
+  InvalidRequestError: () => ONLY_2026_07_28,
+  JSONArray: () => ONLY_2026_07_28,
   JSONObject: () => ({}),
   JSONRPCBatchRequest: () => ({
     in: ONLY_2025_03_26,
@@ -656,7 +656,7 @@ export const SHAPES: Record<string, () => Entry> = {
     },
   }),
   JSONRPCResultResponse: () => ({ members: { result: "Result" } }),
-  JSONValue: () => (ONLY_2026_07_28),
+  JSONValue: () => ONLY_2026_07_28,
   LegacyTitledEnumSchema: () => ({
     in: FROM_2025_06_18,
     members: {
@@ -775,7 +775,7 @@ export const SHAPES: Record<string, () => Entry> = {
   }),
   LoggingMessageNotificationParams: () => ({ members: { "_meta?": "NotificationMetaObject", "logger?": {} } }),
   MetaObject: () => ({}),
-  MethodNotFoundError: () => (ONLY_2026_07_28),
+  MethodNotFoundError: () => ONLY_2026_07_28,
   MissingRequiredClientCapabilityError: () => ({
     in: ONLY_2026_07_28,
     members: {
@@ -843,7 +843,7 @@ export const SHAPES: Record<string, () => Entry> = {
       resultType: { in: ONLY_2026_07_28, rules: { "2026-07-28": ["resultType"] } },
     },
   }),
-  ParseError: () => (ONLY_2026_07_28),
+  ParseError: () => ONLY_2026_07_28,
   PingRequest: () => ({
     in: UNTIL_2025_11_25,
     members: {
@@ -953,7 +953,7 @@ export const SHAPES: Record<string, () => Entry> = {
       },
     },
   }),
-  RelatedTaskMetadata: () => (ONLY_2025_11_25),
+  RelatedTaskMetadata: () => ONLY_2025_11_25,
   Request: () => ({
     members: {
       "params?": { members: { "_meta?": { members: { "progressToken?": {} } } } },
@@ -1056,7 +1056,7 @@ export const SHAPES: Record<string, () => Entry> = {
       },
     },
   }),
-  ResultType: () => (ONLY_2026_07_28),
+  ResultType: () => ONLY_2026_07_28,
   Role: () => ({}),
   Root: () => ({ members: { "_meta?": FROM_2025_06_18, "name?": {} } }),
   RootsListChangedNotification: () => ({
@@ -1287,7 +1287,7 @@ export const SHAPES: Record<string, () => Entry> = {
     members: { "_meta?": { members: { "progressToken?": {} } }, "task?": "TaskMetadata" },
   }),
   TaskMetadata: () => ({ in: ONLY_2025_11_25, members: { "ttl?": {} } }),
-  TaskStatus: () => (ONLY_2025_11_25),
+  TaskStatus: () => ONLY_2025_11_25,
   TaskStatusNotification: () => ({ in: ONLY_2025_11_25, members: { params: "TaskStatusNotificationParams" } }),
   TaskStatusNotificationParams: () => ({
     in: ONLY_2025_11_25,
@@ -1377,7 +1377,7 @@ export const SHAPES: Record<string, () => Entry> = {
     in: UNTIL_2025_11_25,
     members: { "_meta?": { members: { "progressToken?": {} } } },
   }),
-  UnsupportedProtocolVersionError: () => (ONLY_2026_07_28),
+  UnsupportedProtocolVersionError: () => ONLY_2026_07_28,
   UntitledMultiSelectEnumSchema: () => ({
     in: FROM_2025_11_25,
     members: {
