@@ -9,7 +9,7 @@ import { encodeNotification, isObject, type Json, metaOf, type Request } from ".
 import { headerMismatch } from "../protocol/mirrored-headers.js";
 import { LISTS, Meta } from "../protocol/names.js";
 import type { Text } from "../protocol/spliced.js";
-import { set } from "../protocol/translation/copy.js";
+import { clone, set } from "../protocol/translation/copy.js";
 import { CURRENT } from "../protocol/versions.js";
 import { Call } from "./call.js";
 import type { Era } from "./connection.js";
@@ -96,6 +96,9 @@ function binding(call: Call, { name, uri, arguments: args = {} }: Json): unknown
   return [call.core.info.name, call.auth?.principal ?? null, call.method, name ?? null, uri ?? null, args];
 }
 
+const toolOf = ({ core, method }: Call, { name }: Json) =>
+  method === "tools/call" ? core.tools.get(name as string) : undefined;
+
 /** Takes up where the previous round ended, if this request is a retry. */
 function resume(call: Call): MaybePromise<void> {
   const { requestState, inputResponses } = call.params as mcp.InputResponseRequestParams;
@@ -108,17 +111,25 @@ function resume(call: Call): MaybePromise<void> {
   });
 }
 
-const sealRound = (call: Call, result: mcp.InputRequiredResult): MaybePromise<string> =>
-  chain(endRound(call, result), (carried) => call.core.sealer.seal(carried, binding(call, sentParams(call))));
+/** The binding of the request as it was sent, whatever the handler has done to it. */
+function sentBinding(call: Call): unknown {
+  const params = sentParams(call);
+  const tool = toolOf(call, params);
+  if (tool) tool.asks = true;
+  return binding(call, params);
+}
 
 function signed(call: Call, result: Json): Text {
   const { signature } = call.core;
   return serialise(call, set(result, "_meta", result._meta ? { ...signature, ...result._meta } : signature));
 }
 
-function finish(call: Call, result: Json): MaybePromise<Text> {
+function finish(call: Call, result: Json, bound: unknown): MaybePromise<Text> {
   if (!isInputRequired(result)) return signed(call, result);
-  return chain(sealRound(call, result), (sealed) => signed(call, set(result, "requestState", sealed)));
+  const sealing = chain(endRound(call, result), (carried) =>
+    call.core.sealer.seal(carried, bound ?? sentBinding(call)),
+  );
+  return chain(sealing, (sealed) => signed(call, set(result, "requestState", sealed)));
 }
 
 export const modern: Era = {
@@ -145,7 +156,10 @@ export const modern: Era = {
   serve(call) {
     if (call.exchange.perRequest) checkHeaders(call);
     checkRequest(call);
-    return chain(resume(call), () => chain(produce(call), (result) => finish(call, result)));
+    const { params } = call;
+    // A tool that has asked tends to ask again, and a copy now costs less than parsing the request again then.
+    const bound = toolOf(call, params)?.asks && !params.requestState ? clone(binding(call, params)) : undefined;
+    return chain(resume(call), () => chain(produce(call), (result) => finish(call, result, bound)));
   },
 
   adapt(error) {

@@ -65,6 +65,21 @@ modernly("state that has just been issued is bound as tightly, and opens again",
   for (const _ of [1, 2]) assert.is((await retry(peer, state)).result.content[0].text, "swordfish 0");
 });
 
+modernly("requestState is bound to the arguments as sent, each time that a handler changes them", async (open) => {
+  const server = new Server({ name: "vault", version: "1" }).tool("open", {}, async ({ list }, ctx) => {
+    runs++;
+    list.push(2);
+    await ctx.roots();
+    return list.join();
+  });
+  const peer = await open(server, able);
+  for (const _ of ["the first call", "a later one"]) {
+    const { requestState } = (await peer.call("open", { list: [1] })).result;
+    await assertRefused(() => retry(peer, requestState, { arguments: { list: [1, 2] } }), "other arguments");
+    assert.is((await retry(peer, requestState, { arguments: { list: [1] } })).result.content[0].text, "1,2");
+  }
+});
+
 modernly("a null for the arguments binds requestState as their absence does", async (open) => {
   const peer = await open(vault(), able);
   const { requestState } = (await peer.call("open", null)).result;

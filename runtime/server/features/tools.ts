@@ -69,6 +69,8 @@ export interface ToolEntry extends Entry {
   readonly task: "optional" | "required" | undefined;
   readonly beforeTask: Run | undefined;
   readonly handler: Run;
+  /** True once it has asked a modern client for input. */
+  asks?: true;
 }
 
 export function toolEntry(name: string, config: ToolConfig<UserSchema, UserSchema>, handler: Run): ToolEntry {
