@@ -35,9 +35,10 @@ export function start(config, scope) {
 /** `batch` is the number of operations in one call, for those too short to time singly. */
 function subject(measured, window, config = {}) {
   const { batch = 1, inFlight = 1, small = inFlight >= 16, bytes, resourceBytes, everyMs } = config;
+  const { large = (bytes ?? resourceBytes) > 100_000 } = config;
   // Large messages bring on a full collection every twenty or so, and each window should have its share of those.
   // A paced load needs the time to repeat.
-  const stretch = (bytes ?? resourceBytes) > 100_000 || everyMs ? 4 : 1;
+  const stretch = large || everyMs ? 4 : 1;
   return {
     // The JIT goes by calls, not by time: a slow peer that had only as long as the others would look twice as slow.
     // Large operations spend their time in loops, which warm up early.

@@ -24,7 +24,7 @@ function row(what, key, size, config, load, target, withFloor) {
 
 export default [
   row("one call", "tools", 2000, {}, callTool, SAME),
-  row("tools/list", "tools", 1000, { inFlight: 4 }, listTools, LINEAR),
+  row("tools/list", "tools", 1000, { inFlight: 4, large: true }, listTools, LINEAR),
   row("one read", "templates", 1000, {}, readTemplate, LINEAR),
   row("one call", "sessions", 5000, { era: "legacy", transport: "http" }, callTool, SAME),
   ...[1000, 5000].flatMap((size) => [
