@@ -6,7 +6,7 @@ import type { Spliced } from "../protocol/spliced.js";
 const strict = /* @__PURE__ */ new TextDecoder("utf-8", { fatal: true });
 
 /** For servers: a request with broken bytes is refused, since a tool would otherwise act on altered text. */
-export function decodeStrictly(bytes: Uint8Array): string {
+export function decodeStrictly(bytes: Uint8Array | ArrayBuffer): string {
   try {
     return strict.decode(bytes);
   } catch {

@@ -15,12 +15,18 @@ import { concernsCall, LegacyHttp, serve } from "./legacy.js";
 import { Reply, type Site } from "./reply.js";
 import { Sessions } from "./sessions.js";
 import { SseHttp } from "./sse.js";
-import type { Arrival, HttpExchange, HttpOptions } from "./types.js";
+import type { Arrival, Body, HttpExchange, HttpOptions } from "./types.js";
 
 const WELL_KNOWN = "/.well-known/";
 
 const MODERN: unknown[] = /* @__PURE__ */ REVISIONS.filter((revision) => FACTS[revision].era === "modern");
 const namesModern = (reply: Reply) => MODERN.includes(reply.version);
+
+function textOf(body: Body, limit: number): string | undefined {
+  if (typeof body !== "object") return body;
+  const bytes = Array.isArray(body) ? concat(body) : body;
+  return bytes.byteLength > limit ? undefined : decodeStrictly(bytes);
+}
 
 /** The HTTP rules of every revision, for any adapter. Each request chooses its era. */
 export class Endpoint implements Site, Drainable {
@@ -91,9 +97,16 @@ export class Endpoint implements Site, Drainable {
       if (http.method !== "POST") return await this.other(reply);
       const unfit = this.negotiate(reply);
       if (unfit) return reply.answer(unfit);
-      const body = await http.body(this.messageBytes);
-      if (body === undefined) return reply.fail(413, invalidRequest(tooLarge(this.messageBytes)));
-      const text = typeof body === "string" ? body : decodeStrictly(concat(body));
+      const reading = http.body(this.messageBytes);
+      let body: Body;
+      // Not `catch` on the promise, which would cost each request another turn.
+      try {
+        body = await reading;
+      } catch {
+        throw invalidRequest("The request was cut short");
+      }
+      const text = textOf(body, this.messageBytes);
+      if (text === undefined) return reply.fail(413, invalidRequest(tooLarge(this.messageBytes)));
       message = parse(text);
       if (closing && ![message].flat().every(concernsCall)) throw shuttingDown();
       const posting = this.post(message, text, reply);

@@ -1,22 +1,17 @@
 import { after, type MaybePromise, noop, shortLived, type Timer } from "../../protocol/async.js";
-import { invalidRequest } from "../../protocol/errors.js";
 import type { Text } from "../../protocol/spliced.js";
 import { coreOf, type Server } from "../../server/server.js";
 import { encoder, forWire, gather } from "../text.js";
 import { Endpoint } from "./endpoint.js";
-import type { BodySink, Headers, HttpExchange, HttpOptions } from "./types.js";
+import type { Body, BodySink, Headers, HttpExchange, HttpOptions } from "./types.js";
 
 export type { HttpOptions };
-
-function cutShort(): never {
-  throw invalidRequest("The request was cut short");
-}
 
 async function readWithin(limit: number, body: Request["body"]): Promise<Uint8Array[] | undefined> {
   const reader = body?.getReader();
   const chunks: Uint8Array[] = [];
   for (let length = 0; reader; ) {
-    const { done, value } = await reader.read().catch(cutShort);
+    const { done, value } = await reader.read();
     if (done) break;
     length += value.length;
     if (length > limit) return undefined;
@@ -48,14 +43,14 @@ class FetchExchange implements HttpExchange {
     return this.request.headers.get(name) ?? (name === "host" ? new URL(this.request.url).host : undefined);
   }
 
-  body(limit: number): MaybePromise<Uint8Array[] | undefined> {
+  body(limit: number): MaybePromise<Body> {
     const { request } = this;
     if (request.bodyUsed) throw new TypeError("The request's body has been read already. Pass the handler a clone.");
     const declared = Number(this.header("content-length"));
     if (declared > limit) return undefined;
     if (!(declared > 0) || this.header("content-encoding")) return readWithin(limit, request.body);
     // Some hosts make the body's stream, at great cost, only when it is asked for.
-    return request.arrayBuffer().then((all) => (all.byteLength > limit ? undefined : [new Uint8Array(all)]), cutShort);
+    return request.arrayBuffer();
   }
 
   respond(status: number, headers: Headers, body?: Text): void {

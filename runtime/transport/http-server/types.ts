@@ -32,10 +32,13 @@ export interface BodySink extends Sink {
   end(text: string): void;
 }
 
+/** Chunks, all the bytes, or the text that a framework has read already. `undefined` if it is too large. */
+export type Body = Uint8Array[] | ArrayBuffer | string | undefined;
+
 /** One HTTP request and its response, as an adapter gives them. */
 export interface HttpExchange extends Arrival {
-  /** Its chunks. `undefined` if it has more bytes than `limit`. A string if a framework has read it already. */
-  body(limit: number): MaybePromise<Uint8Array[] | string | undefined>;
+  /** Gives up on a body that has more bytes than `limit`, where it can. Rejects if the request is cut short. */
+  body(limit: number): MaybePromise<Body>;
   /** The body is JSON, still to be made fit for the wire. */
   respond(status: number, headers: Headers, body?: Text): void;
   /** Sends status 200 and the headers at once. */

@@ -1,9 +1,9 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { AddressInfo, Server as Listener, Socket } from "node:net";
-import { offAbort, onAbort } from "../../protocol/async.js";
+import { type MaybePromise, offAbort, onAbort } from "../../protocol/async.js";
 import { invalidRequest } from "../../protocol/errors.js";
 import type { Text } from "../../protocol/spliced.js";
-import type { Arrival, BodySink, Headers, HttpExchange } from "../http-server/types.js";
+import type { Arrival, Body, BodySink, Headers, HttpExchange } from "../http-server/types.js";
 import { forWire, gather, piecesForWire } from "../text.js";
 
 /** A response that the socket could not take at once is dropped if the client reads none of it for this long. */
@@ -53,7 +53,7 @@ export class NodeArrival implements Arrival {
 }
 
 /** A body that a framework has read, as it came. */
-function restore(body: unknown, limit: number): Uint8Array[] | string | undefined {
+function restore(body: unknown, limit: number): Body {
   if (body === undefined)
     throw new TypeError("The request's body has been read already. Pass it as the third argument.");
   try {
@@ -75,14 +75,13 @@ export class NodeExchange extends NodeArrival implements HttpExchange, BodySink 
     super(request);
   }
 
-  body(limit: number): Promise<Uint8Array[] | string | undefined> {
+  body(limit: number): MaybePromise<Body> {
     const { request } = this;
+    if (this.parsed !== undefined || request.readableEnded) {
+      return restore(this.parsed ?? (request as { body?: unknown }).body, limit);
+    }
     return new Promise((resolve, reject) => {
-      if (this.parsed !== undefined || request.readableEnded) {
-        return resolve(restore(this.parsed ?? (request as { body?: unknown }).body, limit));
-      }
-      const cutShort = () => reject(invalidRequest("The request was cut short"));
-      if (request.destroyed) return cutShort();
+      if (request.destroyed) return reject();
       if (Number(request.headers["content-length"]) > limit) return resolve(undefined);
       let chunks: Uint8Array[] = [];
       let length = 0;
@@ -93,7 +92,7 @@ export class NodeExchange extends NodeArrival implements HttpExchange, BodySink 
         chunks = [];
         return resolve(undefined);
       });
-      request.on("end", () => resolve(chunks)).on("error", cutShort);
+      request.on("end", () => resolve(chunks)).on("error", reject);
     });
   }
 
