@@ -25,7 +25,7 @@ export function unwrapped(error: unknown): never {
 export function throughUnwrapped(layers: readonly ClientMiddleware[], call: ClientCall, last: () => Promise<Json>) {
   let wrapped = false;
   const unwrap = (error: unknown) => {
-    wrapped ||= error instanceof Unanswered;
+    wrapped = error instanceof Unanswered;
     return unwrapped(error);
   };
   return through<ClientCall, Json>(layers, call, () => last().catch(unwrap)).catch((error) => {

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ContentBlock } from "mcpwright";
 import { ConnectionError, InvalidResponseError, ProtocolError } from "mcpwright/client";
+import { serveHttp } from "mcpwright/node";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { ExpiredError } from "../../runtime/client/errors.js";
@@ -267,6 +268,26 @@ test("a handler's error replaces only the failure that a legacy server makes of 
     const client = await open(server.url, { onElicit: fail, roots: fail });
     assert.equal([await client.callTool("work").then(textOf, String), client.problems], [expected, problems]);
   }
+});
+
+test("middleware that tries again after a handler's error still gets a new session if the old one has ended", async () => {
+  const serving = await serveHttp(demoServer());
+  later(() => serving.close());
+  let [session, asked] = ["", 0];
+  async function noting(url, init) {
+    const response = await fetch(url, init);
+    session = response.headers.get("mcp-session-id") ?? session;
+    return response;
+  }
+  const endSession = () => fetch(serving.url, { method: "DELETE", headers: { "mcp-session-id": session } });
+  const client = await open(serving.url, {
+    era: "legacy",
+    fetch: noting,
+    onElicit: () => (asked++ === 0 ? Promise.reject(new Error("Mine")) : { action: "decline" }),
+    middleware: [(_, next) => next().catch(() => endSession().then(next))],
+  });
+  await client.callTool("deploy", { env: "prod" });
+  assert.is(asked, 2);
 });
 
 test("middleware sees a handler's own error, and passing it on does not repeat the call", async () => {
