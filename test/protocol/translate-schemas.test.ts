@@ -18,6 +18,12 @@ test("an output schema that does not promise an object is dropped for legacy rev
   assertTranslates("Tool", tool({}, { outputSchema: { type: "object" } }), MODERN, V2024, tool({}), ["/outputSchema"]);
 });
 
+test("a reference with a bare percent sign, as zod writes it, survives the rewriting of a schema", () => {
+  const holder = (pair) => holding({ $ref: "#/$defs/100%" }, { $defs: { "100%": pair } });
+  const { value } = translate("Tool", holder({ prefixItems: [string] }), { from: MODERN, to: JUNE });
+  assert.equal(value, holder({ items: [string] }));
+});
+
 test("boolean subschemas are spelled out directly under properties only", () => {
   const deeper = { properties: { d: true } };
   const spelled = tool({ properties: { a: {}, b: { not: {} }, c: deeper } });

@@ -1,6 +1,6 @@
 /** Tool schemas: revisions before 2025-11-25 read them as draft-07, and later ones as 2020-12. */
 import { isObject } from "../jsonrpc.js";
-import { valueAt } from "../pointer.js";
+import { referredTo } from "../pointer.js";
 import { stepsTo, subschemas } from "../user-schema/subschemas.js";
 import { type Members, set } from "./copy.js";
 import type { Edit } from "./engine.js";
@@ -79,7 +79,7 @@ export const asDraft07 = rewriting((original, trip, key) => {
     let node: Members | undefined = root;
     schema.$ref = schema.$ref.replace(/(?<=\/)[^/]*/g, (step) => {
       const renamed = node && renames.get(node)?.get(step);
-      node = valueAt(node, `/${decodeURIComponent(step)}`) as Members | undefined;
+      node = referredTo(node, `/${step}`) as Members | undefined;
       return renamed ?? step;
     });
   }
