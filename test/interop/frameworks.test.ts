@@ -132,4 +132,11 @@ test("node:http2 serves lists, streams and answers without a body", async () => 
   }
 });
 
+test("a body that Fastify's inject has read, and that is too large, is refused", async () => {
+  const handler = createNodeHandler(demoServer({ limits: { messageBytes: 1000 } }));
+  const app = Fastify().all(PATH, (request, reply) => handler(request.raw, reply.hijack().raw, request.body));
+  const payload = rpc(1, "ping", { padding: "x".repeat(2000) });
+  assert.is((await app.inject({ method: "POST", url: PATH, payload })).statusCode, 413);
+});
+
 test.run();

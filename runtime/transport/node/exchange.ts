@@ -108,7 +108,8 @@ export class NodeExchange extends NodeArrival implements HttpExchange, BodySink 
     for (const piece of pieces) if (piece.length > 0) response.write(piece);
     response.uncork();
     // Ending may close the connection, and a client that is still sending would then get a reset, not the refusal.
-    if (status === 413 && !request.complete) request.on("end", () => response.end()).resume();
+    const sending = status === 413 && !request.complete && !request.readableEnded;
+    if (sending) request.on("end", () => response.end()).resume();
     else this.end("");
   }
 
