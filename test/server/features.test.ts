@@ -23,6 +23,8 @@ test("a mistake in a registration throws at once, and names it", () => {
   const server = make().tool("t", {}, () => "");
   assert.throws(() => server.tool("t", {}, () => ""), /already registered/);
   assert.throws(() => server.tool("u", { inputSchema: {} }, () => ""), /write `input`/);
+  const deep = Array.from({ length: 1002 }).reduce((not) => ({ not }), {});
+  assert.throws(() => server.tool("u", { input: deep }, () => ""), /nested more than 1000 levels/);
   assert.throws(() => server.tool("u", { input: z.string() }, () => ""), /Invalid Tool "u"/);
   assert.throws(() => server.tool("u", { title: 7 }, () => ""), /title/);
   for (const kind of ["tool", "prompt", "resource", "method"]) {

@@ -80,6 +80,21 @@ modernly("requestState is bound to the arguments as sent, each time that a handl
   }
 });
 
+modernly("requestState keeps an answer as it was when sealed", async (open) => {
+  let given;
+  const server = new Server({ name: "vault", version: "1" }).tool("open", {}, async (_, ctx) => {
+    const { length } = await ctx.roots();
+    given = ctx.inputResponses.roots;
+    await ctx.roots("again");
+    return `${length}`;
+  });
+  const peer = await open(server, able);
+  const { requestState } = (await retry(peer, await stateFrom(peer))).result;
+  given.roots.push({ uri: "file:///later" });
+  const { result } = await retry(peer, requestState, { inputResponses: { again: { roots: [] } } });
+  assert.is(result.content[0].text, "0");
+});
+
 modernly("a null for the arguments binds requestState as their absence does", async (open) => {
   const peer = await open(vault(), able);
   const { requestState } = (await peer.call("open", null)).result;

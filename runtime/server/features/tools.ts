@@ -87,8 +87,9 @@ export function toolEntry(name: string, config: ToolConfig<UserSchema, UserSchem
     inputSchema: { type: "object", ...(input?.json ?? { properties: {} }) },
     outputSchema: output?.json,
   });
-  // Few tools have any, and walking a schema costs more than writing it.
-  const bindings = JSON.stringify(definition).includes('"x-mcp-header"') ? headerBindings(input?.json) : [];
+  // Walking a schema costs more than writing it. Few have bindings, and only a long one can be refused as too deep.
+  const text = JSON.stringify(definition);
+  const bindings = text.length > 8000 || text.includes('"x-mcp-header"') ? headerBindings(input?.json) : [];
   return { name, definition, input, output, bindings, task, beforeTask: beforeTask as Run, visible, scopes, handler };
 }
 

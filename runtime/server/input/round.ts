@@ -108,7 +108,9 @@ export class Round {
   carry(state: string | undefined): MaybePromise<Carried> {
     this.closed = true;
     if (this.working.size > 0) return Promise.allSettled(this.working.values()).then(() => this.carry(state));
-    return { rounds: this.carried.rounds + 1, answers: [...this.answers], once: [...this.values], state };
+    // A copy, since the handler can still reach the answers through `inputResponses`.
+    const answers = clone([...this.answers]) as Carried["answers"];
+    return { rounds: this.carried.rounds + 1, answers, once: [...this.values], state };
   }
 }
 
