@@ -1,4 +1,4 @@
-import { abortable, through, within } from "../protocol/async.js";
+import { abortable, within } from "../protocol/async.js";
 import type { Transport } from "../protocol/channel.js";
 import { ConnectionError, ErrorCode, hasCode, SessionEndedError } from "../protocol/errors.js";
 import { type Json, metaOf } from "../protocol/jsonrpc.js";
@@ -108,9 +108,7 @@ export class Link implements Host {
     const { middleware } = this.settings.options;
     if (!middleware) return wire.call(method, params, options);
     const call: ClientCall = { method, params, revision: wire.server.revision };
-    const last = () => wire.call(method, call.params, options);
-    // Only a legacy call runs the caller's handlers while it is under way.
-    return (wire.era === "legacy" ? throughUnwrapped : through)(middleware, call, last);
+    return throughUnwrapped(middleware, call, () => wire.call(method, call.params, options));
   }
 
   private async cached(

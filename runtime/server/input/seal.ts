@@ -110,12 +110,11 @@ export class Sealer {
       throw refuse("it was altered, or this server did not issue it");
     }
     return chain(this.find(id), (key) => {
-      if (key)
-        return chain(
-          rescue(() => key.cipher.open(body, canonical([VERSION, binding])), forged),
-          JSON.parse,
-        );
-      throw refuse("its key is unknown here. It is old, or comes from an instance with another `secret` or `store`");
+      if (!key) {
+        throw refuse("its key is unknown here. It is old, or comes from an instance with another `secret` or `store`");
+      }
+      const opening = rescue(() => key.cipher.open(body, canonical([VERSION, binding])), forged);
+      return chain(opening, JSON.parse);
     });
   }
 
