@@ -6,7 +6,7 @@ import { declaredMembersOf, demandRow, type Model, pointerTo, revisionOf, type S
 export interface Comments {
   definition(name: string): string;
   /** Empty when there is nothing to add to what the definition's comment says. */
-  member(name: string, key: string): string;
+  member(name: string, ...keys: string[]): string;
 }
 
 function summaryOf(model: Model, name: string): string | undefined {
@@ -41,7 +41,8 @@ function refuseStaleDeprecations(model: Model): void {
 
 /** A member that keeps its old name, or may be left out, says what is sent for it. */
 function adaptedComments(wire: Model, comments: Comments): Comments {
-  const member = (name: string, key: string) => {
+  const member = (name: string, key: string, ...inner: string[]) => {
+    if (inner.length > 0) return "";
     const declared = declaredMembersOf(wire, name).find(({ codeName }) => codeName === key);
     if (!declared) return comments.member(name, key);
     const renamed = declared.name !== key && `Sent as \`${declared.name}\` in ${revisionOf(wire).name}.`;
@@ -83,7 +84,8 @@ export function commentsFor(model: Model, revisions: Model[]): Comments {
         link && `@see ${link}`,
       );
     },
-    member(name, key) {
+    member(name, key, ...inner) {
+      if (inner.length > 0 || !lookUp(model, name, key)) return "";
       const [own, owner] = [history(name, key), history(name)];
       return lines(
         own.removed !== owner.removed && `Removed in ${own.removed}.`,

@@ -27,27 +27,31 @@ export function withInheritedMeta(model: Model, name: string, schema: Schema): S
   return { ...schema, properties: { ...schema.properties, params: { ...params, properties } } };
 }
 
+/** The doc comment of a member, by the keys that lead to it. */
+type CommentAt = (...keys: string[]) => string;
+
 /**
  * Rewrites a schema for json-schema-to-typescript. Given references it would number duplicates, and given open objects
  * it would add index signatures that let misspelt members compile. `used` collects the definitions referred to.
  */
-function forCompiler(schema: Schema, used: Set<string>, open = false, comment?: (key: string) => string): JSONSchema {
+function forCompiler(schema: Schema, used: Set<string>, open = false, comment?: CommentAt): JSONSchema {
   if (schema.$ref) {
     used.add(refName(schema.$ref));
     return { tsType: typeName(refName(schema.$ref)) };
   }
   // A type cannot say "exactly one", "not" or a bound, so it admits more than the check does.
   if (isNever(schema)) return { tsType: "never" };
-  if (schema.anyOf) return { anyOf: schema.anyOf.map((variant) => forCompiler(variant, used, open)) };
+  if (schema.anyOf) return { anyOf: schema.anyOf.map((variant) => forCompiler(variant, used, open, comment)) };
   if (literalsOf(schema)) return { enum: literalsOf(schema) };
   if (Array.isArray(schema.type))
-    return { anyOf: schema.type.map((type) => forCompiler({ ...schema, type }, used, open)) };
-  if (schema.type === "array") return { type: "array", items: forCompiler(schema.items ?? {}, used) };
+    return { anyOf: schema.type.map((type) => forCompiler({ ...schema, type }, used, open, comment)) };
+  if (schema.type === "array") return { type: "array", items: forCompiler(schema.items ?? {}, used, false, comment) };
   if (!isObjectSchema(schema)) return schema.type ? { type: schema.type } : { tsType: "unknown" };
 
   const members = Object.entries(membersOf(schema)).map(([key, member]) => {
     const description = comment?.(key);
-    return [key, { ...forCompiler(member, used, OPEN_MEMBERS.includes(key)), ...(description && { description }) }];
+    const inner = forCompiler(member, used, OPEN_MEMBERS.includes(key), comment?.bind(undefined, key));
+    return [key, { ...inner, ...(description && { description }) }];
   });
   const rest = schema.additionalProperties ?? (open || members.length === 0 ? {} : false);
   // An index signature must admit every named member, and an empty closed object needs one to differ from `{}`.
@@ -65,8 +69,8 @@ export async function emitTypes(model: Model, comments: Comments): Promise<strin
   const properties = Object.fromEntries(
     Object.entries(model.definitions).map(([name, schema]) => [
       name,
-      forCompiler(withInheritedMeta(model, name, schema), used, OPEN_DEFINITIONS.test(name), (key) =>
-        comments.member(name, key),
+      forCompiler(withInheritedMeta(model, name, schema), used, OPEN_DEFINITIONS.test(name), (...keys) =>
+        comments.member(name, ...keys),
       ),
     ]),
   );
