@@ -36,6 +36,7 @@ export async function generateFolders(models: Model[], revisions: Model[] = []):
   const helpers = {
     "builder.ts": copyOf("copied/builder.ts"),
     "check-support.ts": copyOf("copied/check-support.ts"),
+    "standard-schema.ts": copyOf("copied/standard-schema.ts"),
   };
   const files = signed(helpers, "the MCP schemas");
   for (const model of models) Object.assign(files, await emitFolder(model, revisions));

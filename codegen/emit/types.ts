@@ -12,7 +12,8 @@ import {
   typeName,
 } from "../model.js";
 import type { Comments } from "./comments.js";
-import { docComment, list, parse, print } from "./print.js";
+import { importInherited } from "./imports.js";
+import { docComment, parse, print } from "./print.js";
 
 /** Inline params leave out the `_meta` that their base allows. A closed type would then forbid it. */
 export function withInheritedMeta(model: Model, name: string, schema: Schema): Schema {
@@ -89,9 +90,5 @@ export async function emitTypes(model: Model, comments: Comments): Promise<strin
       const alias = `export type ${typeName(name)} =${type.replace(/\/\*\*\n +\* (.*)\n +\*\//g, "/** $1 */")};`;
       return [docComment(comments.definition(name)) + alias];
     });
-  const imported = [...used].filter((name) => !Object.hasOwn(model.definitions, name)).map(typeName);
-  const imports = model.base
-    ? [`import type ${list("{", imported.sort())} from "../${model.base.name}/types.js";`]
-    : [];
-  return print([imports, ...aliases]);
+  return print([importInherited(model, "types", used, typeName), ...aliases]);
 }

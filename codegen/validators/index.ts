@@ -1,8 +1,10 @@
 /** Emits the validators: checks, type guards, and the tables that dispatch to them. */
 
 import * as support from "../copied/check-support.js";
+import { importInherited } from "../emit/imports.js";
 import { list, literal, object, quote, underscored } from "../emit/print.js";
-import { type Files, type Model, refTo, type Schema, typeName, variantsOf } from "../model.js";
+import { type Files, type Model, refTo, type Schema, variantsOf } from "../model.js";
+import { emitGuards } from "./guards.js";
 import { checkName, planChecks } from "./plan.js";
 import { printBody } from "./steps.js";
 
@@ -10,17 +12,18 @@ const SUPPORT = "../check-support.js";
 
 const file = (...sections: string[]): string => `${sections.filter(Boolean).join("\n\n")}\n`;
 
-/** Imports those of `names` that `code` uses. */
-function importUsed(code: string, names: string[], from: string): string[] {
-  const words = new Set(code.match(/(?<![.\w"/])\w+(?=[(,\]]| *\})/g));
-  const used = names.filter((name) => name.startsWith("type ") || words.has(name)).sort();
-  return used.length > 0 ? [`import ${list("{", used)} from ${quote(from)};`] : [];
-}
+/** The names that `code` calls or passes on. */
+const wordsIn = (code: string) => new Set(code.match(/(?<![.\w"/])\w+(?=[(,\]]| *\})/g));
 
-const importBase = ({ base, definitions }: Model, code: string): string[] => {
-  const inherited = Object.keys(base?.definitions ?? {}).filter((name) => !Object.hasOwn(definitions, name));
-  return importUsed(code, inherited.map(checkName), `../${base?.name}/checks.js`);
-};
+function importsOf(model: Model, code: string): string[] {
+  const words = wordsIn(code);
+  const helpers = ["type Issue", ...Object.keys(support).filter((name) => words.has(name))];
+  const called = Object.keys(model.base?.definitions ?? {}).filter((name) => words.has(checkName(name)));
+  return [
+    `import ${list("{", helpers.sort())} from ${quote(SUPPORT)};`,
+    ...importInherited(model, "checks", called, checkName),
+  ];
+}
 
 function emitChecks(model: Model): string {
   const firstWithBody = new Map<string, string>();
@@ -34,22 +37,10 @@ function emitChecks(model: Model): string {
     return exported ? `export ${declaration}` : declaration;
   });
   const code = declarations.join("\n\n");
-  const imports = [...importUsed(code, ["type Issue", ...Object.keys(support)], SUPPORT), ...importBase(model, code)];
-  return file(imports.join("\n"), code);
+  return file(importsOf(model, code).join("\n"), code);
 }
 
-const emitGuards = (model: Model): string =>
-  file(
-    'import * as checks from "./checks.js";\nimport type * as types from "./types.js";',
-    Object.keys(model.definitions)
-      .map((name) => {
-        const guard = `(value: unknown): value is types.${typeName(name)} => !checks.${checkName(name)}(value)`;
-        return `export const is${name} = ${guard};`;
-      })
-      .join("\n"),
-  );
-
-/** The validators of one revision or extension. They import check-support.ts from the folder above. */
+/** The validators of one revision or extension. They import their helpers from the folder above. */
 export const emitValidators = (model: Model): Files => ({
   "checks.ts": emitChecks(model),
   "validate.ts": emitGuards(model),

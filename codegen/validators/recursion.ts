@@ -1,7 +1,8 @@
 /** Finds the schemas whose checks can call themselves, and so must count their depth. */
 import { definitionIn, type Model, refName, type Schema } from "../model.js";
 
-function referencesIn(schema: Schema): string[] {
+/** The definitions that a schema refers to itself. */
+export function referencesIn(schema: Schema): string[] {
   const { $ref, properties = {}, additionalProperties, propertyNames, items, anyOf = [], not, allOf = [] } = schema;
   if ($ref) return [refName($ref)];
   const parts = [...Object.values(properties), additionalProperties, propertyNames, items, ...anyOf, not, ...allOf];

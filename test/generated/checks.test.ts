@@ -32,6 +32,14 @@ test("one guard bundles to under 5 KB, with no ajv and no eval", async () => {
   }
 });
 
+test("a guard brings no JSON Schema along, and a Standard Schema only those that it refers to", async () => {
+  assert.not.match(await bundle("isTool", "validate"), /properties|~standard/);
+  const code = await bundle("ToolSchema", "validate");
+  assert.ok(gzipSync(code).length < 5 * 1024, `ToolSchema takes ${gzipSync(code).length} bytes`);
+  assert.match(code, '"Icon"');
+  assert.not.match(code, '"TextContent"');
+});
+
 test("base64 may be unpadded or wrapped, and nothing else", () => {
   sorts(
     isBase64,

@@ -22,14 +22,32 @@ const STRINGS = {
 const ANY_JSON = [null, true, 0, -1.5, "text", [], [1, "two"], {}, { nested: { list: [null] } }];
 const MAX_DEPTH = 7;
 
-/** A value that the definition `name` accepts. Optional members appear with the probability `optional`. */
-export function generateValue(definitions, name, random, { optional = 0.5 } = {}) {
-  const follow = (schema) => (schema.$ref ? follow(definitions[schema.$ref.split("/").pop()]) : schema);
+const isNever = (schema) => schema?.not && Object.keys(schema.not).length === 0;
+
+/** Strings for the patterns of real schemas. A pattern that none of them matches gets an invalid value. */
+const PATTERNED = [
+  ...Object.values(STRINGS).flat(),
+  ...["16x16", "en-GB", "com.example/notes", `l10n/\${locale}.json`, "2026-01-02T03:04:05Z", "image/png"],
+  "https://static.modelcontextprotocol.io/schemas/v1/server-card.schema.json",
+];
+
+function stringFor({ format, pattern, minLength = 0 }, random) {
+  const matching = pattern ? PATTERNED.filter((text) => new RegExp(pattern).test(text)) : [];
+  return pick(matching.length > 0 ? matching : (STRINGS[format] ?? STRINGS.plain), random).padEnd(minLength, "a");
+}
+
+/**
+ * A value that the definition `name` accepts. Optional members appear with the probability `optional`, and `resolve`
+ * finds what a `$ref` leads to.
+ */
+export function generateValue(definitions, name, random, options = {}) {
+  const { optional = 0.5, resolve = (ref) => definitions[ref.split("/").pop()] } = options;
+  const follow = (schema) => (schema.$ref ? follow(resolve(schema.$ref)) : schema);
   const some = (depth) => Array.from({ length: depth > MAX_DEPTH ? 0 : Math.floor(random() * 3) });
 
   /** Chooses a branch of each union and merges intersections, leaving one plain schema. */
   function settle(source) {
-    const { anyOf, allOf = [], ...schema } = follow(source);
+    const { oneOf, anyOf = oneOf, allOf = [], ...schema } = follow(source);
     for (const part of [...allOf, ...(anyOf ? [pick(anyOf, random)] : [])].map(settle)) {
       const properties = { ...schema.properties };
       for (const [key, member] of Object.entries(part.properties ?? {})) {
@@ -45,7 +63,7 @@ export function generateValue(definitions, name, random, { optional = 0.5 } = {}
     const required = [...(schema.required ?? []), ...(schema.requiredAny ? [pick(schema.requiredAny, random)] : [])];
     const value = {};
     for (const key of new Set([...Object.keys(schema.properties ?? {}), ...required])) {
-      if (schema.forbidden?.includes(key)) continue;
+      if (schema.forbidden?.includes(key) || isNever(schema.properties?.[key])) continue;
       if (required.includes(key) || (depth <= MAX_DEPTH && random() < optional)) {
         value[key] = generate(schema.properties?.[key] ?? {}, depth + 1);
       }
@@ -62,7 +80,7 @@ export function generateValue(definitions, name, random, { optional = 0.5 } = {}
     const { minimum = 0, maximum = minimum + 100 } = schema;
     switch (pick([schema.type].flat(), random)) {
       case "string":
-        return pick(STRINGS[schema.format] ?? STRINGS.plain, random);
+        return stringFor(schema, random);
       case "integer":
         return Math.ceil(minimum) + Math.floor(random() * (maximum - minimum));
       case "number":
