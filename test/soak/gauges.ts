@@ -59,10 +59,25 @@ export const realTime = () => performance.timeOrigin + real.uptime();
 /** When this process stood still to be measured, as `[from, to]`. */
 export const pauses = [];
 
+/** The most CPU time that this process has spent without serving its timers. Unlike latency, other work does not add to it. */
+export const turns = { longestMs: 0, from: cpuMs() };
+
+function endTurn() {
+  const now = cpuMs();
+  turns.longestMs = Math.max(turns.longestMs, now - turns.from);
+  turns.from = now;
+}
+
+export function watchTurns() {
+  turns.from = cpuMs();
+  real.setInterval(endTurn, 10).unref();
+}
+
 export function collect() {
-  const from = realTime();
+  const [from, cpuFrom] = [realTime(), cpuMs()];
   gc();
   pauses.push([from, realTime()]);
+  turns.from += cpuMs() - cpuFrom;
 }
 
 export async function measure() {

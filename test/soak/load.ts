@@ -39,14 +39,14 @@ async function underWatch(work) {
   bystander.postMessage("stop");
   const [{ spans, failures }] = await once(bystander, "message");
   // A server that nobody measures has none of the collections that measuring forces.
-  const { pauses } = await server.control.request("soak/pauses");
+  const { pauses, longestTurnMs } = await server.control.request("soak/pauses");
   const latencies = spans.map(([start, end]) =>
     pauses.reduce((ms, [from, to]) => ms - Math.max(0, Math.min(end, to) - Math.max(start, from)), end - start),
   );
   const p99 = p99Of(latencies);
   const most = held(peak) - baseline;
   note(
-    `most measured ${mib(most)}, counted as ${mib(peak.claimed)}; ${latencies.length} bystander calls, p99 ${p99?.toFixed(0)} ms`,
+    `most measured ${mib(most)}, counted as ${mib(peak.claimed)}; ${latencies.length} bystander calls, p99 ${p99?.toFixed(0)} ms; longest turn ${longestTurnMs.toFixed(0)} ms of CPU`,
   );
   assert.deepEqual(tally(failures), {}, "The bystander was refused");
   assert.ok(most <= 1.25 * BUDGET, `The server held ${mib(most)}`);

@@ -7,7 +7,7 @@ import { createFetchHandler } from "mcpwright/http";
 import { serveHttp } from "mcpwright/node";
 import { serveStdio } from "mcpwright/stdio";
 import { namedUsers } from "../support/raw-http.js";
-import { collect, cpuMs, figures, held, measure, pauses, skip, stopClock } from "./gauges.js";
+import { collect, cpuMs, figures, held, measure, pauses, skip, stopClock, turns, watchTurns } from "./gauges.js";
 import { withLoadEntries } from "./load-subject.js";
 import { subject } from "./subject.js";
 
@@ -29,6 +29,7 @@ function record(measured) {
 
 /** Looks every 50 ms. Only when garbage and all come to more than `above` does it take a collection to know. */
 async function watchMemory(above) {
+  watchTurns();
   for (peak = undefined; ; await sleep(50, undefined, { ref: false })) {
     if (held(figures()) <= above) continue;
     const start = performance.now();
@@ -82,7 +83,7 @@ server
   .method("soak/cut", {}, () => ({ cut }))
   .method("soak/cpu", {}, () => ({ cpuMs: cpuMs() }))
   .method("soak/measure", {}, () => measure().then(record))
-  .method("soak/pauses", {}, () => ({ pauses }))
+  .method("soak/pauses", {}, () => ({ pauses, longestTurnMs: turns.longestMs }))
   .method("soak/watch-memory", {}, command(watchMemory))
   .method("soak/stop-clock", {}, command(stopClock))
   .method("soak/close-listener", {}, command(serving.close))
