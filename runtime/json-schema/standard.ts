@@ -4,11 +4,16 @@ import { toPointer } from "../util/pointer.js";
 import { withDates } from "./dates.js";
 import { inlined } from "./inline.js";
 import { isSmall, MAX_ISSUES, TOO_DEEP } from "./issues.js";
-import type { FailFast } from "./libraries/fail-fast.js";
+import { type FailFast, MAX_WAITING_STEPS, Meter } from "./libraries/fail-fast.js";
 import { adapt } from "./libraries/index.js";
 import type { Adapted, Io } from "./libraries/library.js";
 import { preparePlain } from "./plain.js";
 import type { Checked, PreparedSchema, StandardResult, StandardSchema } from "./types.js";
+
+const TOO_MANY_STEPS = {
+  path: "",
+  message: `has too many items to be checked asynchronously (${MAX_WAITING_STEPS} steps at most): send fewer at a time`,
+};
 
 function toChecked(result: StandardResult): Checked {
   if (!result.issues) return result;
@@ -79,7 +84,9 @@ export function prepareStandard(schema: StandardSchema, io: Io): PreparedSchema 
         return { issues };
       }
       failFast ??= library.failFast?.();
-      return await (failFast ? failFast(() => check(value)) : check(value));
+      const meter = new Meter();
+      const checked = await meter.start(() => (failFast ? failFast(() => check(value)) : check(value)));
+      return meter.spent ? { issues: [TOO_MANY_STEPS] } : checked;
     } catch (error) {
       if (error instanceof RangeError && /call stack/.test(error.message)) return { issues: [TOO_DEEP] };
       throw error;

@@ -96,6 +96,85 @@ test("zod 3's async effects still decide a large value, and one that fails leave
   assert.is(await check(failing, value).catch((error) => error.message), "down");
 });
 
+/** Schemas for a list of `{ a }`, each of which `isGood` checks asynchronously. */
+const waitingLists = (isGood) => {
+  const zod = (lib) => lib.object({ a: lib.string().refine(isGood) });
+  const valibot = () => v.objectAsync({ a: v.pipeAsync(v.string(), v.checkAsync(isGood)) });
+  const later = async (value) => value;
+  return [
+    ...Object.entries({ zod: z, "zod 4.0": z40, "zod 3": z3 }).flatMap(([name, lib]) => [
+      [`a ${name} array`, lib.array(zod(lib))],
+      [`a ${name} record`, lib.record(lib.string(), zod(lib)), keyed],
+      [
+        `a lazy ${name} array that starts later`,
+        lib.preprocess(
+          later,
+          lib.lazy(() => lib.array(zod(lib))),
+        ),
+      ],
+    ]),
+    ["a valibot array", v.arrayAsync(valibot())],
+    ["a wrapped valibot record", toStandardJsonSchema(v.recordAsync(v.string(), valibot())), keyed],
+    ["a lazy valibot array in a union", v.unionAsync([v.string(), v.lazyAsync(() => v.arrayAsync(valibot()))])],
+    [
+      "valibot's checkItemsAsync",
+      v.pipeAsync(
+        v.array(valibotRow),
+        v.checkItemsAsync(({ a }) => isGood(a)),
+      ),
+    ],
+  ];
+};
+
+let started = 0;
+for (const [name, schema, wrap = (items) => items] of waitingLists(async (a) => ++started && a === "x")) {
+  test(`${name} waits for thousands of items, and refuses to start too many`, async () => {
+    const good = wrap(times(2000, () => ({ a: "x" })));
+    const bad = wrap(times(300, (index) => ({ a: index === 299 ? "y" : "x" })));
+    const [passed, failed] = await Promise.all([check(schema, good), check(schema, bad)]);
+    assert.equal(passed.value, good);
+    assert.is(failed.issues.length, 1);
+
+    started = 0;
+    const { issues } = await check(schema, wrap(Array(210_000).fill({ a: "x" })));
+    assert.match(issues[0].message, "too many items to be checked asynchronously");
+    assert.ok(started < 110_000, `${started} started`);
+  });
+}
+
+test("a zod list that starts after a wait stops at its first faults, while the user's own parse reports all", async () => {
+  let open;
+  const gate = new Promise((resolve) => (open = resolve));
+  const rows = z.array(row);
+  const bad = Array(300_000).fill({});
+  const checking = check(
+    z.preprocess((value) => gate.then(() => value), rows),
+    bad,
+  );
+  assert.is(rows.safeParse(bad.slice(0, 300)).error.issues.length, 300);
+  let reads = 0;
+  Object.defineProperty(bad[0], "a", { get: () => void reads++ });
+  open();
+  assert.is((await checking).issues[0].path, "/0/a");
+  assert.ok(reads < 100, `${reads} reads`);
+});
+
+test("a list that does not wait may have any length beside an async check", async () => {
+  const value = { name: "x", all: Array(300_000).fill(1) };
+  for (const schema of [
+    z.object({ name: z.string().refine(async () => true), all: z.array(z.number()) }),
+    v.objectAsync({
+      name: v.pipeAsync(
+        v.string(),
+        v.checkAsync(async () => true),
+      ),
+      all: v.array(v.number()),
+    }),
+  ]) {
+    assert.is((await check(schema, value)).value.all.length, 300_000);
+  }
+});
+
 test("an intersection of records still shares out their keys", async () => {
   const side = (start) => z.record(z.string().startsWith(start), z.number());
   const schema = side("a").and(side("b"));

@@ -1,14 +1,17 @@
-import type { Json } from "../../util/json.js";
+import { isObject, type Json } from "../../util/json.js";
 import { DATE } from "../dates.js";
 import type { StandardSchema } from "../types.js";
 import { convert, TARGET } from "./converters.js";
-import { wrapping } from "./fail-fast.js";
+import { isWrapped, METER, Meter, type Metered, nodesUnder, sizeOf, wrapAll, wrapping } from "./fail-fast.js";
 import type { Adapted, Io } from "./library.js";
 
 interface Node {
   type: string;
   items?: unknown[];
-  "~run"(dataset: unknown, config: { abortEarly?: boolean }): unknown;
+  async?: boolean;
+  entries?: object;
+  getter?(value: unknown): Node | Promise<Node>;
+  "~run"(dataset: { value: unknown }, config: Metered & { abortEarly?: boolean }): unknown;
 }
 
 interface Action {
@@ -26,6 +29,45 @@ function overrideAction({ valibotAction, jsonSchema }: { valibotAction: Action; 
   return kind !== "transformation" || KEEPS_TYPE.test(type) ? jsonSchema : undefined;
 }
 
+const isNode = (value: unknown): value is Node => isObject(value) && "~run" in value;
+
+const withDescendants = (roots: unknown[]): Node[] => [
+  ...new Set(
+    roots
+      .filter(isNode)
+      .flatMap((root) =>
+        nodesUnder(root, (node) =>
+          [...Object.values(node), ...Object.values(node.entries ?? {})].flat().filter(isNode),
+        ),
+      ),
+  ),
+];
+
+const LIST = /^(array|record|check_items)$|_with_rest$/;
+
+/** valibot has an option to stop early, which each node hands down. Its async lists start every item all the same. */
+function stoppingEarly(node: Node): Node["~run"] {
+  const { async, getter, entries } = node;
+  // A lazy schema may build new nodes each time.
+  async function wrappedGetter(value: unknown) {
+    const built = await getter?.(value);
+    if (built && !isWrapped(built)) wrapAll(withDescendants([built]), "~run", stoppingEarly);
+    return built;
+  }
+  const run = node["~run"].bind(async && getter ? { ...node, getter: wrappedGetter } : node);
+  const isWaitingList = async && LIST.test(node.type);
+  // An async object makes a promise for each entry, even one that is missing.
+  const ownSteps = async && entries ? sizeOf(entries) : 0;
+  return (dataset, config) => {
+    const meter = config[METER] ?? Meter.starting;
+    if (!meter) return run(dataset, config);
+    if (isWaitingList) meter.waiting = true;
+    const mayGoOn = meter.step(ownSteps + (isWaitingList ? sizeOf(dataset.value) : 0));
+    if (!mayGoOn) return { typed: false, issues: [{ message: "" }] };
+    return run(dataset, config[METER] ? config : { ...config, abortEarly: true, [METER]: meter });
+  };
+}
+
 export function adaptValibot(schema: StandardSchema, io: Io): Adapted {
   // `toStandardJsonSchema` hides the schema, so its nodes are noted as the converter meets them.
   const nodes = new Set<Node>();
@@ -34,15 +76,9 @@ export function adaptValibot(schema: StandardSchema, io: Io): Adapted {
     if (node.type === "tuple") jsonSchema.maxItems = node.items?.length;
     return node.type === "date" ? DATE : undefined;
   }
-  /** valibot has an option for it, which each node hands down. */
-  const failFast = () =>
-    wrapping([...nodes], "~run", (node) => {
-      const run = node["~run"].bind(node);
-      return (dataset, config) => run(dataset, config.abortEarly ? config : { ...config, abortEarly: true });
-    });
   return {
     json: convert("valibot", schema, io, { target: TARGET, typeMode: io, overrideSchema, overrideAction }),
-    failFast,
+    failFast: () => wrapping(withDescendants([schema, ...nodes]), "~run", stoppingEarly),
     isOptional: () =>
       /^(exact_optional|optional|nullish)$/.test(`${"type" in schema ? schema.type : [...nodes].at(-1)?.type}`),
   };

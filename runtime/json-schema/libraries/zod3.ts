@@ -6,7 +6,7 @@ import { withDefinitions } from "../inline.js";
 import { isSmall, MAX_ISSUES } from "../issues.js";
 import type { StandardSchema } from "../types.js";
 import { convert } from "./converters.js";
-import { type FailFast, nodesUnder, wrapping } from "./fail-fast.js";
+import { type FailFast, METER, Meter, type Metered, nodesUnder, sizeOf, wrapping } from "./fail-fast.js";
 import { type Adapted, type Io, type ZodMethods, type ZodResult, zodValidateAsync } from "./library.js";
 
 interface Effect {
@@ -18,7 +18,7 @@ interface Effect {
 interface Node {
   safeParse(value: unknown): ZodResult;
   _def: { typeName: string; effect?: Effect; getter?(): unknown; shape?(): object };
-  _parse(input: { parent: { common: { issues: unknown[] } } }): unknown;
+  _parse(input: { data: unknown; parent: { common: Metered & { issues: unknown[]; async: boolean } } }): unknown;
   isOptional(): boolean;
 }
 
@@ -29,13 +29,32 @@ const hasEffect = (def: Node["_def"]): def is Node["_def"] & { effect: Effect } 
 const childrenOf = ({ _def }: Node) =>
   [_def.getter?.(), Object.values(_def.shape?.() ?? {}), ...Object.values(_def)].flat().filter(isZod3);
 
-/** zod 3 gives each option of a union, and each `catch`, a list of issues of its own. */
+const LIST = /^Zod(Array|Record|Tuple|Object)$/;
+
+/** The classes are wrapped, and not the nodes, since `z.lazy` builds new ones each time. */
 function failFast(root: Node): FailFast {
   const aborted = { status: "aborted" };
-  return wrapping(nodesUnder(root, childrenOf), "_parse", (node) => {
-    const parse = node._parse.bind(node);
-    return (input) => (input.parent.common.issues.length > MAX_ISSUES ? aborted : parse(input));
-  });
+  const classes = new Set<Node>(nodesUnder(root, childrenOf).map(Object.getPrototypeOf));
+  return wrapping(
+    [...classes],
+    "_parse",
+    ({ _parse }) =>
+      function (this: Node, input) {
+        const { common } = input.parent;
+        common[METER] ??= Meter.starting;
+        const meter = common[METER];
+        if (!meter) return _parse.call(this, input);
+        // Each option of a union, and each `catch`, has a list of issues of its own.
+        if (common.issues.length > MAX_ISSUES) return aborted;
+        // In async mode every list waits for its items.
+        meter.waiting ||= common.async;
+        if (meter.step(common.async && LIST.test(this._def.typeName) ? sizeOf(input.data) : 0))
+          return _parse.call(this, input);
+        // zod throws if a value fails without an issue.
+        common.issues.push({ path: [] });
+        return aborted;
+      },
+  );
 }
 
 function refusingToWait(effect: Effect): Effect {

@@ -3,11 +3,18 @@ import { DATE, DATE_MARK } from "../dates.js";
 import { MAX_ISSUES } from "../issues.js";
 import type { StandardSchema } from "../types.js";
 import { convert } from "./converters.js";
-import { type FailFast, nodesUnder, wrapping } from "./fail-fast.js";
+import { type FailFast, METER, Meter, type Metered, nodesUnder, wrapping } from "./fail-fast.js";
 import { type Adapted, type Io, type ZodMethods, zodValidateAsync } from "./library.js";
 
 interface Payload {
   issues: { code?: string; continue?: boolean }[];
+}
+
+interface Context extends Metered {
+  /** The list whose item is being started. */
+  list?: Payload | undefined;
+  /** An intersection drops one side's complaint about a key that the other side knows. */
+  mayForgiveKeys?: boolean;
 }
 
 interface Node {
@@ -27,7 +34,7 @@ interface Node {
     innerType?: unknown;
     optin?: string;
     optout?: string;
-    run(payload: Payload, ctx: unknown): Payload | Promise<Payload>;
+    run(payload: Payload, ctx: Context): Payload | Promise<Payload>;
   };
 }
 
@@ -68,38 +75,53 @@ const childrenOf = ({ _zod: { def, innerType } }: Node) =>
     .flat()
     .filter(isNode);
 
-function failFast(root: Node): FailFast {
+const isList = ({ def }: Node["_zod"]) => Boolean(def.element ?? def.valueType ?? def.rest ?? def.catchall);
+
+/** Also drops the surplus issues, and keeps refinements from running on the items that are skipped. */
+function hasFailed({ issues }: Payload, { mayForgiveKeys }: Context): boolean {
+  const last = issues.length > MAX_ISSUES && issues.at(-1);
+  if (!last || (mayForgiveKeys && last.code?.includes("key"))) return false;
+  if (issues.length > MAX_ISSUES + 1) issues.splice(MAX_ISSUES, Infinity, last);
+  last.continue = false;
+  return true;
+}
+
+function failFast(root: Node, mayWait: boolean): FailFast {
   const nodes = nodesUnder(root, childrenOf);
-  const lists = nodes.filter(({ _zod: { def } }) => def.element ?? def.valueType ?? def.rest ?? def.catchall);
-  const wrapped = new Set([...lists, ...lists.flatMap(childrenOf)].map((node) => node._zod));
+  const lists = nodes.filter((node) => isList(node._zod));
+  const wrapped = new Set(mayWait ? nodes : [root, ...lists, ...lists.flatMap(childrenOf)]);
   const mayForgiveKeys = nodes.some((node) => node._zod.def.type === "intersection");
-
-  /** Also drops the surplus issues, and keeps refinements from running on the items that are skipped. */
-  function hasFailed({ issues }: Payload): boolean {
-    const last = issues.length > MAX_ISSUES && issues.at(-1);
-    // An intersection drops one side's complaint about a key that the other side knows.
-    if (!last || (mayForgiveKeys && last.code?.includes("key"))) return false;
-    if (issues.length > MAX_ISSUES + 1) issues.splice(MAX_ISSUES, Infinity, last);
-    last.continue = false;
-    return true;
-  }
-
-  let list: Payload | undefined;
-  return wrapping([...wrapped], "run", (node) => {
-    const run = node.run.bind(node);
-    const isList = lists.some((each) => each._zod === node);
-    return (payload, ctx) => {
-      const outer = list;
-      if (outer && hasFailed(outer)) return payload;
-      list = isList ? payload : undefined;
-      try {
-        return run(payload, ctx);
-      } finally {
-        list = outer;
-        if (isList) hasFailed(payload);
-      }
-    };
-  });
+  return wrapping(
+    [...wrapped].map((node) => node._zod),
+    "run",
+    (node) => {
+      const run = node.run.bind(node);
+      const hasItems = isList(node);
+      return (payload, given) => {
+        const meter = given[METER] ?? Meter.starting;
+        if (!meter) return run(payload, given);
+        const ctx = given[METER] ? given : { ...given, [METER]: meter, list: undefined, mayForgiveKeys };
+        const { list } = ctx;
+        if (list && hasFailed(list, ctx)) return payload;
+        if (!meter.step()) {
+          payload.issues.push({ code: "custom" });
+          return payload;
+        }
+        ctx.list = hasItems ? payload : undefined;
+        try {
+          const result = run(payload, ctx);
+          if (!(result instanceof Promise)) return result;
+          if (list) meter.waiting = true;
+          // Its promises take as much again.
+          meter.step();
+          return result;
+        } finally {
+          ctx.list = list;
+          if (hasItems) hasFailed(payload, ctx);
+        }
+      };
+    },
+  );
 }
 
 export function adaptZod4(schema: StandardSchema & ZodMethods, io: Io): Adapted {
@@ -117,7 +139,7 @@ export function adaptZod4(schema: StandardSchema & ZodMethods, io: Io): Adapted 
   return {
     json,
     validate: mayWait ? zodValidateAsync(schema) : undefined,
-    failFast: root && (() => failFast(root)),
+    failFast: root && (() => failFast(root, mayWait)),
     isOptional: root && (() => isAnything(root) || root._zod[io === "input" ? "optin" : "optout"] !== undefined),
   };
 }
