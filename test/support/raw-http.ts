@@ -41,7 +41,7 @@ export const overSocket =
       sent.on("error", reject).end(body);
     });
 
-const overFetch =
+export const overFetch =
   (handler) =>
   async (method, headers, body, query = "") => {
     const response = await handler(new Request(`http://localhost/mcp${query}`, { method, headers, body }));

@@ -1,4 +1,4 @@
-import { hostOf, newSource } from "../../server/host.js";
+import { hostOf } from "../../server/host.js";
 import type { Server } from "../../server/index.js";
 import type { Claim } from "../../store/budget.js";
 import { after, type MaybePromise, noop, type Timer } from "../../util/async.js";
@@ -6,6 +6,7 @@ import { gather } from "../../util/bytes.js";
 import { forWire } from "../text.js";
 import { Endpoint } from "./endpoint.js";
 import { FetchBody, PIECE_BYTES } from "./fetch-body.js";
+import { sourceOf } from "./fetch-source.js";
 import type { Body, BodySink, HttpOptions as EndpointOptions, Headers, HttpExchange, Reading } from "./types.js";
 
 /** `locals` gets the request and the rest of the handler's arguments. */
@@ -35,9 +36,9 @@ async function readWithin(limit: number, request: Request, declared: number, rea
 const SMALL_BODY = 16_384;
 
 class FetchExchange implements HttpExchange {
-  // A fetch handler is not told where it listens, nor which connection a request came by.
+  // A fetch handler is not told where it listens.
   readonly loopback = false;
-  readonly source = newSource();
+  readonly source: string;
   readonly method: string;
   readonly url: string;
   readonly origin: string | undefined;
@@ -54,6 +55,7 @@ class FetchExchange implements HttpExchange {
     this.method = request.method;
     this.url = url.slice(url.indexOf("/", url.indexOf(":") + 3));
     this.origin = this.header("origin");
+    this.source = sourceOf(request, hostArguments[0]);
   }
 
   /** `waitUntil` would keep a Worker for 30 s only, and the next poll may reach another. A Durable Object stays. */
