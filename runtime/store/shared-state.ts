@@ -1,4 +1,4 @@
-import { ProtocolError, UnavailableError } from "../protocol/errors.js";
+import { internalError, ProtocolError, UnavailableError } from "../protocol/errors.js";
 import { after, background, backoff, type MaybePromise } from "../util/async.js";
 import type { Budget, Claim } from "./budget.js";
 import { ACCOUNTING, type Accounting, memoryStore } from "./memory.js";
@@ -32,6 +32,40 @@ export async function retryWrite(write: () => unknown, wanted: () => boolean): P
     }
   }
 }
+
+/** A write of up to this length is hardly larger than the failure that would replace it. */
+const SMALL_WRITE = 1000;
+/** How often a store that takes small writes must refuse a large one, before that counts as not fitting. */
+const REFUSALS = 3;
+
+/**
+ * `retryWrite` for a value that may be too large, and then gives its length. Stores refuse in many ways, and Redis may
+ * just hang up. So what tells that from an outage is that the store takes `emptyWrite` in between.
+ */
+export async function writeIfFits(
+  value: unknown,
+  write: () => unknown,
+  emptyWrite: () => unknown,
+  wanted: () => boolean,
+): Promise<number | undefined> {
+  for (let refusals = 1; ; refusals++) {
+    try {
+      await write();
+      return undefined;
+    } catch {
+      const { length } = JSON.stringify(value);
+      if (length <= SMALL_WRITE) return retryWrite(write, wanted).then(() => undefined);
+      if (refusals === REFUSALS) return length;
+      await retryWrite(emptyWrite, wanted);
+      if (!wanted()) return undefined;
+    }
+  }
+}
+
+export const doesNotFit = (subject: string, length: number): ProtocolError =>
+  internalError(
+    `${subject} does not fit in the server's store, which is out of memory or takes no value of ${length} characters`,
+  );
 
 /** One server's view of a store: its own keys, tagged records, and failures that are fit to show a client. */
 export class SharedState {

@@ -1,7 +1,7 @@
 import type { InputRequests } from "../../../generated/newest/types.js";
 import { internalError, type ProtocolError, shuttingDown } from "../../protocol/errors.js";
 import { isFinal } from "../../protocol/tasks.js";
-import { retryWrite } from "../../store/shared-state.js";
+import { doesNotFit, retryWrite, writeIfFits } from "../../store/shared-state.js";
 import { after, background, nextTurn, noop, type Timer, within } from "../../util/async.js";
 import type { Json } from "../../util/json.js";
 import { weighValue } from "../../util/weight.js";
@@ -13,15 +13,6 @@ import { createRecord, type TaskOptions } from "./create.js";
 import { changeTask, ending, failure, type TaskRecord, taskKey, tellSession, toTask } from "./record.js";
 
 const STATUS_INTERVAL_MS = 200;
-/** A change up to this length is hardly larger than the failure that would replace it. */
-const SMALL_CHANGE = 1000;
-/** How often a store that takes small changes must refuse a large one, before that counts as not fitting. */
-const REFUSALS = 3;
-
-const doesNotFit = (subject: string, length: number) =>
-  internalError(
-    `The task's ${subject} does not fit in the server's store, which is out of memory or takes no value of ${length} characters`,
-  );
 
 /** Carries a run as a task: its questions and its outcome go into the task's record, where any instance finds them. */
 export class TaskCarrier implements Carrier, Drainable {
@@ -116,28 +107,20 @@ export class TaskCarrier implements Carrier, Drainable {
     this.stored();
   }
 
-  /**
-   * Writes a change, or gives the error that it is too large. Stores refuse in many ways, and Redis may just hang up.
-   * So what tells that from an outage is that the store takes an empty change in between.
-   */
+  /** Writes a change, or gives the error that it is too large. */
   private async writeIfFits(
     subject: string,
     change: Partial<TaskRecord>,
     isDue = (_: TaskRecord) => true,
   ): Promise<ProtocolError | undefined> {
-    const apply = (record: TaskRecord) => (isDue(record) ? change : undefined);
-    for (let refusals = 1; ; refusals++) {
-      try {
-        await changeTask(this.core, this.record.id, apply);
-        return undefined;
-      } catch {
-        const { length } = JSON.stringify(change);
-        if (length <= SMALL_CHANGE) return this.write(apply).then(() => undefined);
-        if (refusals === REFUSALS) return doesNotFit(subject, length);
-        await this.write(() => ({}));
-        if (!this.hasTime()) return undefined;
-      }
-    }
+    const { core, record } = this;
+    const tooLong = await writeIfFits(
+      change,
+      () => changeTask(core, record.id, (current) => (isDue(current) ? change : undefined)),
+      () => changeTask(core, record.id, () => ({})),
+      () => this.hasTime(),
+    );
+    return tooLong === undefined ? undefined : doesNotFit(`The task's ${subject}`, tooLong);
   }
 
   /** Writes a change, however long the store is away: the work is done, and nobody else has its outcome. */

@@ -4,7 +4,7 @@ import { internalError, invalidRequest } from "../../protocol/errors.js";
 import { encodeError, type RequestId } from "../../protocol/jsonrpc.js";
 import { overLimit } from "../../protocol/limits.js";
 import type { Host, Session } from "../../server/host.js";
-import { retryWrite } from "../../store/shared-state.js";
+import { doesNotFit, retryWrite, writeIfFits } from "../../store/shared-state.js";
 import { noop } from "../../util/async.js";
 import type { EventLog, Reply, Site } from "./reply.js";
 
@@ -83,12 +83,23 @@ export class StoredEvents implements EventLog {
     const { lease } = this.site.host;
     if (!last) this.release ??= lease.hold();
     const entry = this.entry(this.places++, text, last);
-    const deadline = Date.now() + KEEP_MS;
-    const wanted = () => !this.site.closing && Date.now() < deadline;
-    // Without the last entry, a client that resumes would wait for as long as this instance is busy.
-    if (last) retryWrite(() => this.writeLast(entry), wanted).then(this.release);
+    if (last) this.keepLast(entry).then(this.release);
     else addToHistory(this.site.host, this.session.id, entry).catch(noop);
     return `${entry.stream}-${entry.place}`;
+  }
+
+  /** Without a last entry, a client that resumes would wait for as long as this instance is busy. */
+  private async keepLast(entry: Entry): Promise<void> {
+    const deadline = Date.now() + KEEP_MS;
+    const wanted = () => !this.site.closing && Date.now() < deadline;
+    const removeNothing = () => this.site.host.state.remove(owedKey(this.session.id), "");
+    const tooLong = await writeIfFits(entry.text, () => this.writeLast(entry), removeNothing, wanted);
+    if (tooLong === undefined) return;
+    const errors = this.requests.map((id) =>
+      encodeError(id, doesNotFit("The response of this call, which has run,", tooLong)),
+    );
+    entry.text = entry.text.startsWith("[") ? `[${errors}]` : errors.join();
+    await retryWrite(() => this.writeLast(entry), wanted);
   }
 
   private async writeLast(entry: Entry): Promise<void> {

@@ -1,5 +1,6 @@
 /** Legacy Streamable HTTP: sessions, their streams, and doing without them. */
 import { setTimeout as sleep } from "node:timers/promises";
+import { memoryStore } from "mcpwright/server";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { demoServer } from "../../support/demo-server.js";
@@ -162,6 +163,27 @@ onBothAdapters("a client that has seen more than the history has yet can resume"
   await release();
   assert.equal(summary(await resumed.done), ["done"]);
 });
+
+onBothAdapters(
+  "a response that the store does not take is given up, and the client that resumes is told",
+  async (open) => {
+    const store = memoryStore();
+    const { update } = store;
+    let refusals = 0;
+    const small = (value) => (JSON.stringify(value).length < 5000 ? value : assert.unreachable(`${++refusals}`));
+    store.update = (key, change, ms) => update(key, (value) => small(change(value)), ms);
+    const server = demoServer({ store, onError() {} }).tool("large", {}, (_, ctx) => {
+      ctx.disconnect();
+      return "x".repeat(10_000);
+    });
+    const { post, session, listen } = await open(server);
+    const headers = await session();
+    const { events } = await post(toolCall(7, "large"), headers);
+    const { messages } = await (await listen({ ...headers, "last-event-id": events[0].id })).done;
+    assert.equal([messages.length, messages[0].id, refusals], [1, 7, 3]);
+    assert.match(messages[0].error.message, "which has run, does not fit in the server's store");
+  },
+);
 
 onBothAdapters("ctx.disconnect frees only a client that can poll", async (open) => {
   const { server, release } = stepping();
