@@ -189,8 +189,9 @@ test("every key has the prefix and an expiry, and every record a version", () =>
       await (await cluster.join(name)).call("ask", { text: "a" });
     const kinds = new Set();
     for (const key of await redis.keys("*")) {
-      const [, counter, kind] = /^mcpwright:(#length:)?tasks:([^:]+)/.exec(key) ?? assert.unreachable(key);
       assert.is.not(await redis.pTTL(key), -1, key);
+      if (/^mcpwright:#(records|histories):(sizes|expiries)$/.test(key)) continue;
+      const [, counter, kind] = /^mcpwright:(#length:)?tasks:([^:]+)/.exec(key) ?? assert.unreachable(key);
       const read = { string: async () => [await redis.get(key)], list: () => redis.lRange(key, 0, -1) };
       const records = counter ? [] : ((await read[await redis.type(key)]?.()) ?? []);
       for (const json of records)

@@ -195,7 +195,10 @@ test("a deleted session leaves no key behind, also when another instance has its
   const stream = await sites[0].start(toolCall(1, "ask"), session);
   await sites[1].post({ jsonrpc: "2.0", id: "other", result: { padding: "x".repeat(MiB) } }, session);
   await sites[0].post(toolCall(2, "hangUp"), session);
-  const keys = async () => (await admin.keys("*")).filter((key) => !key.includes(":instance:"));
+  const keys = async () => {
+    const [all, counted] = await Promise.all([admin.keys("*"), admin.hKeys("mcpwright:#records:sizes")]);
+    return [...all, ...counted].filter((key) => key && !/:instance:|#records:/.test(key));
+  };
   await until(async () => /events:.*forwarded:.*owed:.*session:/.test((await keys()).sort().join()));
   await sites[1].open("DELETE", session);
   await stream.done;
