@@ -10,6 +10,7 @@ const COMMANDS = new Map<string, () => Promise<{ HELP: string; run(args: string[
   ["diff", () => import("./commands/diff.js")],
   ["inspect", () => import("./commands/inspect.js")],
   ["call", () => import("./commands/call.js")],
+  ["types", () => import("./commands/types.js")],
 ]);
 
 const HELP = `Usage: mcpwright COMMAND [OPTIONS]
@@ -18,6 +19,7 @@ const HELP = `Usage: mcpwright COMMAND [OPTIONS]
   diff       list what changes between two revisions
   inspect    show what a server offers, and what it gets wrong, in each revision
   call       call one tool
+  types      write the TypeScript types of a server's tools and prompts
 
 Every command takes --help and --json. The exit code is 0 for success, 1 for findings or a failed call, and 2 for wrong
 usage or unreadable input.
@@ -27,6 +29,7 @@ Examples:
   mcpwright diff 2025-11-25 2026-07-28
   mcpwright inspect -- node server.js
   mcpwright call http://127.0.0.1:3000/mcp add a=1 b=2
+  mcpwright types --out api.ts -- python server.py
 `;
 
 function print(text: string): number {

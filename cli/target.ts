@@ -1,4 +1,4 @@
-/** What `inspect` and `call` share: the server to reach, and how. */
+/** What `inspect`, `call` and `types` share: the server to reach, and how. */
 import type { parseArgs } from "node:util";
 import type { Transport } from "../runtime/protocol/channel.js";
 import { ProtocolSupport, type Revision } from "../runtime/protocol/versions.js";
@@ -35,6 +35,8 @@ function headerOf(text: string): [string, string] {
   return [name, value.trim()];
 }
 
+export const isUrl = (text: string): boolean => /^(https?|wss?):\/\//i.test(text);
+
 /** `server` is a URL or a command line. `onStderr` gets what a command writes there. */
 export async function transportOf(
   server: string | string[] | undefined,
@@ -49,7 +51,7 @@ export async function transportOf(
     // The user typed the command, so it gets the environment that their shell would give it.
     return stdio({ command, args, env: process.env, stderr: onStderr });
   }
-  if (!server || !/^(https?|wss?):\/\//i.test(server) || !URL.canParse(server)) {
+  if (!server || !isUrl(server) || !URL.canParse(server)) {
     throw new UsageError("Name the server: a URL that starts with http://, https://, ws:// or wss://, or -- COMMAND.");
   }
   const headers = Object.fromEntries(values.header?.map(headerOf) ?? []);

@@ -3,6 +3,7 @@ import { Client } from "./client/client.js";
 import { Connector } from "./client/connector.js";
 import { type ClientOptions, Settings } from "./client/settings.js";
 import { ClientState } from "./client/state.js";
+import type { ServerApi } from "./client/types.js";
 import type { Transport } from "./protocol/channel.js";
 import { type HttpClientOptions, transportFor } from "./transport/http-client/index.js";
 import { isEntry, type ServerEntry, transportForEntry } from "./transport/server-entry.js";
@@ -19,6 +20,7 @@ export type {
   ListenEvent,
   ListenFilter,
   Progress,
+  ServerApi,
   StateChange,
   Subscription,
 } from "./client/types.js";
@@ -34,9 +36,10 @@ export interface ConnectOptions extends ClientOptions, HttpClientOptions {}
 
 /**
  * Connects to a URL, an entry of an `mcpServers` config, a transport such as `stdio(...)`, or a `Server` in this
- * process, in whichever revision it speaks. `connect<typeof server>` types the tools.
+ * process, in whichever revision it speaks. `connect<typeof server>` types the tools, and `connect<Api>` the tools and
+ * prompts of any server, with the `Api` that `mcpwright types` writes.
  */
-export async function connect<S = unknown>(
+export async function connect<S extends ServerApi = ServerApi>(
   target: string | URL | Transport | ServerEntry,
   options: ConnectOptions = {},
 ): Promise<Client<S>> {

@@ -16,7 +16,7 @@ interface CaptureSink extends Omit<ValueSink, "other"> {
 const HTTP_START = /^(HTTP\/[\d.]+ \d{3}|[A-Z]+ \S+ HTTP\/[\d.]+\s*$)/;
 const HEADER = /^([\w-]+):(.*)/;
 const SSE_FIELD = /^(data:|:|(event|id|retry): ?\S*\s*$)/;
-const NOT_UTF8 =
+export const NOT_UTF8 =
   "is not UTF-8 text. Convert it if it is UTF-16 (as from PowerShell's >) or in a code page such as Latin-1";
 
 export class CaptureReader {

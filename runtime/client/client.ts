@@ -10,6 +10,7 @@ import { Pipeline } from "./pipeline.js";
 import { withResends } from "./resend.js";
 import { followTask } from "./tasks.js";
 import type {
+  ArgumentsOf,
   CallOptions,
   ConnectionState,
   InputAndOptions,
@@ -17,9 +18,10 @@ import type {
   ListenFilter,
   Method,
   ParamsOf,
+  PromptsOf,
   ResultOf,
+  ServerApi,
   Subscription,
-  ToolArguments,
   ToolResult,
   ToolsOf,
 } from "./types.js";
@@ -32,7 +34,7 @@ type TaskRef = string | { taskId: string; tool?: string };
 const idOf = (task: TaskRef) => (typeof task === "string" ? task : task.taskId);
 
 /** A connection to one server. Results come in the newest shapes, whatever the server speaks. */
-export class Client<S = unknown> {
+export class Client<S extends ServerApi = ServerApi> {
   readonly #connector: Connector;
   readonly #pipeline: Pipeline;
 
@@ -113,7 +115,7 @@ export class Client<S = unknown> {
   /** The final result: requests for input are answered, and a task is followed to its end. */
   callTool<Name extends keyof ToolsOf<S> & string>(
     name: Name,
-    ...rest: ToolArguments<ToolsOf<S>[Name]>
+    ...rest: ArgumentsOf<ToolsOf<S>[Name]>
   ): Promise<ToolResult<ToolsOf<S>[Name]>>;
   callTool(name: string, args?: unknown, options: CallOptions = {}): Promise<unknown> {
     return this.#pipeline.call("tools/call", { name, arguments: args ?? {} }, options);
@@ -125,8 +127,12 @@ export class Client<S = unknown> {
   }
 
   /** Gets a prompt's messages for these arguments. */
-  getPrompt(name: string, args: Record<string, string> = {}, options?: CallOptions): Promise<mcp.GetPromptResult> {
-    return this.request("prompts/get", { name, arguments: args }, options);
+  getPrompt<Name extends keyof PromptsOf<S> & string>(
+    name: Name,
+    ...rest: ArgumentsOf<PromptsOf<S>[Name]>
+  ): Promise<mcp.GetPromptResult>;
+  getPrompt(name: string, args: unknown = {}, options: CallOptions = {}): Promise<unknown> {
+    return this.#pipeline.call("prompts/get", { name, arguments: args }, options);
   }
 
   /** Asks for values for a prompt's argument or a template's variable. */
@@ -158,7 +164,7 @@ export class Client<S = unknown> {
   /** Like `callTool`, but gives the handle if the server runs the call as a task. */
   startTool<Name extends keyof ToolsOf<S> & string>(
     name: Name,
-    ...rest: ToolArguments<ToolsOf<S>[Name]>
+    ...rest: ArgumentsOf<ToolsOf<S>[Name]>
   ): Promise<{ task: TaskHandle; result?: undefined } | { task?: undefined; result: ToolResult<ToolsOf<S>[Name]> }>;
   async startTool(tool: string, args?: unknown, options: CallOptions = {}): Promise<unknown> {
     const params = { name: tool, arguments: args ?? {} };

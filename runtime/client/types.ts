@@ -95,17 +95,42 @@ export type ParamsOf<M extends Method> = Omit<NonNullable<Requests[M]["~params"]
 
 export type ResultOf<M extends Method> = NonNullable<Requests[M]["result"]["~type"]>;
 
-/** The tools of `typeof server`. Without a server type, any name and any arguments. */
-export type ToolsOf<S> = S extends { "~tools": infer Tools } ? (unknown extends Tools ? AnyTools : Tools) : AnyTools;
+/** A server's tools and prompts by name, as `mcpwright types` writes them. */
+interface ListedApi {
+  /** Each tool's arguments and structured result. */
+  tools: Record<string, { input: unknown; output: unknown }>;
+  /** Each prompt's arguments. If this is left out, any prompt may be asked for. */
+  prompts?: Record<string, { input: unknown }>;
+}
+
+/** What can type a client: `typeof server`, or the `Api` that `mcpwright types` writes. */
+export type ServerApi = { readonly "~tools": unknown } | ListedApi;
+
+/** The tools of an API. If it names none in particular, any name and any arguments. */
+export type ToolsOf<S> = ServerApi extends S
+  ? AnyTools
+  : S extends { "~tools": infer Tools }
+    ? unknown extends Tools
+      ? AnyTools
+      : Tools
+    : Part<S, "tools">;
 type AnyTools = Record<string, { input: object; output: unknown }>;
 
-type Part<Tool, Key extends string> = Tool extends Record<Key, infer Value> ? Value : never;
+/** The same for prompts, which `typeof server` does not list. */
+export type PromptsOf<S> = ServerApi extends S
+  ? AnyPrompts
+  : S extends { prompts: infer Prompts }
+    ? Prompts
+    : AnyPrompts;
+type AnyPrompts = Record<string, { input: Record<string, string> }>;
+
+type Part<Whole, Key extends string> = Whole extends Record<Key, infer Value> ? Value : never;
 
 /** A call's last arguments. The input may be left out if none of its members is required. */
 export type InputAndOptions<Input> =
   Record<never, never> extends Input ? [input?: Input, options?: CallOptions] : [input: Input, options?: CallOptions];
 
-export type ToolArguments<Tool> = InputAndOptions<Part<Tool, "input">>;
+export type ArgumentsOf<Entry> = InputAndOptions<Part<Entry, "input">>;
 
 export type ToolResult<Tool> = Omit<mcp.CallToolResult, "structuredContent"> & {
   /** Absent when `isError` is true. */

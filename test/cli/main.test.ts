@@ -4,7 +4,7 @@ import * as assert from "uvu/assert";
 import { mcpwright } from "./support.js";
 
 test("every command has help with examples", async () => {
-  for (const name of ["validate", "diff", "inspect", "call"]) {
+  for (const name of ["validate", "diff", "inspect", "call", "types"]) {
     const { code, stdout } = await mcpwright([name, "--help"]);
     assert.is(code, 0);
     assert.match(stdout, new RegExp(`^Usage: mcpwright ${name}.*--json.*Examples:\n  mcpwright ${name}`, "s"));
