@@ -5,6 +5,7 @@ import type { History } from "./diff/compare.js";
 import { emitDiff } from "./diff/index.js";
 import { emitBuilders } from "./emit/builders.js";
 import { commentsFor } from "./emit/comments.js";
+import { emitMetaKeys } from "./emit/meta-keys.js";
 import { emitIndex, emitMethods, emitRevisions } from "./emit/tables.js";
 import { emitTypes } from "./emit/types.js";
 import type { Models } from "./load.js";
@@ -52,6 +53,7 @@ export async function generateAll(models: Models, history: History): Promise<Fil
   const folders = await generateFolders([...new Set([...pinned, newest.core, ...newest.extensions])], revisions);
   const tables: Files = {
     "revisions.ts": emitRevisions(revisions, newest.core),
+    "meta-keys.ts": emitMetaKeys(pinned),
     ...emitDescriptors(models, newest),
     ...translation.files,
     "diff/compare.ts": copyOf("diff/compare.ts"),

@@ -1,3 +1,5 @@
+/** The reserved `_meta` keys of all revisions. */
+export * as MetaKey from "../generated/meta-keys.js";
 export * from "../generated/newest/index.js";
 export { REVISIONS, type Revision } from "../generated/revisions.js";
 export { ErrorCode, ProtocolError } from "./protocol/errors.js";

@@ -68,3 +68,10 @@ export const ARGUMENT_ORDER: Record<string, string[]> = {
   ToolUseContent: ["id", "name", "input"],
   WorkingTask: TASK,
 };
+
+/** The order of an enum's `values`, where it has a meaning that the schema's alphabetical order hides. */
+export const VALUE_ORDER: Record<string, string[]> = {
+  LoggingLevel: ["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"],
+  Role: ["user", "assistant"],
+  TaskStatus: ["working", "input_required", "completed", "failed", "cancelled"],
+};

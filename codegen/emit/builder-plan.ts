@@ -1,6 +1,19 @@
 /** Decides what each builder takes, fills in and offers, and what each union's constructors are called. */
-import { ARGUMENT_ORDER, DEFAULTS, ENVELOPE_ORDER } from "../../schema/builders.js";
-import { declaredMembersOf, type Model, membersOf, notice, pointerTo, type Schema, SchemaError } from "../model.js";
+import { ts } from "ts-morph";
+import { ARGUMENT_ORDER, DEFAULTS, ENVELOPE_ORDER, VALUE_ORDER } from "../../schema/builders.js";
+import {
+  declaredMembersOf,
+  type Literal,
+  literalsOf,
+  type Model,
+  membersOf,
+  notice,
+  pointerTo,
+  refTo,
+  type Schema,
+  SchemaError,
+  variantsOf,
+} from "../model.js";
 
 interface BuilderPlan {
   /** The members that `new` takes, in order. */
@@ -10,6 +23,20 @@ interface BuilderPlan {
   /** The member that each `with*` method sets, by method name. */
   steps: Map<string, string>;
 }
+
+/** A function that makes a value: `new`, or a shortcut. */
+export interface Constructor {
+  summary: string | undefined;
+  parameters: { name: string; declaration: string; summary: string | undefined }[];
+  /** A statement that `value` depends on. */
+  prelude?: string;
+  /** The expression of the plain object. */
+  value: string;
+}
+
+/** A table's row for a name from a schema, which may be one such as `constructor` that every object inherits. */
+export const rowOf = <Row>(table: Record<string, Row>, name: string): Row | undefined =>
+  Object.hasOwn(table, name) ? table[name] : undefined;
 
 /** `resource_link` gives `resourceLink`, and `JSONRPCRequest` gives `jsonrpcRequest`. */
 export function camelCase(text: string): string {
@@ -21,6 +48,18 @@ export const capitalise = (word: string): string => word.charAt(0).toUpperCase()
 
 /** A member's name as a word, without `_`, `$` or a namespace such as `io.modelcontextprotocol/`. */
 export const memberWord = (key: string): string => camelCase(key.slice(key.lastIndexOf("/") + 1));
+
+const scanner = ts.createScanner(ts.ScriptTarget.Latest, true);
+
+/** A member's name as that of a variable, which is no reserved word and none of `taken`. */
+export function identifierFor(key: string, taken: string[] = []): string {
+  const word = memberWord(key);
+  scanner.setText(word);
+  const token = scanner.scan();
+  const reserved = token >= ts.SyntaxKind.FirstReservedWord && token <= ts.SyntaxKind.LastFutureReservedWord;
+  const usable = /^[a-z]/.test(word) && !reserved && !["arguments", "eval", "await", ...taken].includes(word);
+  return usable ? word : `the${capitalise(word)}${taken.includes(word) ? taken.length : ""}`;
+}
 
 /** A renamed member keeps its place among the arguments. */
 const firstNameOf = (model: Model, name: string, key: string): string =>
@@ -35,7 +74,7 @@ function earlierArguments({ previous }: Model, name: string): string[] {
 /** Declared arguments come first, then those of the revision before, so that a new one never moves another. */
 function inOrder(model: Model, name: string, schema: Schema, args: string[]): string[] {
   const envelope = schema.properties?.jsonrpc ? ENVELOPE_ORDER : undefined;
-  const row = Object.hasOwn(ARGUMENT_ORDER, name) ? ARGUMENT_ORDER[name] : envelope;
+  const row = rowOf(ARGUMENT_ORDER, name) ?? envelope;
   const declared = (row ?? []).map((key) => key.replace(/\?$/, ""));
   const known = [...declared, ...earlierArguments(model, name)];
   const rank = (key: string) => {
@@ -84,4 +123,13 @@ export function tagOf(variants: Schema[]): string | undefined {
     if (!values.every((value) => typeof value === "string") || key === "jsonrpc") return false;
     return new Set(values.map(camelCase)).size === values.length;
   });
+}
+
+/** The values of a definition that lists all of them, in the declared order and then in the schema's. */
+export function valuesOf(model: Model, name: string): Literal[] | undefined {
+  const lists = variantsOf(model, refTo(name)).map(({ schema }) => literalsOf(schema));
+  if (!lists.every((each) => each !== undefined)) return undefined;
+  const values = lists.flat();
+  const declared = (rowOf(VALUE_ORDER, name) ?? []).filter((value) => values.includes(value));
+  return [...new Set([...declared, ...values])];
 }

@@ -1,5 +1,5 @@
-/** Emits builders.ts: `new` and `with*` for every object type, and a constructor per variant for every union. */
-import { StructureKind, ts } from "ts-morph";
+/** Emits builders.ts: `new` and `with*` for every object type, a constructor per variant of a union, `values` for an enum. */
+import { StructureKind } from "ts-morph";
 import {
   isObjectSchema,
   type Model,
@@ -10,65 +10,88 @@ import {
   typeName,
   variantsOf,
 } from "../model.js";
-import { camelCase, capitalise, memberWord, planBuilder, tagOf } from "./builder-plan.js";
-import type { Comments } from "./comments.js";
-import { docComment, list, object, print, propertyKey, quote, type Statement } from "./print.js";
-
-const scanner = ts.createScanner(ts.ScriptTarget.Latest, true);
-
-function parameterName(key: string, taken: string[] = []): string {
-  const word = memberWord(key);
-  scanner.setText(word);
-  const token = scanner.scan();
-  const reserved = token >= ts.SyntaxKind.FirstReservedWord && token <= ts.SyntaxKind.LastFutureReservedWord;
-  const usable = /^[a-z]/.test(word) && !reserved && !["arguments", "eval", "await", ...taken].includes(word);
-  return usable ? word : `the${capitalise(word)}${taken.includes(word) ? taken.length : ""}`;
-}
+import { type Constructor, camelCase, identifierFor, planBuilder, tagOf, valuesOf } from "./builder-plan.js";
+import { type Comments, lines } from "./comments.js";
+import { docComment, list, literal, object, print, propertyKey, quote, type Statement } from "./print.js";
+import { entryStepsOf, shortcutsOf } from "./shortcuts.js";
 
 const docs = (comment: string) => (comment ? [comment] : []);
 
-/** Declares `Built<type>` and the function `new<type>`, for the object `schema` whose TypeScript type is `type`. */
-function declareBuilder(model: Model, comments: Comments, name: string, schema: Schema, type: string) {
-  const { args, filled, steps } = planBuilder(model, name, schema);
-  const parameters: string[] = [];
-  for (const key of args) parameters.push(parameterName(key, parameters));
-  const value = object([
-    ...filled.map(([key, constant]): [string, string] => [key, quote(constant)]),
-    ...args.map((key, index): [string, string] => [key, parameters[index] ?? key]),
-  ]);
-  const signature = list(
-    "(",
-    args.map((key, index) => `${parameters[index]}: ${type}[${quote(key)}]`),
-  );
-  const [returned, body] = steps.size > 0 ? [`Built${type}`, `build${type}(${value})`] : [type, value];
-  const create = `function new${type}${signature}: ${returned} {\n  return ${body.replaceAll("\n", "\n  ")};\n}`;
-  if (steps.size === 0) return [create];
+const quoted = (entries: [string, unknown][]) => entries.map(([key, value]): [string, string] => [key, quote(value)]);
 
-  const table = object([...steps].map(([method, key]) => [method, quote(key)]));
+/** The function `id`, which gives a `type`, with that type's methods if it `hasSteps`. */
+function declareConstructor(id: string, type: string, hasSteps: boolean, plan: Constructor): string {
+  const { summary, parameters, prelude, value } = plan;
+  const tags = parameters.map(({ name, summary }) => summary && `@param ${name} ${summary}`);
+  const declarations = parameters.map(({ declaration }) => declaration);
+  // A list on several lines ends in a comma, which may not follow a rest parameter.
+  const signature = declarations.length === 1 ? `(${declarations[0]})` : list("(", declarations);
+  const [returned, result] = hasSteps ? [`Built${type}`, `build${type}(${value})`] : [type, value];
+  const body = lines(prelude, `return ${result};`).replace(/^/gm, "  ");
+  return `${docComment(lines(summary, ...tags))}function ${id}${signature}: ${returned} {\n${body}\n}`;
+}
+
+/** Declares `Built<type>`, and the function `build<type>` that gives a plain value its methods. */
+function declareSteps(model: Model, comments: Comments, name: string, schema: Schema, type: string): Statement[] {
+  const { filled, steps } = planBuilder(model, name, schema);
+  const methods = [...steps].map(([method, key]) => ({
+    name: method,
+    docs: docs(comments.member(name, key)),
+    parameters: [{ name: identifierFor(key), type: `${type}[${quote(key)}]` }],
+    returnType: `Built${type}`,
+  }));
+  const table = [...steps].map(([method, key]): [string, string] => [method, quote(key)]);
+  for (const { method, member, summary, setter } of entryStepsOf(model, name, schema, steps)) {
+    const entry = `NonNullable<${type}[${quote(member)}]>[string]`;
+    const parameters = [
+      { name: "key", type: "string" },
+      { name: "value", type: entry },
+    ];
+    methods.push({ name: method, docs: [summary], parameters, returnType: `Built${type}` });
+    const body = `return this.${setter}({ ...this[${quote(member)}], [key]: value });`;
+    table.push([method, `function (key: string, value: ${entry}) {\n  ${body}\n}`]);
+  }
+
   const settable = [...steps.values()];
   const defaults = filled.filter(([key]) => settable.includes(key) && schema.required?.includes(key));
-  const tables = [table, ...(defaults.length > 0 ? [object(defaults.map(([key, each]) => [key, quote(each)]))] : [])];
+  const tables = [table, ...(defaults.length > 0 ? [quoted(defaults)] : [])].map(object);
   return [
     `export type Built${type} = ${type} & StepsOf${type};`,
     `interface StepsOf${type} extends MethodsOf${type} {}`,
     `declare namespace StepsOf${type} { const plain: never; }`,
-    {
-      kind: StructureKind.Class,
-      name: `MethodsOf${type}`,
-      hasDeclareKeyword: true,
-      methods: [...steps].map(([method, key]) => ({
-        name: method,
-        docs: docs(schema === model.definitions[name] ? comments.member(name, key) : ""),
-        parameters: [{ name: parameterName(key), type: `${type}[${quote(key)}]` }],
-        returnType: `Built${type}`,
-      })),
-    },
+    { kind: StructureKind.Class, name: `MethodsOf${type}`, hasDeclareKeyword: true, methods },
     `const build${type} = /* @__PURE__ */ builder<${type}, Built${type}>(${tables.join(", ")});`,
-    create,
-  ] satisfies Statement[];
+  ];
 }
 
-/** The statements for one definition, or none if nothing in it can be built. */
+/** Declares the function `new<type>`, and any `shortcuts`, for the object `schema` whose TypeScript type is `type`. */
+function declareBuilder(
+  model: Model,
+  comments: Comments,
+  name: string,
+  schema: Schema,
+  type: string,
+  shortcuts: Map<string, Constructor>,
+): Statement[] {
+  const { args, filled, steps } = planBuilder(model, name, schema);
+  const parameters: Constructor["parameters"] = [];
+  const entries = quoted(filled);
+  for (const key of args) {
+    const taken = parameters.map((each) => each.name);
+    const id = identifierFor(key, taken);
+    parameters.push({ name: id, declaration: `${id}: ${type}[${quote(key)}]`, summary: comments.summary(name, key) });
+    entries.push([key, id]);
+  }
+  const hasSteps = steps.size > 0;
+  const create = { summary: comments.summary(name), parameters, value: object(entries) };
+  return [
+    ...(hasSteps ? declareSteps(model, comments, name, schema, type) : []),
+    declareConstructor(`new${type}`, type, hasSteps, create),
+    ...[...shortcuts].map(([label, plan]) => declareConstructor(`new${type}_${label}`, type, hasSteps, plan)),
+  ];
+}
+
+/** The statements for one definition, or none if it is no enum and nothing in it can be built. */
 function declareDefinition(model: Model, comments: Comments, name: string): Statement[] {
   const type = typeName(name);
   const variants = variantsOf(model, refTo(name));
@@ -89,17 +112,23 @@ function declareDefinition(model: Model, comments: Comments, name: string): Stat
     } else if (variants.length === 1 || tag) {
       const id = tag ? `${type}_${label}` : type;
       if (tag) statements.push(`type ${id} = Extract<${type}, { ${propertyKey(tag)}?: ${quote(value)} }>;`);
-      statements.push(...declareBuilder(model, comments, variant ?? name, schema, id));
+      const shortcuts = tag ? new Map<string, Constructor>() : shortcutsOf(model, comments, name, schema);
+      statements.push(...declareBuilder(model, comments, variant ?? name, schema, id, shortcuts));
       constructors.set(label, `new${id}`);
+      for (const each of shortcuts.keys()) constructors.set(each, `new${id}_${each}`);
     }
   }
-  if (constructors.size === 0) return [];
+  const values = valuesOf(model, name);
+  if (!values && constructors.size === 0) return [];
 
+  const companion = values
+    ? list("{", [`${docComment("Every value of this type.")}values: ${literal(values)} as const`])
+    : object([...constructors]);
   const comment = comments.definition(name);
   return [
     { kind: StructureKind.TypeAlias, isExported: true, name: type, type: `types.${type}`, docs: docs(comment) },
     // Editors show the type's comment for the value too, but strike a name out only if all its declarations say so.
-    `${docComment(comment.match(/^@deprecated.*/m)?.[0] ?? "")}export const ${type} = ${object([...constructors])};`,
+    `${docComment(comment.match(/^@deprecated.*/m)?.[0] ?? "")}export const ${type} = ${companion};`,
     ...statements,
   ];
 }

@@ -1,13 +1,22 @@
 /** The text of doc comments: our summary, what the other revisions show, and a link. */
 import { DEPRECATIONS, deprecatedSince } from "../../schema/deprecations.js";
+import { MEMBER_SUMMARIES, SUMMARIES_BY_PLACE } from "../../schema/member-summaries.js";
 import { HOME_PAGES, SUMMARIES } from "../../schema/summaries.js";
 import { declaredMembersOf, demandRow, type Model, pointerTo, revisionOf, type Schema } from "../model.js";
+import { patternOf } from "../translation/ledger.js";
+import { rowOf } from "./builder-plan.js";
+import { datesIn } from "./dates.js";
 
+/** `keys` lead from the definition `name` to a member, through any unions and arrays on the way. */
 export interface Comments {
   definition(name: string): string;
-  /** Empty when there is nothing to add to what the definition's comment says. */
+  /** Has only those dates that differ from the ones of what holds the member. */
   member(name: string, ...keys: string[]): string;
+  /** The prose alone: of the member, or without `keys` of the definition. */
+  summary(name: string, ...keys: string[]): string | undefined;
 }
+
+export const lines = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join("\n");
 
 function summaryOf(model: Model, name: string): string | undefined {
   if (Object.hasOwn(SUMMARIES, name)) return SUMMARIES[name];
@@ -18,6 +27,15 @@ function summaryOf(model: Model, name: string): string | undefined {
     if (name === `${result}Response`) return `A successful response to \`${method}\`.`;
   }
   return undefined;
+}
+
+const PLACES = Object.entries(SUMMARIES_BY_PLACE).map(([place, summary]) => ({ pattern: patternOf(place), summary }));
+
+function memberSummaryOf(model: Model, name: string, keys: string[]): string | undefined {
+  // In a definition that is no part of MCP, `name` or `size` may mean anything.
+  if (model.draft && !summaryOf(model, name)) return undefined;
+  const place = [name, ...keys].join("/").replace("/params/", "Params/");
+  return PLACES.find(({ pattern }) => pattern.test(place))?.summary ?? rowOf(MEMBER_SUMMARIES, keys.at(-1) ?? "");
 }
 
 function linkTo(model: Model, name: string): string | undefined {
@@ -41,40 +59,39 @@ function refuseStaleDeprecations(model: Model): void {
 
 /** A member that keeps its old name, or may be left out, says what is sent for it. */
 function adaptedComments(wire: Model, comments: Comments): Comments {
-  const member = (name: string, key: string, ...inner: string[]) => {
-    if (inner.length > 0) return "";
-    const declared = declaredMembersOf(wire, name).find(({ codeName }) => codeName === key);
-    if (!declared) return comments.member(name, key);
-    const renamed = declared.name !== key && `Sent as \`${declared.name}\` in ${revisionOf(wire).name}.`;
-    const filled = "default" in declared && `Sent as \`${JSON.stringify(declared.default)}\` if it is left out.`;
-    return [renamed, filled, comments.member(name, declared.name)].filter(Boolean).join("\n");
+  const declaredAt = (name: string, key?: string) =>
+    declaredMembersOf(wire, name).find(({ codeName }) => codeName === key);
+  const onWire = (name: string, keys: string[]) =>
+    keys.map((key, depth) => (depth === 0 && declaredAt(name, key)?.name) || key);
+  return {
+    ...comments,
+    member(name, ...keys) {
+      const declared = keys.length === 1 ? declaredAt(name, keys[0]) : undefined;
+      return lines(
+        declared && declared.name !== keys[0] && `Sent as \`${declared.name}\` in ${revisionOf(wire).name}.`,
+        declared && "default" in declared && `Sent as \`${JSON.stringify(declared.default)}\` if it is left out.`,
+        comments.member(name, ...onWire(name, keys)),
+      );
+    },
   };
-  return { ...comments, member };
 }
 
 /** `revisions` are oldest first. A model that is not among them, such as a draft, gets no dates of arrival or removal. */
 export function commentsFor(model: Model, revisions: Model[]): Comments {
   if (model.adapts) return adaptedComments(model.adapts, commentsFor(model.adapts, revisions));
   if (!model.draft) refuseStaleDeprecations(model);
-  const position = revisions.indexOf(model);
-
-  const history = (name: string, key?: string) => {
-    if (position < 0) return {};
-    const lacks = (revision: Model) => !lookUp(revision, name, key);
-    return {
-      since: revisions[revisions.slice(0, position).findLastIndex(lacks) + 1]?.name,
-      removed: revisions.slice(position).find(lacks)?.name,
-    };
-  };
+  const dates = datesIn(model, revisions);
   const deprecation = (entry: string) => {
     const date = deprecatedSince(entry, model.name);
     return date && !model.base && `@deprecated Since ${date}. It still works, but new code should not adopt it.`;
   };
-  const lines = (...parts: (string | false | undefined)[]) => parts.filter(Boolean).join("\n");
+  const summary = (name: string, ...keys: string[]) =>
+    keys.length === 0 ? summaryOf(model, name) : memberSummaryOf(model, name, keys);
 
   return {
+    summary,
     definition(name) {
-      const { since, removed } = history(name);
+      const { since, removed } = dates(name, []);
       const link = linkTo(model, name);
       return lines(
         summaryOf(model, name),
@@ -84,13 +101,13 @@ export function commentsFor(model: Model, revisions: Model[]): Comments {
         link && `@see ${link}`,
       );
     },
-    member(name, key, ...inner) {
-      if (inner.length > 0 || !lookUp(model, name, key)) return "";
-      const [own, owner] = [history(name, key), history(name)];
+    member(name, ...keys) {
+      const [own, owner] = [dates(name, keys), dates(name, keys.slice(0, -1))];
       return lines(
+        summary(name, ...keys),
         own.removed !== owner.removed && `Removed in ${own.removed}.`,
         own.since !== owner.since && `@since ${own.since}`,
-        deprecation(`${name}.${key}`),
+        deprecation([name, ...keys].join(".")),
       );
     },
   };

@@ -24,7 +24,7 @@ export interface Row extends Omit<MemberRow, "rule"> {
   rules: string[];
 }
 
-function patternOf(place: string): RegExp {
+export function patternOf(place: string): RegExp {
   const escaped = place.replace(/[^\w*]/g, "\\$&");
   return new RegExp(`^${escaped.replace(/\*+/g, (stars) => (stars === "*" ? "[^/]*" : ".*"))}$`);
 }

@@ -11,7 +11,6 @@ export type * from "./types.js";
 
 /**
  * Anything that can carry audience and priority hints.
- * Removed in 2025-03-26.
  * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
@@ -23,10 +22,12 @@ interface StepsOfAnnotated extends MethodsOfAnnotated {}
 declare namespace StepsOfAnnotated { const plain: never; }
 
 declare class MethodsOfAnnotated {
+  /** Hints on who this is for and how much it matters. */
   withAnnotations(annotations: Annotated["annotations"]): BuiltAnnotated;
 }
 
 const buildAnnotated = /* @__PURE__ */ builder<Annotated, BuiltAnnotated>({ withAnnotations: "annotations" });
+/** Anything that can carry audience and priority hints. */
 function newAnnotated(): BuiltAnnotated {
   return buildAnnotated({});
 }
@@ -44,10 +45,16 @@ interface StepsOfBlobResourceContents extends MethodsOfBlobResourceContents {}
 declare namespace StepsOfBlobResourceContents { const plain: never; }
 
 declare class MethodsOfBlobResourceContents {
+  /** The media type, such as `text/plain` or `image/png`. */
   withMimeType(mimeType: BlobResourceContents["mimeType"]): BuiltBlobResourceContents;
 }
 
 const buildBlobResourceContents = /* @__PURE__ */ builder<BlobResourceContents, BuiltBlobResourceContents>({ withMimeType: "mimeType" });
+/**
+ * The bytes of a resource, in base64.
+ * @param uri The address of the resource, such as `file:///notes.txt`.
+ * @param blob The bytes, in base64.
+ */
 function newBlobResourceContents(uri: BlobResourceContents["uri"], blob: BlobResourceContents["blob"]): BuiltBlobResourceContents {
   return buildBlobResourceContents({ uri, blob });
 }
@@ -59,6 +66,10 @@ function newBlobResourceContents(uri: BlobResourceContents["uri"], blob: BlobRes
  */
 export type CallToolRequest = types.CallToolRequest;
 export const CallToolRequest = { new: newCallToolRequest };
+/**
+ * The `tools/call` request, from the client.
+ * @param params The values that the method takes.
+ */
 function newCallToolRequest(params: CallToolRequest["params"]): CallToolRequest {
   return { method: "tools/call", params };
 }
@@ -69,20 +80,46 @@ function newCallToolRequest(params: CallToolRequest["params"]): CallToolRequest 
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type CallToolResult = types.CallToolResult;
-export const CallToolResult = { new: newCallToolResult };
+export const CallToolResult = {
+  new: newCallToolResult,
+  text: newCallToolResult_text,
+  error: newCallToolResult_error,
+};
 export type BuiltCallToolResult = CallToolResult & StepsOfCallToolResult;
 interface StepsOfCallToolResult extends MethodsOfCallToolResult {}
 
 declare namespace StepsOfCallToolResult { const plain: never; }
 
 declare class MethodsOfCallToolResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: CallToolResult["_meta"]): BuiltCallToolResult;
+  /** True if the tool failed. `content` then tells the model why, so that it can try again. */
   withIsError(isError: CallToolResult["isError"]): BuiltCallToolResult;
 }
 
 const buildCallToolResult = /* @__PURE__ */ builder<CallToolResult, BuiltCallToolResult>({ withMeta: "_meta", withIsError: "isError" });
+/**
+ * The result of `tools/call`.
+ * @param content What the tool returned, as blocks for the model to read.
+ */
 function newCallToolResult(content: CallToolResult["content"]): BuiltCallToolResult {
   return buildCallToolResult({ content });
+}
+
+/**
+ * A result of one text block.
+ * @param text The content, as a string.
+ */
+function newCallToolResult_text(text: TextContent["text"]): BuiltCallToolResult {
+  return buildCallToolResult({ content: [{ type: "text", text }] });
+}
+
+/**
+ * A failure, with a text that tells the model what went wrong.
+ * @param text The content, as a string.
+ */
+function newCallToolResult_error(text: TextContent["text"]): BuiltCallToolResult {
+  return buildCallToolResult({ content: [{ type: "text", text }], isError: true });
 }
 
 /**
@@ -92,6 +129,10 @@ function newCallToolResult(content: CallToolResult["content"]): BuiltCallToolRes
  */
 export type CancelledNotification = types.CancelledNotification;
 export const CancelledNotification = { new: newCancelledNotification };
+/**
+ * The `notifications/cancelled` notification, from either side.
+ * @param params The values that the method takes.
+ */
 function newCancelledNotification(params: CancelledNotification["params"]): CancelledNotification {
   return { method: "notifications/cancelled", params };
 }
@@ -102,15 +143,18 @@ function newCancelledNotification(params: CancelledNotification["params"]): Canc
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type ClientCapabilities = types.ClientCapabilities;
-export const ClientCapabilities = { new: newClientCapabilities };
+export const ClientCapabilities = { new: newClientCapabilities, of: newClientCapabilities_of };
 export type BuiltClientCapabilities = ClientCapabilities & StepsOfClientCapabilities;
 interface StepsOfClientCapabilities extends MethodsOfClientCapabilities {}
 
 declare namespace StepsOfClientCapabilities { const plain: never; }
 
 declare class MethodsOfClientCapabilities {
+  /** Features outside the specification, each with its settings. */
   withExperimental(experimental: ClientCapabilities["experimental"]): BuiltClientCapabilities;
+  /** Present if the client answers `roots/list`. */
   withRoots(roots: ClientCapabilities["roots"]): BuiltClientCapabilities;
+  /** Present if the client lets servers ask its model. */
   withSampling(sampling: ClientCapabilities["sampling"]): BuiltClientCapabilities;
 }
 
@@ -119,8 +163,17 @@ const buildClientCapabilities = /* @__PURE__ */ builder<ClientCapabilities, Buil
   withRoots: "roots",
   withSampling: "sampling",
 });
+/** The optional features that a client offers. */
 function newClientCapabilities(): BuiltClientCapabilities {
   return buildClientCapabilities({});
+}
+
+/**
+ * Declares each of the named features, with no settings.
+ * @param names The features to offer.
+ */
+function newClientCapabilities_of(...names: ("roots" | "sampling")[]): BuiltClientCapabilities {
+  return buildClientCapabilities(Object.fromEntries(names.map((name) => [name, {}])));
 }
 
 /**
@@ -177,6 +230,10 @@ export const ClientResult = {
  */
 export type CompleteRequest = types.CompleteRequest;
 export const CompleteRequest = { new: newCompleteRequest };
+/**
+ * The `completion/complete` request, from the client.
+ * @param params The values that the method takes.
+ */
 function newCompleteRequest(params: CompleteRequest["params"]): CompleteRequest {
   return { method: "completion/complete", params };
 }
@@ -194,10 +251,15 @@ interface StepsOfCompleteResult extends MethodsOfCompleteResult {}
 declare namespace StepsOfCompleteResult { const plain: never; }
 
 declare class MethodsOfCompleteResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: CompleteResult["_meta"]): BuiltCompleteResult;
 }
 
 const buildCompleteResult = /* @__PURE__ */ builder<CompleteResult, BuiltCompleteResult>({ withMeta: "_meta" });
+/**
+ * The result of `completion/complete`.
+ * @param completion The suggestions, and whether there are more.
+ */
 function newCompleteResult(completion: CompleteResult["completion"]): BuiltCompleteResult {
   return buildCompleteResult({ completion });
 }
@@ -209,6 +271,10 @@ function newCompleteResult(completion: CompleteResult["completion"]): BuiltCompl
  */
 export type CreateMessageRequest = types.CreateMessageRequest;
 export const CreateMessageRequest = { new: newCreateMessageRequest };
+/**
+ * The `sampling/createMessage` request, from the server.
+ * @param params The values that the method takes.
+ */
 function newCreateMessageRequest(params: CreateMessageRequest["params"]): CreateMessageRequest {
   return { method: "sampling/createMessage", params };
 }
@@ -226,11 +292,19 @@ interface StepsOfCreateMessageResult extends MethodsOfCreateMessageResult {}
 declare namespace StepsOfCreateMessageResult { const plain: never; }
 
 declare class MethodsOfCreateMessageResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: CreateMessageResult["_meta"]): BuiltCreateMessageResult;
+  /** Why the model stopped, such as `endTurn`, `stopSequence` or `maxTokens`. */
   withStopReason(stopReason: CreateMessageResult["stopReason"]): BuiltCreateMessageResult;
 }
 
 const buildCreateMessageResult = /* @__PURE__ */ builder<CreateMessageResult, BuiltCreateMessageResult>({ withMeta: "_meta", withStopReason: "stopReason" });
+/**
+ * The result of `sampling/createMessage`.
+ * @param role Who speaks: the user or the model.
+ * @param content What the message says or shows.
+ * @param model Which model wrote the answer.
+ */
 function newCreateMessageResult(
   role: CreateMessageResult["role"],
   content: CreateMessageResult["content"],
@@ -245,19 +319,41 @@ function newCreateMessageResult(
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type EmbeddedResource = types.EmbeddedResource;
-export const EmbeddedResource = { new: newEmbeddedResource };
+export const EmbeddedResource = { new: newEmbeddedResource, text: newEmbeddedResource_text };
 export type BuiltEmbeddedResource = EmbeddedResource & StepsOfEmbeddedResource;
 interface StepsOfEmbeddedResource extends MethodsOfEmbeddedResource {}
 
 declare namespace StepsOfEmbeddedResource { const plain: never; }
 
 declare class MethodsOfEmbeddedResource {
+  /** Hints on who this is for and how much it matters. */
   withAnnotations(annotations: EmbeddedResource["annotations"]): BuiltEmbeddedResource;
 }
 
 const buildEmbeddedResource = /* @__PURE__ */ builder<EmbeddedResource, BuiltEmbeddedResource>({ withAnnotations: "annotations" });
+/**
+ * Content that holds a resource's text or bytes.
+ * @param resource The resource's URI, with its text or bytes.
+ */
 function newEmbeddedResource(resource: EmbeddedResource["resource"]): BuiltEmbeddedResource {
   return buildEmbeddedResource({ type: "resource", resource });
+}
+
+/**
+ * Content that holds the text of a resource.
+ * @param uri The address of the resource, such as `file:///notes.txt`.
+ * @param text The content, as a string.
+ * @param mimeType The media type, such as `text/plain` or `image/png`.
+ */
+function newEmbeddedResource_text(
+  uri: TextResourceContents["uri"],
+  text: TextResourceContents["text"],
+  mimeType?: TextResourceContents["mimeType"],
+): BuiltEmbeddedResource {
+  return buildEmbeddedResource({
+    type: "resource",
+    resource: { uri, text, ...(mimeType !== undefined && { mimeType }) },
+  });
 }
 
 /**
@@ -273,10 +369,12 @@ interface StepsOfEmptyResult extends MethodsOfEmptyResult {}
 declare namespace StepsOfEmptyResult { const plain: never; }
 
 declare class MethodsOfEmptyResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: EmptyResult["_meta"]): BuiltEmptyResult;
 }
 
 const buildEmptyResult = /* @__PURE__ */ builder<EmptyResult, BuiltEmptyResult>({ withMeta: "_meta" });
+/** A bare acknowledgement. */
 function newEmptyResult(): BuiltEmptyResult {
   return buildEmptyResult({});
 }
@@ -288,6 +386,10 @@ function newEmptyResult(): BuiltEmptyResult {
  */
 export type GetPromptRequest = types.GetPromptRequest;
 export const GetPromptRequest = { new: newGetPromptRequest };
+/**
+ * The `prompts/get` request, from the client.
+ * @param params The values that the method takes.
+ */
 function newGetPromptRequest(params: GetPromptRequest["params"]): GetPromptRequest {
   return { method: "prompts/get", params };
 }
@@ -305,11 +407,17 @@ interface StepsOfGetPromptResult extends MethodsOfGetPromptResult {}
 declare namespace StepsOfGetPromptResult { const plain: never; }
 
 declare class MethodsOfGetPromptResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: GetPromptResult["_meta"]): BuiltGetPromptResult;
+  /** Explains what this is for, to a person or a model. */
   withDescription(description: GetPromptResult["description"]): BuiltGetPromptResult;
 }
 
 const buildGetPromptResult = /* @__PURE__ */ builder<GetPromptResult, BuiltGetPromptResult>({ withMeta: "_meta", withDescription: "description" });
+/**
+ * The result of `prompts/get`.
+ * @param messages The turns of the conversation, oldest first.
+ */
 function newGetPromptResult(messages: GetPromptResult["messages"]): BuiltGetPromptResult {
   return buildGetPromptResult({ messages });
 }
@@ -327,10 +435,16 @@ interface StepsOfImageContent extends MethodsOfImageContent {}
 declare namespace StepsOfImageContent { const plain: never; }
 
 declare class MethodsOfImageContent {
+  /** Hints on who this is for and how much it matters. */
   withAnnotations(annotations: ImageContent["annotations"]): BuiltImageContent;
 }
 
 const buildImageContent = /* @__PURE__ */ builder<ImageContent, BuiltImageContent>({ withAnnotations: "annotations" });
+/**
+ * A picture in base64, with its MIME type.
+ * @param data The picture, in base64.
+ * @param mimeType The media type, such as `text/plain` or `image/png`.
+ */
 function newImageContent(data: ImageContent["data"], mimeType: ImageContent["mimeType"]): BuiltImageContent {
   return buildImageContent({ type: "image", data, mimeType });
 }
@@ -342,6 +456,11 @@ function newImageContent(data: ImageContent["data"], mimeType: ImageContent["mim
  */
 export type Implementation = types.Implementation;
 export const Implementation = { new: newImplementation };
+/**
+ * Which software a client or server is, and its version.
+ * @param name What programs call this. People see it too, where there is no title.
+ * @param version The software's own version, not that of the protocol.
+ */
 function newImplementation(name: Implementation["name"], version: Implementation["version"]): Implementation {
   return { name, version };
 }
@@ -354,6 +473,10 @@ function newImplementation(name: Implementation["name"], version: Implementation
  */
 export type InitializeRequest = types.InitializeRequest;
 export const InitializeRequest = { new: newInitializeRequest };
+/**
+ * The `initialize` request, from the client.
+ * @param params The values that the method takes.
+ */
 function newInitializeRequest(params: InitializeRequest["params"]): InitializeRequest {
   return { method: "initialize", params };
 }
@@ -372,11 +495,19 @@ interface StepsOfInitializeResult extends MethodsOfInitializeResult {}
 declare namespace StepsOfInitializeResult { const plain: never; }
 
 declare class MethodsOfInitializeResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: InitializeResult["_meta"]): BuiltInitializeResult;
+  /** Advice on using this server, which a client may pass to its model. */
   withInstructions(instructions: InitializeResult["instructions"]): BuiltInitializeResult;
 }
 
 const buildInitializeResult = /* @__PURE__ */ builder<InitializeResult, BuiltInitializeResult>({ withMeta: "_meta", withInstructions: "instructions" });
+/**
+ * The result of `initialize`.
+ * @param protocolVersion The date of a revision: the client proposes one, and the server answers with the one to use.
+ * @param capabilities The optional features that the sender offers.
+ * @param serverInfo Which software the server is, and its version.
+ */
 function newInitializeResult(
   protocolVersion: InitializeResult["protocolVersion"],
   capabilities: InitializeResult["capabilities"],
@@ -399,17 +530,18 @@ interface StepsOfInitializedNotification extends MethodsOfInitializedNotificatio
 declare namespace StepsOfInitializedNotification { const plain: never; }
 
 declare class MethodsOfInitializedNotification {
+  /** The values that the method takes. */
   withParams(params: InitializedNotification["params"]): BuiltInitializedNotification;
 }
 
 const buildInitializedNotification = /* @__PURE__ */ builder<InitializedNotification, BuiltInitializedNotification>({ withParams: "params" });
+/** The `notifications/initialized` notification, from the client. */
 function newInitializedNotification(): BuiltInitializedNotification {
   return buildInitializedNotification({ method: "notifications/initialized" });
 }
 
 /**
  * The envelope of a failure.
- * Removed in 2025-11-25.
  * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
@@ -421,10 +553,15 @@ interface StepsOfJSONRPCError extends MethodsOfJSONRPCError {}
 declare namespace StepsOfJSONRPCError { const plain: never; }
 
 declare class MethodsOfJSONRPCError {
+  /** Pairs a request with its response. */
   withId(id: JSONRPCError["id"]): BuiltJSONRPCError;
 }
 
 const buildJSONRPCError = /* @__PURE__ */ builder<JSONRPCError, BuiltJSONRPCError>({ withId: "id" });
+/**
+ * The envelope of a failure.
+ * @param error Why the request failed.
+ */
 function newJSONRPCError(error: JSONRPCError["error"]): BuiltJSONRPCError {
   return buildJSONRPCError({ jsonrpc: "2.0", error });
 }
@@ -455,10 +592,15 @@ interface StepsOfJSONRPCNotification extends MethodsOfJSONRPCNotification {}
 declare namespace StepsOfJSONRPCNotification { const plain: never; }
 
 declare class MethodsOfJSONRPCNotification {
+  /** The values that the method takes. */
   withParams(params: JSONRPCNotification["params"]): BuiltJSONRPCNotification;
 }
 
 const buildJSONRPCNotification = /* @__PURE__ */ builder<JSONRPCNotification, BuiltJSONRPCNotification>({ withParams: "params" });
+/**
+ * The envelope of a message that gets no answer.
+ * @param method Names the operation or event.
+ */
 function newJSONRPCNotification(method: JSONRPCNotification["method"]): BuiltJSONRPCNotification {
   return buildJSONRPCNotification({ jsonrpc: "2.0", method });
 }
@@ -476,10 +618,16 @@ interface StepsOfJSONRPCRequest extends MethodsOfJSONRPCRequest {}
 declare namespace StepsOfJSONRPCRequest { const plain: never; }
 
 declare class MethodsOfJSONRPCRequest {
+  /** The values that the method takes. */
   withParams(params: JSONRPCRequest["params"]): BuiltJSONRPCRequest;
 }
 
 const buildJSONRPCRequest = /* @__PURE__ */ builder<JSONRPCRequest, BuiltJSONRPCRequest>({ withParams: "params" });
+/**
+ * The envelope of a message that must be answered.
+ * @param id Pairs a request with its response.
+ * @param method Names the operation or event.
+ */
 function newJSONRPCRequest(id: JSONRPCRequest["id"], method: JSONRPCRequest["method"]): BuiltJSONRPCRequest {
   return buildJSONRPCRequest({ jsonrpc: "2.0", id, method });
 }
@@ -491,6 +639,11 @@ function newJSONRPCRequest(id: JSONRPCRequest["id"], method: JSONRPCRequest["met
  */
 export type JSONRPCResponse = types.JSONRPCResponse;
 export const JSONRPCResponse = { new: newJSONRPCResponse };
+/**
+ * The envelope of an answer.
+ * @param id Pairs a request with its response.
+ * @param result What the request produced.
+ */
 function newJSONRPCResponse(id: JSONRPCResponse["id"], result: JSONRPCResponse["result"]): JSONRPCResponse {
   return { jsonrpc: "2.0", id, result };
 }
@@ -508,10 +661,12 @@ interface StepsOfListPromptsRequest extends MethodsOfListPromptsRequest {}
 declare namespace StepsOfListPromptsRequest { const plain: never; }
 
 declare class MethodsOfListPromptsRequest {
+  /** The values that the method takes. */
   withParams(params: ListPromptsRequest["params"]): BuiltListPromptsRequest;
 }
 
 const buildListPromptsRequest = /* @__PURE__ */ builder<ListPromptsRequest, BuiltListPromptsRequest>({ withParams: "params" });
+/** The `prompts/list` request, from the client. */
 function newListPromptsRequest(): BuiltListPromptsRequest {
   return buildListPromptsRequest({ method: "prompts/list" });
 }
@@ -529,11 +684,17 @@ interface StepsOfListPromptsResult extends MethodsOfListPromptsResult {}
 declare namespace StepsOfListPromptsResult { const plain: never; }
 
 declare class MethodsOfListPromptsResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: ListPromptsResult["_meta"]): BuiltListPromptsResult;
+  /** Send this as `cursor` to get the next page. The last page has none. */
   withNextCursor(nextCursor: ListPromptsResult["nextCursor"]): BuiltListPromptsResult;
 }
 
 const buildListPromptsResult = /* @__PURE__ */ builder<ListPromptsResult, BuiltListPromptsResult>({ withMeta: "_meta", withNextCursor: "nextCursor" });
+/**
+ * The result of `prompts/list`.
+ * @param prompts The prompts on this page of the list.
+ */
 function newListPromptsResult(prompts: ListPromptsResult["prompts"]): BuiltListPromptsResult {
   return buildListPromptsResult({ prompts });
 }
@@ -551,10 +712,12 @@ interface StepsOfListResourceTemplatesRequest extends MethodsOfListResourceTempl
 declare namespace StepsOfListResourceTemplatesRequest { const plain: never; }
 
 declare class MethodsOfListResourceTemplatesRequest {
+  /** The values that the method takes. */
   withParams(params: ListResourceTemplatesRequest["params"]): BuiltListResourceTemplatesRequest;
 }
 
 const buildListResourceTemplatesRequest = /* @__PURE__ */ builder<ListResourceTemplatesRequest, BuiltListResourceTemplatesRequest>({ withParams: "params" });
+/** The `resources/templates/list` request, from the client. */
 function newListResourceTemplatesRequest(): BuiltListResourceTemplatesRequest {
   return buildListResourceTemplatesRequest({ method: "resources/templates/list" });
 }
@@ -572,11 +735,17 @@ interface StepsOfListResourceTemplatesResult extends MethodsOfListResourceTempla
 declare namespace StepsOfListResourceTemplatesResult { const plain: never; }
 
 declare class MethodsOfListResourceTemplatesResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: ListResourceTemplatesResult["_meta"]): BuiltListResourceTemplatesResult;
+  /** Send this as `cursor` to get the next page. The last page has none. */
   withNextCursor(nextCursor: ListResourceTemplatesResult["nextCursor"]): BuiltListResourceTemplatesResult;
 }
 
 const buildListResourceTemplatesResult = /* @__PURE__ */ builder<ListResourceTemplatesResult, BuiltListResourceTemplatesResult>({ withMeta: "_meta", withNextCursor: "nextCursor" });
+/**
+ * The result of `resources/templates/list`.
+ * @param resourceTemplates The resource templates on this page of the list.
+ */
 function newListResourceTemplatesResult(resourceTemplates: ListResourceTemplatesResult["resourceTemplates"]): BuiltListResourceTemplatesResult {
   return buildListResourceTemplatesResult({ resourceTemplates });
 }
@@ -594,10 +763,12 @@ interface StepsOfListResourcesRequest extends MethodsOfListResourcesRequest {}
 declare namespace StepsOfListResourcesRequest { const plain: never; }
 
 declare class MethodsOfListResourcesRequest {
+  /** The values that the method takes. */
   withParams(params: ListResourcesRequest["params"]): BuiltListResourcesRequest;
 }
 
 const buildListResourcesRequest = /* @__PURE__ */ builder<ListResourcesRequest, BuiltListResourcesRequest>({ withParams: "params" });
+/** The `resources/list` request, from the client. */
 function newListResourcesRequest(): BuiltListResourcesRequest {
   return buildListResourcesRequest({ method: "resources/list" });
 }
@@ -615,11 +786,17 @@ interface StepsOfListResourcesResult extends MethodsOfListResourcesResult {}
 declare namespace StepsOfListResourcesResult { const plain: never; }
 
 declare class MethodsOfListResourcesResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: ListResourcesResult["_meta"]): BuiltListResourcesResult;
+  /** Send this as `cursor` to get the next page. The last page has none. */
   withNextCursor(nextCursor: ListResourcesResult["nextCursor"]): BuiltListResourcesResult;
 }
 
 const buildListResourcesResult = /* @__PURE__ */ builder<ListResourcesResult, BuiltListResourcesResult>({ withMeta: "_meta", withNextCursor: "nextCursor" });
+/**
+ * The result of `resources/list`.
+ * @param resources The resources on this page of the list.
+ */
 function newListResourcesResult(resources: ListResourcesResult["resources"]): BuiltListResourcesResult {
   return buildListResourcesResult({ resources });
 }
@@ -637,10 +814,12 @@ interface StepsOfListRootsRequest extends MethodsOfListRootsRequest {}
 declare namespace StepsOfListRootsRequest { const plain: never; }
 
 declare class MethodsOfListRootsRequest {
+  /** The values that the method takes. */
   withParams(params: ListRootsRequest["params"]): BuiltListRootsRequest;
 }
 
 const buildListRootsRequest = /* @__PURE__ */ builder<ListRootsRequest, BuiltListRootsRequest>({ withParams: "params" });
+/** The `roots/list` request, from the server. */
 function newListRootsRequest(): BuiltListRootsRequest {
   return buildListRootsRequest({ method: "roots/list" });
 }
@@ -658,11 +837,18 @@ interface StepsOfListRootsResult extends MethodsOfListRootsResult {}
 declare namespace StepsOfListRootsResult { const plain: never; }
 
 declare class MethodsOfListRootsResult {
-  /** Removed in 2026-07-28. */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * Removed in 2026-07-28.
+   */
   withMeta(meta: ListRootsResult["_meta"]): BuiltListRootsResult;
 }
 
 const buildListRootsResult = /* @__PURE__ */ builder<ListRootsResult, BuiltListRootsResult>({ withMeta: "_meta" });
+/**
+ * The result of `roots/list`.
+ * @param roots The folders and files that the server may work in.
+ */
 function newListRootsResult(roots: ListRootsResult["roots"]): BuiltListRootsResult {
   return buildListRootsResult({ roots });
 }
@@ -680,10 +866,12 @@ interface StepsOfListToolsRequest extends MethodsOfListToolsRequest {}
 declare namespace StepsOfListToolsRequest { const plain: never; }
 
 declare class MethodsOfListToolsRequest {
+  /** The values that the method takes. */
   withParams(params: ListToolsRequest["params"]): BuiltListToolsRequest;
 }
 
 const buildListToolsRequest = /* @__PURE__ */ builder<ListToolsRequest, BuiltListToolsRequest>({ withParams: "params" });
+/** The `tools/list` request, from the client. */
 function newListToolsRequest(): BuiltListToolsRequest {
   return buildListToolsRequest({ method: "tools/list" });
 }
@@ -701,14 +889,40 @@ interface StepsOfListToolsResult extends MethodsOfListToolsResult {}
 declare namespace StepsOfListToolsResult { const plain: never; }
 
 declare class MethodsOfListToolsResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: ListToolsResult["_meta"]): BuiltListToolsResult;
+  /** Send this as `cursor` to get the next page. The last page has none. */
   withNextCursor(nextCursor: ListToolsResult["nextCursor"]): BuiltListToolsResult;
 }
 
 const buildListToolsResult = /* @__PURE__ */ builder<ListToolsResult, BuiltListToolsResult>({ withMeta: "_meta", withNextCursor: "nextCursor" });
+/**
+ * The result of `tools/list`.
+ * @param tools The tools on this page of the list.
+ */
 function newListToolsResult(tools: ListToolsResult["tools"]): BuiltListToolsResult {
   return buildListToolsResult({ tools });
 }
+
+/**
+ * How serious a log message is, on the syslog scale.
+ * @since 2024-11-05
+ * @see https://modelcontextprotocol.io/specification/2024-11-05
+ */
+export type LoggingLevel = types.LoggingLevel;
+export const LoggingLevel = {
+  /** Every value of this type. */
+  values: [
+    "debug",
+    "info",
+    "notice",
+    "warning",
+    "error",
+    "critical",
+    "alert",
+    "emergency",
+  ] as const,
+};
 
 /**
  * The `notifications/message` notification, from the server.
@@ -717,6 +931,10 @@ function newListToolsResult(tools: ListToolsResult["tools"]): BuiltListToolsResu
  */
 export type LoggingMessageNotification = types.LoggingMessageNotification;
 export const LoggingMessageNotification = { new: newLoggingMessageNotification };
+/**
+ * The `notifications/message` notification, from the server.
+ * @param params The values that the method takes.
+ */
 function newLoggingMessageNotification(params: LoggingMessageNotification["params"]): LoggingMessageNotification {
   return { method: "notifications/message", params };
 }
@@ -734,10 +952,12 @@ interface StepsOfModelHint extends MethodsOfModelHint {}
 declare namespace StepsOfModelHint { const plain: never; }
 
 declare class MethodsOfModelHint {
+  /** Part of a model's name. The client may pick a like model from another provider. */
   withName(name: ModelHint["name"]): BuiltModelHint;
 }
 
 const buildModelHint = /* @__PURE__ */ builder<ModelHint, BuiltModelHint>({ withName: "name" });
+/** Part of the name of a model that the server would like. */
 function newModelHint(): BuiltModelHint {
   return buildModelHint({});
 }
@@ -755,9 +975,13 @@ interface StepsOfModelPreferences extends MethodsOfModelPreferences {}
 declare namespace StepsOfModelPreferences { const plain: never; }
 
 declare class MethodsOfModelPreferences {
+  /** How much a low price counts in choosing a model, from 0 to 1. */
   withCostPriority(costPriority: ModelPreferences["costPriority"]): BuiltModelPreferences;
+  /** Model names to look for, best first. They outrank the priorities. */
   withHints(hints: ModelPreferences["hints"]): BuiltModelPreferences;
+  /** How much ability counts in choosing a model, from 0 to 1. */
   withIntelligencePriority(intelligencePriority: ModelPreferences["intelligencePriority"]): BuiltModelPreferences;
+  /** How much a quick answer counts in choosing a model, from 0 to 1. */
   withSpeedPriority(speedPriority: ModelPreferences["speedPriority"]): BuiltModelPreferences;
 }
 
@@ -767,6 +991,7 @@ const buildModelPreferences = /* @__PURE__ */ builder<ModelPreferences, BuiltMod
   withIntelligencePriority: "intelligencePriority",
   withSpeedPriority: "speedPriority",
 });
+/** How a server weighs cost, speed and intelligence when it asks for sampling. */
 function newModelPreferences(): BuiltModelPreferences {
   return buildModelPreferences({});
 }
@@ -784,10 +1009,15 @@ interface StepsOfNotification extends MethodsOfNotification {}
 declare namespace StepsOfNotification { const plain: never; }
 
 declare class MethodsOfNotification {
+  /** The values that the method takes. */
   withParams(params: Notification["params"]): BuiltNotification;
 }
 
 const buildNotification = /* @__PURE__ */ builder<Notification, BuiltNotification>({ withParams: "params" });
+/**
+ * The base of all notifications.
+ * @param method Names the operation or event.
+ */
 function newNotification(method: Notification["method"]): BuiltNotification {
   return buildNotification({ method });
 }
@@ -805,10 +1035,15 @@ interface StepsOfPaginatedRequest extends MethodsOfPaginatedRequest {}
 declare namespace StepsOfPaginatedRequest { const plain: never; }
 
 declare class MethodsOfPaginatedRequest {
+  /** The values that the method takes. */
   withParams(params: PaginatedRequest["params"]): BuiltPaginatedRequest;
 }
 
 const buildPaginatedRequest = /* @__PURE__ */ builder<PaginatedRequest, BuiltPaginatedRequest>({ withParams: "params" });
+/**
+ * The base of requests for one page of a list.
+ * @param method Names the operation or event.
+ */
 function newPaginatedRequest(method: PaginatedRequest["method"]): BuiltPaginatedRequest {
   return buildPaginatedRequest({ method });
 }
@@ -826,11 +1061,14 @@ interface StepsOfPaginatedResult extends MethodsOfPaginatedResult {}
 declare namespace StepsOfPaginatedResult { const plain: never; }
 
 declare class MethodsOfPaginatedResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: PaginatedResult["_meta"]): BuiltPaginatedResult;
+  /** Send this as `cursor` to get the next page. The last page has none. */
   withNextCursor(nextCursor: PaginatedResult["nextCursor"]): BuiltPaginatedResult;
 }
 
 const buildPaginatedResult = /* @__PURE__ */ builder<PaginatedResult, BuiltPaginatedResult>({ withMeta: "_meta", withNextCursor: "nextCursor" });
+/** The base of results that hold one page of a list. */
 function newPaginatedResult(): BuiltPaginatedResult {
   return buildPaginatedResult({});
 }
@@ -849,10 +1087,12 @@ interface StepsOfPingRequest extends MethodsOfPingRequest {}
 declare namespace StepsOfPingRequest { const plain: never; }
 
 declare class MethodsOfPingRequest {
+  /** The values that the method takes. */
   withParams(params: PingRequest["params"]): BuiltPingRequest;
 }
 
 const buildPingRequest = /* @__PURE__ */ builder<PingRequest, BuiltPingRequest>({ withParams: "params" });
+/** The `ping` request, from either side. */
 function newPingRequest(): BuiltPingRequest {
   return buildPingRequest({ method: "ping" });
 }
@@ -864,6 +1104,10 @@ function newPingRequest(): BuiltPingRequest {
  */
 export type ProgressNotification = types.ProgressNotification;
 export const ProgressNotification = { new: newProgressNotification };
+/**
+ * The `notifications/progress` notification, from either side.
+ * @param params The values that the method takes.
+ */
 function newProgressNotification(params: ProgressNotification["params"]): ProgressNotification {
   return { method: "notifications/progress", params };
 }
@@ -881,11 +1125,17 @@ interface StepsOfPrompt extends MethodsOfPrompt {}
 declare namespace StepsOfPrompt { const plain: never; }
 
 declare class MethodsOfPrompt {
+  /** The values that the prompt takes. */
   withArguments(theArguments: Prompt["arguments"]): BuiltPrompt;
+  /** Explains what this is for, to a person or a model. */
   withDescription(description: Prompt["description"]): BuiltPrompt;
 }
 
 const buildPrompt = /* @__PURE__ */ builder<Prompt, BuiltPrompt>({ withArguments: "arguments", withDescription: "description" });
+/**
+ * A message template, as `prompts/list` shows it.
+ * @param name What programs call this. People see it too, where there is no title.
+ */
 function newPrompt(name: Prompt["name"]): BuiltPrompt {
   return buildPrompt({ name });
 }
@@ -903,11 +1153,17 @@ interface StepsOfPromptArgument extends MethodsOfPromptArgument {}
 declare namespace StepsOfPromptArgument { const plain: never; }
 
 declare class MethodsOfPromptArgument {
+  /** Explains what this is for, to a person or a model. */
   withDescription(description: PromptArgument["description"]): BuiltPromptArgument;
+  /** Whether the prompt needs this argument. */
   withRequired(required: PromptArgument["required"]): BuiltPromptArgument;
 }
 
 const buildPromptArgument = /* @__PURE__ */ builder<PromptArgument, BuiltPromptArgument>({ withDescription: "description", withRequired: "required" });
+/**
+ * One value that a prompt takes.
+ * @param name What programs call this. People see it too, where there is no title.
+ */
 function newPromptArgument(name: PromptArgument["name"]): BuiltPromptArgument {
   return buildPromptArgument({ name });
 }
@@ -925,10 +1181,12 @@ interface StepsOfPromptListChangedNotification extends MethodsOfPromptListChange
 declare namespace StepsOfPromptListChangedNotification { const plain: never; }
 
 declare class MethodsOfPromptListChangedNotification {
+  /** The values that the method takes. */
   withParams(params: PromptListChangedNotification["params"]): BuiltPromptListChangedNotification;
 }
 
 const buildPromptListChangedNotification = /* @__PURE__ */ builder<PromptListChangedNotification, BuiltPromptListChangedNotification>({ withParams: "params" });
+/** The `notifications/prompts/list_changed` notification, from the server. */
 function newPromptListChangedNotification(): BuiltPromptListChangedNotification {
   return buildPromptListChangedNotification({ method: "notifications/prompts/list_changed" });
 }
@@ -939,9 +1197,40 @@ function newPromptListChangedNotification(): BuiltPromptListChangedNotification 
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type PromptMessage = types.PromptMessage;
-export const PromptMessage = { new: newPromptMessage };
+export const PromptMessage = {
+  new: newPromptMessage,
+  user: newPromptMessage_user,
+  assistant: newPromptMessage_assistant,
+};
+/**
+ * One turn of a filled-in prompt.
+ * @param role Who speaks: the user or the model.
+ * @param content What the message says or shows.
+ */
 function newPromptMessage(role: PromptMessage["role"], content: PromptMessage["content"]): PromptMessage {
   return { role, content };
+}
+
+/**
+ * A message from the user. A string becomes a text block.
+ * @param content What the message says or shows.
+ */
+function newPromptMessage_user(content: string | PromptMessage["content"]): PromptMessage {
+  return {
+    role: "user",
+    content: typeof content === "string" ? { type: "text", text: content } : content,
+  };
+}
+
+/**
+ * A message from the assistant. A string becomes a text block.
+ * @param content What the message says or shows.
+ */
+function newPromptMessage_assistant(content: string | PromptMessage["content"]): PromptMessage {
+  return {
+    role: "assistant",
+    content: typeof content === "string" ? { type: "text", text: content } : content,
+  };
 }
 
 /**
@@ -951,6 +1240,10 @@ function newPromptMessage(role: PromptMessage["role"], content: PromptMessage["c
  */
 export type PromptReference = types.PromptReference;
 export const PromptReference = { new: newPromptReference };
+/**
+ * Names the prompt whose argument is being completed.
+ * @param name What programs call this. People see it too, where there is no title.
+ */
 function newPromptReference(name: PromptReference["name"]): PromptReference {
   return { type: "ref/prompt", name };
 }
@@ -962,6 +1255,10 @@ function newPromptReference(name: PromptReference["name"]): PromptReference {
  */
 export type ReadResourceRequest = types.ReadResourceRequest;
 export const ReadResourceRequest = { new: newReadResourceRequest };
+/**
+ * The `resources/read` request, from the client.
+ * @param params The values that the method takes.
+ */
 function newReadResourceRequest(params: ReadResourceRequest["params"]): ReadResourceRequest {
   return { method: "resources/read", params };
 }
@@ -979,10 +1276,15 @@ interface StepsOfReadResourceResult extends MethodsOfReadResourceResult {}
 declare namespace StepsOfReadResourceResult { const plain: never; }
 
 declare class MethodsOfReadResourceResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: ReadResourceResult["_meta"]): BuiltReadResourceResult;
 }
 
 const buildReadResourceResult = /* @__PURE__ */ builder<ReadResourceResult, BuiltReadResourceResult>({ withMeta: "_meta" });
+/**
+ * The result of `resources/read`.
+ * @param contents The text or bytes that were read. One URI can give several, as a folder does.
+ */
 function newReadResourceResult(contents: ReadResourceResult["contents"]): BuiltReadResourceResult {
   return buildReadResourceResult({ contents });
 }
@@ -1000,10 +1302,15 @@ interface StepsOfRequest extends MethodsOfRequest {}
 declare namespace StepsOfRequest { const plain: never; }
 
 declare class MethodsOfRequest {
+  /** The values that the method takes. */
   withParams(params: Request["params"]): BuiltRequest;
 }
 
 const buildRequest = /* @__PURE__ */ builder<Request, BuiltRequest>({ withParams: "params" });
+/**
+ * The base of all requests.
+ * @param method Names the operation or event.
+ */
 function newRequest(method: Request["method"]): BuiltRequest {
   return buildRequest({ method });
 }
@@ -1021,9 +1328,13 @@ interface StepsOfResource extends MethodsOfResource {}
 declare namespace StepsOfResource { const plain: never; }
 
 declare class MethodsOfResource {
+  /** Hints on who this is for and how much it matters. */
   withAnnotations(annotations: Resource["annotations"]): BuiltResource;
+  /** Explains what this is for, to a person or a model. */
   withDescription(description: Resource["description"]): BuiltResource;
+  /** The media type, such as `text/plain` or `image/png`. */
   withMimeType(mimeType: Resource["mimeType"]): BuiltResource;
+  /** How many bytes the resource has, before any base64 encoding. */
   withSize(size: Resource["size"]): BuiltResource;
 }
 
@@ -1033,6 +1344,11 @@ const buildResource = /* @__PURE__ */ builder<Resource, BuiltResource>({
   withMimeType: "mimeType",
   withSize: "size",
 });
+/**
+ * Something readable, as `resources/list` shows it.
+ * @param uri The address of the resource, such as `file:///notes.txt`.
+ * @param name What programs call this. People see it too, where there is no title.
+ */
 function newResource(uri: Resource["uri"], name: Resource["name"]): BuiltResource {
   return buildResource({ uri, name });
 }
@@ -1050,10 +1366,15 @@ interface StepsOfResourceContents extends MethodsOfResourceContents {}
 declare namespace StepsOfResourceContents { const plain: never; }
 
 declare class MethodsOfResourceContents {
+  /** The media type, such as `text/plain` or `image/png`. */
   withMimeType(mimeType: ResourceContents["mimeType"]): BuiltResourceContents;
 }
 
 const buildResourceContents = /* @__PURE__ */ builder<ResourceContents, BuiltResourceContents>({ withMimeType: "mimeType" });
+/**
+ * The base of a resource's text or bytes.
+ * @param uri The address of the resource, such as `file:///notes.txt`.
+ */
 function newResourceContents(uri: ResourceContents["uri"]): BuiltResourceContents {
   return buildResourceContents({ uri });
 }
@@ -1071,22 +1392,27 @@ interface StepsOfResourceListChangedNotification extends MethodsOfResourceListCh
 declare namespace StepsOfResourceListChangedNotification { const plain: never; }
 
 declare class MethodsOfResourceListChangedNotification {
+  /** The values that the method takes. */
   withParams(params: ResourceListChangedNotification["params"]): BuiltResourceListChangedNotification;
 }
 
 const buildResourceListChangedNotification = /* @__PURE__ */ builder<ResourceListChangedNotification, BuiltResourceListChangedNotification>({ withParams: "params" });
+/** The `notifications/resources/list_changed` notification, from the server. */
 function newResourceListChangedNotification(): BuiltResourceListChangedNotification {
   return buildResourceListChangedNotification({ method: "notifications/resources/list_changed" });
 }
 
 /**
  * Names the resource template whose variable is being completed.
- * Removed in 2025-06-18.
  * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type ResourceReference = types.ResourceReference;
 export const ResourceReference = { new: newResourceReference };
+/**
+ * Names the resource template whose variable is being completed.
+ * @param uri The URI template, or the URI, whose variable is being completed.
+ */
 function newResourceReference(uri: ResourceReference["uri"]): ResourceReference {
   return { type: "ref/resource", uri };
 }
@@ -1104,8 +1430,11 @@ interface StepsOfResourceTemplate extends MethodsOfResourceTemplate {}
 declare namespace StepsOfResourceTemplate { const plain: never; }
 
 declare class MethodsOfResourceTemplate {
+  /** Hints on who this is for and how much it matters. */
   withAnnotations(annotations: ResourceTemplate["annotations"]): BuiltResourceTemplate;
+  /** Explains what this is for, to a person or a model. */
   withDescription(description: ResourceTemplate["description"]): BuiltResourceTemplate;
+  /** The media type, such as `text/plain` or `image/png`. */
   withMimeType(mimeType: ResourceTemplate["mimeType"]): BuiltResourceTemplate;
 }
 
@@ -1114,6 +1443,11 @@ const buildResourceTemplate = /* @__PURE__ */ builder<ResourceTemplate, BuiltRes
   withDescription: "description",
   withMimeType: "mimeType",
 });
+/**
+ * A family of resources whose URIs follow one pattern.
+ * @param uriTemplate The pattern of the resources' URIs (RFC 6570), such as `file:///{path}`.
+ * @param name What programs call this. People see it too, where there is no title.
+ */
 function newResourceTemplate(
   uriTemplate: ResourceTemplate["uriTemplate"],
   name: ResourceTemplate["name"],
@@ -1128,6 +1462,10 @@ function newResourceTemplate(
  */
 export type ResourceUpdatedNotification = types.ResourceUpdatedNotification;
 export const ResourceUpdatedNotification = { new: newResourceUpdatedNotification };
+/**
+ * The `notifications/resources/updated` notification, from the server.
+ * @param params The values that the method takes.
+ */
 function newResourceUpdatedNotification(params: ResourceUpdatedNotification["params"]): ResourceUpdatedNotification {
   return { method: "notifications/resources/updated", params };
 }
@@ -1145,13 +1483,26 @@ interface StepsOfResult extends MethodsOfResult {}
 declare namespace StepsOfResult { const plain: never; }
 
 declare class MethodsOfResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: Result["_meta"]): BuiltResult;
 }
 
 const buildResult = /* @__PURE__ */ builder<Result, BuiltResult>({ withMeta: "_meta" });
+/** The base of all results, open to any member. */
 function newResult(): BuiltResult {
   return buildResult({});
 }
+
+/**
+ * Which side of a conversation is meant.
+ * @since 2024-11-05
+ * @see https://modelcontextprotocol.io/specification/2024-11-05
+ */
+export type Role = types.Role;
+export const Role = {
+  /** Every value of this type. */
+  values: ["user", "assistant"] as const,
+};
 
 /**
  * A folder or file that the client lets the server work in.
@@ -1166,10 +1517,15 @@ interface StepsOfRoot extends MethodsOfRoot {}
 declare namespace StepsOfRoot { const plain: never; }
 
 declare class MethodsOfRoot {
+  /** A label for the folder or file. */
   withName(name: Root["name"]): BuiltRoot;
 }
 
 const buildRoot = /* @__PURE__ */ builder<Root, BuiltRoot>({ withName: "name" });
+/**
+ * A folder or file that the client lets the server work in.
+ * @param uri Where the folder or file is, as a `file://` URI.
+ */
 function newRoot(uri: Root["uri"]): BuiltRoot {
   return buildRoot({ uri });
 }
@@ -1188,10 +1544,12 @@ interface StepsOfRootsListChangedNotification extends MethodsOfRootsListChangedN
 declare namespace StepsOfRootsListChangedNotification { const plain: never; }
 
 declare class MethodsOfRootsListChangedNotification {
+  /** The values that the method takes. */
   withParams(params: RootsListChangedNotification["params"]): BuiltRootsListChangedNotification;
 }
 
 const buildRootsListChangedNotification = /* @__PURE__ */ builder<RootsListChangedNotification, BuiltRootsListChangedNotification>({ withParams: "params" });
+/** The `notifications/roots/list_changed` notification, from the client. */
 function newRootsListChangedNotification(): BuiltRootsListChangedNotification {
   return buildRootsListChangedNotification({ method: "notifications/roots/list_changed" });
 }
@@ -1202,9 +1560,40 @@ function newRootsListChangedNotification(): BuiltRootsListChangedNotification {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type SamplingMessage = types.SamplingMessage;
-export const SamplingMessage = { new: newSamplingMessage };
+export const SamplingMessage = {
+  new: newSamplingMessage,
+  user: newSamplingMessage_user,
+  assistant: newSamplingMessage_assistant,
+};
+/**
+ * One turn of a conversation with a model.
+ * @param role Who speaks: the user or the model.
+ * @param content What the message says or shows.
+ */
 function newSamplingMessage(role: SamplingMessage["role"], content: SamplingMessage["content"]): SamplingMessage {
   return { role, content };
+}
+
+/**
+ * A message from the user. A string becomes a text block.
+ * @param content What the message says or shows.
+ */
+function newSamplingMessage_user(content: string | SamplingMessage["content"]): SamplingMessage {
+  return {
+    role: "user",
+    content: typeof content === "string" ? { type: "text", text: content } : content,
+  };
+}
+
+/**
+ * A message from the assistant. A string becomes a text block.
+ * @param content What the message says or shows.
+ */
+function newSamplingMessage_assistant(content: string | SamplingMessage["content"]): SamplingMessage {
+  return {
+    role: "assistant",
+    content: typeof content === "string" ? { type: "text", text: content } : content,
+  };
 }
 
 /**
@@ -1213,17 +1602,22 @@ function newSamplingMessage(role: SamplingMessage["role"], content: SamplingMess
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type ServerCapabilities = types.ServerCapabilities;
-export const ServerCapabilities = { new: newServerCapabilities };
+export const ServerCapabilities = { new: newServerCapabilities, of: newServerCapabilities_of };
 export type BuiltServerCapabilities = ServerCapabilities & StepsOfServerCapabilities;
 interface StepsOfServerCapabilities extends MethodsOfServerCapabilities {}
 
 declare namespace StepsOfServerCapabilities { const plain: never; }
 
 declare class MethodsOfServerCapabilities {
+  /** Features outside the specification, each with its settings. */
   withExperimental(experimental: ServerCapabilities["experimental"]): BuiltServerCapabilities;
+  /** Present if the server sends log messages. */
   withLogging(logging: ServerCapabilities["logging"]): BuiltServerCapabilities;
+  /** Present if the server has prompts. */
   withPrompts(prompts: ServerCapabilities["prompts"]): BuiltServerCapabilities;
+  /** Present if the server has resources. */
   withResources(resources: ServerCapabilities["resources"]): BuiltServerCapabilities;
+  /** Present if the server has tools. */
   withTools(tools: ServerCapabilities["tools"]): BuiltServerCapabilities;
 }
 
@@ -1234,8 +1628,17 @@ const buildServerCapabilities = /* @__PURE__ */ builder<ServerCapabilities, Buil
   withResources: "resources",
   withTools: "tools",
 });
+/** The optional features that a server offers. */
 function newServerCapabilities(): BuiltServerCapabilities {
   return buildServerCapabilities({});
+}
+
+/**
+ * Declares each of the named features, with no settings.
+ * @param names The features to offer.
+ */
+function newServerCapabilities_of(...names: ("logging" | "prompts" | "resources" | "tools")[]): BuiltServerCapabilities {
+  return buildServerCapabilities(Object.fromEntries(names.map((name) => [name, {}])));
 }
 
 /**
@@ -1294,6 +1697,10 @@ export const ServerResult = {
  */
 export type SetLevelRequest = types.SetLevelRequest;
 export const SetLevelRequest = { new: newSetLevelRequest };
+/**
+ * The `logging/setLevel` request, from the client.
+ * @param params The values that the method takes.
+ */
 function newSetLevelRequest(params: SetLevelRequest["params"]): SetLevelRequest {
   return { method: "logging/setLevel", params };
 }
@@ -1306,6 +1713,10 @@ function newSetLevelRequest(params: SetLevelRequest["params"]): SetLevelRequest 
  */
 export type SubscribeRequest = types.SubscribeRequest;
 export const SubscribeRequest = { new: newSubscribeRequest };
+/**
+ * The `resources/subscribe` request, from the client.
+ * @param params The values that the method takes.
+ */
 function newSubscribeRequest(params: SubscribeRequest["params"]): SubscribeRequest {
   return { method: "resources/subscribe", params };
 }
@@ -1323,10 +1734,15 @@ interface StepsOfTextContent extends MethodsOfTextContent {}
 declare namespace StepsOfTextContent { const plain: never; }
 
 declare class MethodsOfTextContent {
+  /** Hints on who this is for and how much it matters. */
   withAnnotations(annotations: TextContent["annotations"]): BuiltTextContent;
 }
 
 const buildTextContent = /* @__PURE__ */ builder<TextContent, BuiltTextContent>({ withAnnotations: "annotations" });
+/**
+ * A piece of text.
+ * @param text The content, as a string.
+ */
 function newTextContent(text: TextContent["text"]): BuiltTextContent {
   return buildTextContent({ type: "text", text });
 }
@@ -1344,10 +1760,16 @@ interface StepsOfTextResourceContents extends MethodsOfTextResourceContents {}
 declare namespace StepsOfTextResourceContents { const plain: never; }
 
 declare class MethodsOfTextResourceContents {
+  /** The media type, such as `text/plain` or `image/png`. */
   withMimeType(mimeType: TextResourceContents["mimeType"]): BuiltTextResourceContents;
 }
 
 const buildTextResourceContents = /* @__PURE__ */ builder<TextResourceContents, BuiltTextResourceContents>({ withMimeType: "mimeType" });
+/**
+ * The text of a resource.
+ * @param uri The address of the resource, such as `file:///notes.txt`.
+ * @param text The content, as a string.
+ */
 function newTextResourceContents(uri: TextResourceContents["uri"], text: TextResourceContents["text"]): BuiltTextResourceContents {
   return buildTextResourceContents({ uri, text });
 }
@@ -1365,10 +1787,16 @@ interface StepsOfTool extends MethodsOfTool {}
 declare namespace StepsOfTool { const plain: never; }
 
 declare class MethodsOfTool {
+  /** Explains what this is for, to a person or a model. */
   withDescription(description: Tool["description"]): BuiltTool;
 }
 
 const buildTool = /* @__PURE__ */ builder<Tool, BuiltTool>({ withDescription: "description" });
+/**
+ * A callable function, as `tools/list` shows it.
+ * @param name What programs call this. People see it too, where there is no title.
+ * @param inputSchema The JSON Schema that the tool's arguments must match.
+ */
 function newTool(name: Tool["name"], inputSchema: Tool["inputSchema"]): BuiltTool {
   return buildTool({ name, inputSchema });
 }
@@ -1386,10 +1814,12 @@ interface StepsOfToolListChangedNotification extends MethodsOfToolListChangedNot
 declare namespace StepsOfToolListChangedNotification { const plain: never; }
 
 declare class MethodsOfToolListChangedNotification {
+  /** The values that the method takes. */
   withParams(params: ToolListChangedNotification["params"]): BuiltToolListChangedNotification;
 }
 
 const buildToolListChangedNotification = /* @__PURE__ */ builder<ToolListChangedNotification, BuiltToolListChangedNotification>({ withParams: "params" });
+/** The `notifications/tools/list_changed` notification, from the server. */
 function newToolListChangedNotification(): BuiltToolListChangedNotification {
   return buildToolListChangedNotification({ method: "notifications/tools/list_changed" });
 }
@@ -1402,6 +1832,10 @@ function newToolListChangedNotification(): BuiltToolListChangedNotification {
  */
 export type UnsubscribeRequest = types.UnsubscribeRequest;
 export const UnsubscribeRequest = { new: newUnsubscribeRequest };
+/**
+ * The `resources/unsubscribe` request, from the client.
+ * @param params The values that the method takes.
+ */
 function newUnsubscribeRequest(params: UnsubscribeRequest["params"]): UnsubscribeRequest {
   return { method: "resources/unsubscribe", params };
 }

@@ -2,13 +2,15 @@
 
 /**
  * Anything that can carry audience and priority hints.
- * Removed in 2025-03-26.
  * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type Annotated = {
+  /** Hints on who this is for and how much it matters. */
   annotations?: {
+    /** Who this is meant for: the user, the model, or both. */
     audience?: Role[];
+    /** How much this matters, from 0 (can be dropped) to 1 (essential). */
     priority?: number;
   };
 };
@@ -19,8 +21,11 @@ export type Annotated = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type BlobResourceContents = {
+  /** The bytes, in base64. */
   blob: string;
+  /** The media type, such as `text/plain` or `image/png`. */
   mimeType?: string;
+  /** The address of the resource, such as `file:///notes.txt`. */
   uri: string;
 };
 
@@ -30,15 +35,21 @@ export type BlobResourceContents = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type CallToolRequest = {
+  /** Names the operation or event. */
   method: "tools/call";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** The value of each argument, by name. */
     arguments?: {
       [k: string]: unknown;
     };
+    /** Which tool to call. */
     name: string;
   };
 };
@@ -49,10 +60,13 @@ export type CallToolRequest = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type CallToolResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** What the tool returned, as blocks for the model to read. */
   content: (TextContent | ImageContent | EmbeddedResource)[];
+  /** True if the tool failed. `content` then tells the model why, so that it can try again. */
   isError?: boolean;
 };
 
@@ -62,12 +76,17 @@ export type CallToolResult = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type CancelledNotification = {
+  /** Names the operation or event. */
   method: "notifications/cancelled";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
       [k: string]: unknown;
     };
+    /** Why the request was cancelled, for a log or a person. */
     reason?: string;
+    /** The id of the request to stop, which the same side sent earlier. */
     requestId: RequestId;
   };
 };
@@ -78,14 +97,21 @@ export type CancelledNotification = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type ClientCapabilities = {
+  /** Features outside the specification, each with its settings. */
   experimental?: {
     [k: string]: {
       [k: string]: unknown;
     };
   };
+  /** Present if the client answers `roots/list`. */
   roots?: {
+    /**
+     * Whether a notification is sent when this list changes.
+     * Removed in 2026-07-28.
+     */
     listChanged?: boolean;
   };
+  /** Present if the client lets servers ask its model. */
   sampling?: {
     [k: string]: unknown;
   };
@@ -132,16 +158,24 @@ export type ClientResult = Result | CreateMessageResult | ListRootsResult;
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type CompleteRequest = {
+  /** Names the operation or event. */
   method: "completion/complete";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** The argument or template variable that is being typed. */
     argument: {
+      /** What programs call this. People see it too, where there is no title. */
       name: string;
+      /** What has been typed so far. */
       value: string;
     };
+    /** The prompt or resource template that the argument belongs to. */
     ref: PromptReference | ResourceReference;
   };
 };
@@ -152,12 +186,17 @@ export type CompleteRequest = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type CompleteResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** The suggestions, and whether there are more. */
   completion: {
+    /** Whether there are further suggestions beyond `values`. */
     hasMore?: boolean;
+    /** How many suggestions exist, counting those that were not sent. */
     total?: number;
+    /** Up to 100 suggestions, best first. */
     values: string[];
   };
 };
@@ -168,21 +207,36 @@ export type CompleteResult = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type CreateMessageRequest = {
+  /** Names the operation or event. */
   method: "sampling/createMessage";
+  /** The values that the method takes. */
   params: {
+    /**
+     * Extra data for programs, under namespaced keys such as `com.example/trace`.
+     * Removed in 2026-07-28.
+     */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** Which servers' context the client is asked to add to the prompt. It may decline. */
     includeContext?: "allServers" | "none" | "thisServer";
+    /** The most tokens that the model should produce. */
     maxTokens: number;
+    /** The turns of the conversation, oldest first. */
     messages: SamplingMessage[];
+    /** Settings that the client hands on to the model's provider, in that provider's format. */
     metadata?: {
       [k: string]: unknown;
     };
+    /** What kind of model the server would like. The client decides. */
     modelPreferences?: ModelPreferences;
+    /** Strings that end the answer as soon as the model writes one. */
     stopSequences?: string[];
+    /** Standing instructions for the model, which the client may edit or drop. */
     systemPrompt?: string;
+    /** How much chance goes into the model's answer. Lower is more predictable. */
     temperature?: number;
   };
 };
@@ -193,12 +247,17 @@ export type CreateMessageRequest = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type CreateMessageResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** What the message says or shows. */
   content: TextContent | ImageContent;
+  /** Which model wrote the answer. */
   model: string;
+  /** Who speaks: the user or the model. */
   role: Role;
+  /** Why the model stopped, such as `endTurn`, `stopSequence` or `maxTokens`. */
   stopReason?: string;
 };
 
@@ -215,11 +274,16 @@ export type Cursor = string;
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type EmbeddedResource = {
+  /** Hints on who this is for and how much it matters. */
   annotations?: {
+    /** Who this is meant for: the user, the model, or both. */
     audience?: Role[];
+    /** How much this matters, from 0 (can be dropped) to 1 (essential). */
     priority?: number;
   };
+  /** The resource's URI, with its text or bytes. */
   resource: TextResourceContents | BlobResourceContents;
+  /** Says which kind of value this is. */
   type: "resource";
 };
 
@@ -236,15 +300,21 @@ export type EmptyResult = Result;
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type GetPromptRequest = {
+  /** Names the operation or event. */
   method: "prompts/get";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** The value of each argument, by name. */
     arguments?: {
       [k: string]: string;
     };
+    /** Which prompt to fill in. */
     name: string;
   };
 };
@@ -255,10 +325,13 @@ export type GetPromptRequest = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type GetPromptResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** Explains what this is for, to a person or a model. */
   description?: string;
+  /** The turns of the conversation, oldest first. */
   messages: PromptMessage[];
 };
 
@@ -268,12 +341,18 @@ export type GetPromptResult = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type ImageContent = {
+  /** Hints on who this is for and how much it matters. */
   annotations?: {
+    /** Who this is meant for: the user, the model, or both. */
     audience?: Role[];
+    /** How much this matters, from 0 (can be dropped) to 1 (essential). */
     priority?: number;
   };
+  /** The picture, in base64. */
   data: string;
+  /** The media type, such as `text/plain` or `image/png`. */
   mimeType: string;
+  /** Says which kind of value this is. */
   type: "image";
 };
 
@@ -283,7 +362,9 @@ export type ImageContent = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type Implementation = {
+  /** What programs call this. People see it too, where there is no title. */
   name: string;
+  /** The software's own version, not that of the protocol. */
   version: string;
 };
 
@@ -294,14 +375,21 @@ export type Implementation = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type InitializeRequest = {
+  /** Names the operation or event. */
   method: "initialize";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** The optional features that the sender offers. */
     capabilities: ClientCapabilities;
+    /** Which software the client is, and its version. */
     clientInfo: Implementation;
+    /** The date of a revision: the client proposes one, and the server answers with the one to use. */
     protocolVersion: string;
   };
 };
@@ -313,12 +401,17 @@ export type InitializeRequest = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type InitializeResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** The optional features that the sender offers. */
   capabilities: ServerCapabilities;
+  /** Advice on using this server, which a client may pass to its model. */
   instructions?: string;
+  /** The date of a revision: the client proposes one, and the server answers with the one to use. */
   protocolVersion: string;
+  /** Which software the server is, and its version. */
   serverInfo: Implementation;
 };
 
@@ -329,8 +422,11 @@ export type InitializeResult = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type InitializedNotification = {
+  /** Names the operation or event. */
   method: "notifications/initialized";
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
       [k: string]: unknown;
     };
@@ -340,17 +436,22 @@ export type InitializedNotification = {
 
 /**
  * The envelope of a failure.
- * Removed in 2025-11-25.
  * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type JSONRPCError = {
+  /** Why the request failed. */
   error: {
+    /** A number for the kind of error. `ErrorCode` has the well-known ones. */
     code: number;
+    /** More about the error, for programs. */
     data?: unknown;
+    /** A short explanation for people. */
     message: string;
   };
+  /** Pairs a request with its response. */
   id?: RequestId | null;
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
 };
 
@@ -367,9 +468,13 @@ export type JSONRPCMessage = JSONRPCRequest | JSONRPCNotification | JSONRPCRespo
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type JSONRPCNotification = {
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: string;
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
       [k: string]: unknown;
     };
@@ -383,11 +488,17 @@ export type JSONRPCNotification = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type JSONRPCRequest = {
+  /** Pairs a request with its response. */
   id: RequestId;
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: string;
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
@@ -401,11 +512,11 @@ export type JSONRPCRequest = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type JSONRPCResponse = {
-  /** Removed in 2025-11-25. */
+  /** Pairs a request with its response. */
   id: RequestId;
-  /** Removed in 2025-11-25. */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
-  /** Removed in 2025-11-25. */
+  /** What the request produced. */
   result: Result;
 };
 
@@ -415,12 +526,17 @@ export type JSONRPCResponse = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type ListPromptsRequest = {
+  /** Names the operation or event. */
   method: "prompts/list";
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** The `nextCursor` of the page before. Leave it out for the first page. */
     cursor?: string;
   };
 };
@@ -431,10 +547,13 @@ export type ListPromptsRequest = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type ListPromptsResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** Send this as `cursor` to get the next page. The last page has none. */
   nextCursor?: string;
+  /** The prompts on this page of the list. */
   prompts: Prompt[];
 };
 
@@ -444,12 +563,17 @@ export type ListPromptsResult = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type ListResourceTemplatesRequest = {
+  /** Names the operation or event. */
   method: "resources/templates/list";
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** The `nextCursor` of the page before. Leave it out for the first page. */
     cursor?: string;
   };
 };
@@ -460,10 +584,13 @@ export type ListResourceTemplatesRequest = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type ListResourceTemplatesResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** Send this as `cursor` to get the next page. The last page has none. */
   nextCursor?: string;
+  /** The resource templates on this page of the list. */
   resourceTemplates: ResourceTemplate[];
 };
 
@@ -473,12 +600,17 @@ export type ListResourceTemplatesResult = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type ListResourcesRequest = {
+  /** Names the operation or event. */
   method: "resources/list";
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** The `nextCursor` of the page before. Leave it out for the first page. */
     cursor?: string;
   };
 };
@@ -489,10 +621,13 @@ export type ListResourcesRequest = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type ListResourcesResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** Send this as `cursor` to get the next page. The last page has none. */
   nextCursor?: string;
+  /** The resources on this page of the list. */
   resources: Resource[];
 };
 
@@ -502,9 +637,16 @@ export type ListResourcesResult = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type ListRootsRequest = {
+  /** Names the operation or event. */
   method: "roots/list";
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /**
+       * Ties progress reports to a request. A request that has one asks for them.
+       * Removed in 2026-07-28.
+       */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
@@ -518,10 +660,14 @@ export type ListRootsRequest = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type ListRootsResult = {
-  /** Removed in 2026-07-28. */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * Removed in 2026-07-28.
+   */
   _meta?: {
     [k: string]: unknown;
   };
+  /** The folders and files that the server may work in. */
   roots: Root[];
 };
 
@@ -531,12 +677,17 @@ export type ListRootsResult = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type ListToolsRequest = {
+  /** Names the operation or event. */
   method: "tools/list";
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** The `nextCursor` of the page before. Leave it out for the first page. */
     cursor?: string;
   };
 };
@@ -547,10 +698,13 @@ export type ListToolsRequest = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type ListToolsResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** Send this as `cursor` to get the next page. The last page has none. */
   nextCursor?: string;
+  /** The tools on this page of the list. */
   tools: Tool[];
 };
 
@@ -567,13 +721,19 @@ export type LoggingLevel = "alert" | "critical" | "debug" | "emergency" | "error
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type LoggingMessageNotification = {
+  /** Names the operation or event. */
   method: "notifications/message";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
       [k: string]: unknown;
     };
+    /** What is logged: a string, or any other JSON. */
     data: unknown;
+    /** How serious the message is. */
     level: LoggingLevel;
+    /** Which part of the server wrote the message. */
     logger?: string;
   };
 };
@@ -584,6 +744,7 @@ export type LoggingMessageNotification = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type ModelHint = {
+  /** Part of a model's name. The client may pick a like model from another provider. */
   name?: string;
 };
 
@@ -593,9 +754,13 @@ export type ModelHint = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type ModelPreferences = {
+  /** How much a low price counts in choosing a model, from 0 to 1. */
   costPriority?: number;
+  /** Model names to look for, best first. They outrank the priorities. */
   hints?: ModelHint[];
+  /** How much ability counts in choosing a model, from 0 to 1. */
   intelligencePriority?: number;
+  /** How much a quick answer counts in choosing a model, from 0 to 1. */
   speedPriority?: number;
 };
 
@@ -605,8 +770,11 @@ export type ModelPreferences = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type Notification = {
+  /** Names the operation or event. */
   method: string;
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
       [k: string]: unknown;
     };
@@ -620,8 +788,11 @@ export type Notification = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type PaginatedRequest = {
+  /** Names the operation or event. */
   method: string;
+  /** The values that the method takes. */
   params?: {
+    /** The `nextCursor` of the page before. Leave it out for the first page. */
     cursor?: string;
   };
 };
@@ -632,9 +803,11 @@ export type PaginatedRequest = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type PaginatedResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** Send this as `cursor` to get the next page. The last page has none. */
   nextCursor?: string;
 };
 
@@ -645,9 +818,13 @@ export type PaginatedResult = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type PingRequest = {
+  /** Names the operation or event. */
   method: "ping";
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
@@ -661,13 +838,19 @@ export type PingRequest = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type ProgressNotification = {
+  /** Names the operation or event. */
   method: "notifications/progress";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
       [k: string]: unknown;
     };
+    /** How much is done. It grows with every report. */
     progress: number;
+    /** Ties progress reports to a request. A request that has one asks for them. */
     progressToken: ProgressToken;
+    /** What `progress` will be at the end, if that is known. */
     total?: number;
   };
 };
@@ -685,8 +868,11 @@ export type ProgressToken = string | number;
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type Prompt = {
+  /** The values that the prompt takes. */
   arguments?: PromptArgument[];
+  /** Explains what this is for, to a person or a model. */
   description?: string;
+  /** What programs call this. People see it too, where there is no title. */
   name: string;
 };
 
@@ -696,8 +882,11 @@ export type Prompt = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type PromptArgument = {
+  /** Explains what this is for, to a person or a model. */
   description?: string;
+  /** What programs call this. People see it too, where there is no title. */
   name: string;
+  /** Whether the prompt needs this argument. */
   required?: boolean;
 };
 
@@ -707,8 +896,11 @@ export type PromptArgument = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type PromptListChangedNotification = {
+  /** Names the operation or event. */
   method: "notifications/prompts/list_changed";
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
       [k: string]: unknown;
     };
@@ -722,7 +914,9 @@ export type PromptListChangedNotification = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type PromptMessage = {
+  /** What the message says or shows. */
   content: TextContent | ImageContent | EmbeddedResource;
+  /** Who speaks: the user or the model. */
   role: Role;
 };
 
@@ -732,7 +926,9 @@ export type PromptMessage = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type PromptReference = {
+  /** What programs call this. People see it too, where there is no title. */
   name: string;
+  /** Says which kind of value this is. */
   type: "ref/prompt";
 };
 
@@ -742,12 +938,17 @@ export type PromptReference = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type ReadResourceRequest = {
+  /** Names the operation or event. */
   method: "resources/read";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** The address of the resource, such as `file:///notes.txt`. */
     uri: string;
   };
 };
@@ -758,9 +959,11 @@ export type ReadResourceRequest = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type ReadResourceResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** The text or bytes that were read. One URI can give several, as a folder does. */
   contents: (TextResourceContents | BlobResourceContents)[];
 };
 
@@ -770,9 +973,13 @@ export type ReadResourceResult = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type Request = {
+  /** Names the operation or event. */
   method: string;
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
@@ -793,14 +1000,22 @@ export type RequestId = string | number;
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type Resource = {
+  /** Hints on who this is for and how much it matters. */
   annotations?: {
+    /** Who this is meant for: the user, the model, or both. */
     audience?: Role[];
+    /** How much this matters, from 0 (can be dropped) to 1 (essential). */
     priority?: number;
   };
+  /** Explains what this is for, to a person or a model. */
   description?: string;
+  /** The media type, such as `text/plain` or `image/png`. */
   mimeType?: string;
+  /** What programs call this. People see it too, where there is no title. */
   name: string;
+  /** How many bytes the resource has, before any base64 encoding. */
   size?: number;
+  /** The address of the resource, such as `file:///notes.txt`. */
   uri: string;
 };
 
@@ -810,7 +1025,9 @@ export type Resource = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type ResourceContents = {
+  /** The media type, such as `text/plain` or `image/png`. */
   mimeType?: string;
+  /** The address of the resource, such as `file:///notes.txt`. */
   uri: string;
 };
 
@@ -820,8 +1037,11 @@ export type ResourceContents = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type ResourceListChangedNotification = {
+  /** Names the operation or event. */
   method: "notifications/resources/list_changed";
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
       [k: string]: unknown;
     };
@@ -831,12 +1051,13 @@ export type ResourceListChangedNotification = {
 
 /**
  * Names the resource template whose variable is being completed.
- * Removed in 2025-06-18.
  * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type ResourceReference = {
+  /** Says which kind of value this is. */
   type: "ref/resource";
+  /** The URI template, or the URI, whose variable is being completed. */
   uri: string;
 };
 
@@ -846,13 +1067,20 @@ export type ResourceReference = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type ResourceTemplate = {
+  /** Hints on who this is for and how much it matters. */
   annotations?: {
+    /** Who this is meant for: the user, the model, or both. */
     audience?: Role[];
+    /** How much this matters, from 0 (can be dropped) to 1 (essential). */
     priority?: number;
   };
+  /** Explains what this is for, to a person or a model. */
   description?: string;
+  /** The media type, such as `text/plain` or `image/png`. */
   mimeType?: string;
+  /** What programs call this. People see it too, where there is no title. */
   name: string;
+  /** The pattern of the resources' URIs (RFC 6570), such as `file:///{path}`. */
   uriTemplate: string;
 };
 
@@ -862,11 +1090,15 @@ export type ResourceTemplate = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type ResourceUpdatedNotification = {
+  /** Names the operation or event. */
   method: "notifications/resources/updated";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
       [k: string]: unknown;
     };
+    /** The address of the resource, such as `file:///notes.txt`. */
     uri: string;
   };
 };
@@ -877,6 +1109,7 @@ export type ResourceUpdatedNotification = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type Result = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
@@ -896,7 +1129,9 @@ export type Role = "assistant" | "user";
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type Root = {
+  /** A label for the folder or file. */
   name?: string;
+  /** Where the folder or file is, as a `file://` URI. */
   uri: string;
 };
 
@@ -907,8 +1142,11 @@ export type Root = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type RootsListChangedNotification = {
+  /** Names the operation or event. */
   method: "notifications/roots/list_changed";
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
       [k: string]: unknown;
     };
@@ -922,7 +1160,9 @@ export type RootsListChangedNotification = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type SamplingMessage = {
+  /** What the message says or shows. */
   content: TextContent | ImageContent;
+  /** Who speaks: the user or the model. */
   role: Role;
 };
 
@@ -932,22 +1172,31 @@ export type SamplingMessage = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type ServerCapabilities = {
+  /** Features outside the specification, each with its settings. */
   experimental?: {
     [k: string]: {
       [k: string]: unknown;
     };
   };
+  /** Present if the server sends log messages. */
   logging?: {
     [k: string]: unknown;
   };
+  /** Present if the server has prompts. */
   prompts?: {
+    /** Whether a notification is sent when this list changes. */
     listChanged?: boolean;
   };
+  /** Present if the server has resources. */
   resources?: {
+    /** Whether a notification is sent when this list changes. */
     listChanged?: boolean;
+    /** Whether a client can ask to be told when one resource changes. */
     subscribe?: boolean;
   };
+  /** Present if the server has tools. */
   tools?: {
+    /** Whether a notification is sent when this list changes. */
     listChanged?: boolean;
   };
   [k: string]: unknown;
@@ -999,12 +1248,17 @@ export type ServerResult =
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type SetLevelRequest = {
+  /** Names the operation or event. */
   method: "logging/setLevel";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** The least serious log messages that the client wants. */
     level: LoggingLevel;
   };
 };
@@ -1016,12 +1270,17 @@ export type SetLevelRequest = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type SubscribeRequest = {
+  /** Names the operation or event. */
   method: "resources/subscribe";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** The address of the resource, such as `file:///notes.txt`. */
     uri: string;
   };
 };
@@ -1032,11 +1291,16 @@ export type SubscribeRequest = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type TextContent = {
+  /** Hints on who this is for and how much it matters. */
   annotations?: {
+    /** Who this is meant for: the user, the model, or both. */
     audience?: Role[];
+    /** How much this matters, from 0 (can be dropped) to 1 (essential). */
     priority?: number;
   };
+  /** The content, as a string. */
   text: string;
+  /** Says which kind of value this is. */
   type: "text";
 };
 
@@ -1046,8 +1310,11 @@ export type TextContent = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type TextResourceContents = {
+  /** The media type, such as `text/plain` or `image/png`. */
   mimeType?: string;
+  /** The content, as a string. */
   text: string;
+  /** The address of the resource, such as `file:///notes.txt`. */
   uri: string;
 };
 
@@ -1057,17 +1324,23 @@ export type TextResourceContents = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type Tool = {
+  /** Explains what this is for, to a person or a model. */
   description?: string;
+  /** The JSON Schema that the tool's arguments must match. */
   inputSchema: {
+    /** The schema of each member, by name. */
     properties?: {
       [k: string]: {
         [k: string]: unknown;
       };
     };
+    /** The names of the members that must be present. */
     required?: string[];
+    /** Says which kind of value this is. */
     type: "object";
     [k: string]: unknown;
   };
+  /** What programs call this. People see it too, where there is no title. */
   name: string;
 };
 
@@ -1077,8 +1350,11 @@ export type Tool = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type ToolListChangedNotification = {
+  /** Names the operation or event. */
   method: "notifications/tools/list_changed";
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
       [k: string]: unknown;
     };
@@ -1093,12 +1369,17 @@ export type ToolListChangedNotification = {
  * @see https://modelcontextprotocol.io/specification/2024-11-05
  */
 export type UnsubscribeRequest = {
+  /** Names the operation or event. */
   method: "resources/unsubscribe";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** The address of the resource, such as `file:///notes.txt`. */
     uri: string;
   };
 };

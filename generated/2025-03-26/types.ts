@@ -2,11 +2,13 @@
 
 /**
  * Hints on who a piece of content is for and how much it matters.
- * @since 2025-03-26
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type Annotations = {
+  /** Who this is meant for: the user, the model, or both. */
   audience?: Role[];
+  /** How much this matters, from 0 (can be dropped) to 1 (essential). */
   priority?: number;
 };
 
@@ -16,9 +18,13 @@ export type Annotations = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type AudioContent = {
+  /** Hints on who this is for and how much it matters. */
   annotations?: Annotations;
+  /** The sound, in base64. */
   data: string;
+  /** The media type, such as `text/plain` or `image/png`. */
   mimeType: string;
+  /** Says which kind of value this is. */
   type: "audio";
 };
 
@@ -28,8 +34,11 @@ export type AudioContent = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type BlobResourceContents = {
+  /** The bytes, in base64. */
   blob: string;
+  /** The media type, such as `text/plain` or `image/png`. */
   mimeType?: string;
+  /** The address of the resource, such as `file:///notes.txt`. */
   uri: string;
 };
 
@@ -39,15 +48,21 @@ export type BlobResourceContents = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type CallToolRequest = {
+  /** Names the operation or event. */
   method: "tools/call";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** The value of each argument, by name. */
     arguments?: {
       [k: string]: unknown;
     };
+    /** Which tool to call. */
     name: string;
   };
 };
@@ -58,10 +73,13 @@ export type CallToolRequest = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type CallToolResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** What the tool returned, as blocks for the model to read. */
   content: (TextContent | ImageContent | AudioContent | EmbeddedResource)[];
+  /** True if the tool failed. `content` then tells the model why, so that it can try again. */
   isError?: boolean;
 };
 
@@ -71,12 +89,17 @@ export type CallToolResult = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type CancelledNotification = {
+  /** Names the operation or event. */
   method: "notifications/cancelled";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
       [k: string]: unknown;
     };
+    /** Why the request was cancelled, for a log or a person. */
     reason?: string;
+    /** The id of the request to stop, which the same side sent earlier. */
     requestId: RequestId;
   };
 };
@@ -87,14 +110,21 @@ export type CancelledNotification = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type ClientCapabilities = {
+  /** Features outside the specification, each with its settings. */
   experimental?: {
     [k: string]: {
       [k: string]: unknown;
     };
   };
+  /** Present if the client answers `roots/list`. */
   roots?: {
+    /**
+     * Whether a notification is sent when this list changes.
+     * Removed in 2026-07-28.
+     */
     listChanged?: boolean;
   };
+  /** Present if the client lets servers ask its model. */
   sampling?: {
     [k: string]: unknown;
   };
@@ -141,16 +171,24 @@ export type ClientResult = Result | CreateMessageResult | ListRootsResult;
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type CompleteRequest = {
+  /** Names the operation or event. */
   method: "completion/complete";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** The argument or template variable that is being typed. */
     argument: {
+      /** What programs call this. People see it too, where there is no title. */
       name: string;
+      /** What has been typed so far. */
       value: string;
     };
+    /** The prompt or resource template that the argument belongs to. */
     ref: PromptReference | ResourceReference;
   };
 };
@@ -161,12 +199,17 @@ export type CompleteRequest = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type CompleteResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** The suggestions, and whether there are more. */
   completion: {
+    /** Whether there are further suggestions beyond `values`. */
     hasMore?: boolean;
+    /** How many suggestions exist, counting those that were not sent. */
     total?: number;
+    /** Up to 100 suggestions, best first. */
     values: string[];
   };
 };
@@ -177,21 +220,36 @@ export type CompleteResult = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type CreateMessageRequest = {
+  /** Names the operation or event. */
   method: "sampling/createMessage";
+  /** The values that the method takes. */
   params: {
+    /**
+     * Extra data for programs, under namespaced keys such as `com.example/trace`.
+     * Removed in 2026-07-28.
+     */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** Which servers' context the client is asked to add to the prompt. It may decline. */
     includeContext?: "allServers" | "none" | "thisServer";
+    /** The most tokens that the model should produce. */
     maxTokens: number;
+    /** The turns of the conversation, oldest first. */
     messages: SamplingMessage[];
+    /** Settings that the client hands on to the model's provider, in that provider's format. */
     metadata?: {
       [k: string]: unknown;
     };
+    /** What kind of model the server would like. The client decides. */
     modelPreferences?: ModelPreferences;
+    /** Strings that end the answer as soon as the model writes one. */
     stopSequences?: string[];
+    /** Standing instructions for the model, which the client may edit or drop. */
     systemPrompt?: string;
+    /** How much chance goes into the model's answer. Lower is more predictable. */
     temperature?: number;
   };
 };
@@ -202,12 +260,17 @@ export type CreateMessageRequest = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type CreateMessageResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** What the message says or shows. */
   content: TextContent | ImageContent | AudioContent;
+  /** Which model wrote the answer. */
   model: string;
+  /** Who speaks: the user or the model. */
   role: Role;
+  /** Why the model stopped, such as `endTurn`, `stopSequence` or `maxTokens`. */
   stopReason?: string;
 };
 
@@ -224,8 +287,11 @@ export type Cursor = string;
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type EmbeddedResource = {
+  /** Hints on who this is for and how much it matters. */
   annotations?: Annotations;
+  /** The resource's URI, with its text or bytes. */
   resource: TextResourceContents | BlobResourceContents;
+  /** Says which kind of value this is. */
   type: "resource";
 };
 
@@ -242,15 +308,21 @@ export type EmptyResult = Result;
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type GetPromptRequest = {
+  /** Names the operation or event. */
   method: "prompts/get";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** The value of each argument, by name. */
     arguments?: {
       [k: string]: string;
     };
+    /** Which prompt to fill in. */
     name: string;
   };
 };
@@ -261,10 +333,13 @@ export type GetPromptRequest = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type GetPromptResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** Explains what this is for, to a person or a model. */
   description?: string;
+  /** The turns of the conversation, oldest first. */
   messages: PromptMessage[];
 };
 
@@ -274,9 +349,13 @@ export type GetPromptResult = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type ImageContent = {
+  /** Hints on who this is for and how much it matters. */
   annotations?: Annotations;
+  /** The picture, in base64. */
   data: string;
+  /** The media type, such as `text/plain` or `image/png`. */
   mimeType: string;
+  /** Says which kind of value this is. */
   type: "image";
 };
 
@@ -286,7 +365,9 @@ export type ImageContent = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type Implementation = {
+  /** What programs call this. People see it too, where there is no title. */
   name: string;
+  /** The software's own version, not that of the protocol. */
   version: string;
 };
 
@@ -297,14 +378,21 @@ export type Implementation = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type InitializeRequest = {
+  /** Names the operation or event. */
   method: "initialize";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** The optional features that the sender offers. */
     capabilities: ClientCapabilities;
+    /** Which software the client is, and its version. */
     clientInfo: Implementation;
+    /** The date of a revision: the client proposes one, and the server answers with the one to use. */
     protocolVersion: string;
   };
 };
@@ -316,12 +404,17 @@ export type InitializeRequest = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type InitializeResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** The optional features that the sender offers. */
   capabilities: ServerCapabilities;
+  /** Advice on using this server, which a client may pass to its model. */
   instructions?: string;
+  /** The date of a revision: the client proposes one, and the server answers with the one to use. */
   protocolVersion: string;
+  /** Which software the server is, and its version. */
   serverInfo: Implementation;
 };
 
@@ -332,8 +425,11 @@ export type InitializeResult = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type InitializedNotification = {
+  /** Names the operation or event. */
   method: "notifications/initialized";
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
       [k: string]: unknown;
     };
@@ -359,17 +455,22 @@ export type JSONRPCBatchResponse = (JSONRPCResponse | JSONRPCError)[];
 
 /**
  * The envelope of a failure.
- * Removed in 2025-11-25.
  * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type JSONRPCError = {
+  /** Why the request failed. */
   error: {
+    /** A number for the kind of error. `ErrorCode` has the well-known ones. */
     code: number;
+    /** More about the error, for programs. */
     data?: unknown;
+    /** A short explanation for people. */
     message: string;
   };
+  /** Pairs a request with its response. */
   id?: RequestId | null;
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
 };
 
@@ -392,9 +493,13 @@ export type JSONRPCMessage =
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type JSONRPCNotification = {
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: string;
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
       [k: string]: unknown;
     };
@@ -408,11 +513,17 @@ export type JSONRPCNotification = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type JSONRPCRequest = {
+  /** Pairs a request with its response. */
   id: RequestId;
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: string;
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
@@ -426,11 +537,11 @@ export type JSONRPCRequest = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type JSONRPCResponse = {
-  /** Removed in 2025-11-25. */
+  /** Pairs a request with its response. */
   id: RequestId;
-  /** Removed in 2025-11-25. */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
-  /** Removed in 2025-11-25. */
+  /** What the request produced. */
   result: Result;
 };
 
@@ -440,12 +551,17 @@ export type JSONRPCResponse = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type ListPromptsRequest = {
+  /** Names the operation or event. */
   method: "prompts/list";
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** The `nextCursor` of the page before. Leave it out for the first page. */
     cursor?: string;
   };
 };
@@ -456,10 +572,13 @@ export type ListPromptsRequest = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type ListPromptsResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** Send this as `cursor` to get the next page. The last page has none. */
   nextCursor?: string;
+  /** The prompts on this page of the list. */
   prompts: Prompt[];
 };
 
@@ -469,12 +588,17 @@ export type ListPromptsResult = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type ListResourceTemplatesRequest = {
+  /** Names the operation or event. */
   method: "resources/templates/list";
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** The `nextCursor` of the page before. Leave it out for the first page. */
     cursor?: string;
   };
 };
@@ -485,10 +609,13 @@ export type ListResourceTemplatesRequest = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type ListResourceTemplatesResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** Send this as `cursor` to get the next page. The last page has none. */
   nextCursor?: string;
+  /** The resource templates on this page of the list. */
   resourceTemplates: ResourceTemplate[];
 };
 
@@ -498,12 +625,17 @@ export type ListResourceTemplatesResult = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type ListResourcesRequest = {
+  /** Names the operation or event. */
   method: "resources/list";
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** The `nextCursor` of the page before. Leave it out for the first page. */
     cursor?: string;
   };
 };
@@ -514,10 +646,13 @@ export type ListResourcesRequest = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type ListResourcesResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** Send this as `cursor` to get the next page. The last page has none. */
   nextCursor?: string;
+  /** The resources on this page of the list. */
   resources: Resource[];
 };
 
@@ -527,9 +662,16 @@ export type ListResourcesResult = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type ListRootsRequest = {
+  /** Names the operation or event. */
   method: "roots/list";
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /**
+       * Ties progress reports to a request. A request that has one asks for them.
+       * Removed in 2026-07-28.
+       */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
@@ -543,10 +685,14 @@ export type ListRootsRequest = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type ListRootsResult = {
-  /** Removed in 2026-07-28. */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * Removed in 2026-07-28.
+   */
   _meta?: {
     [k: string]: unknown;
   };
+  /** The folders and files that the server may work in. */
   roots: Root[];
 };
 
@@ -556,12 +702,17 @@ export type ListRootsResult = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type ListToolsRequest = {
+  /** Names the operation or event. */
   method: "tools/list";
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** The `nextCursor` of the page before. Leave it out for the first page. */
     cursor?: string;
   };
 };
@@ -572,10 +723,13 @@ export type ListToolsRequest = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type ListToolsResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** Send this as `cursor` to get the next page. The last page has none. */
   nextCursor?: string;
+  /** The tools on this page of the list. */
   tools: Tool[];
 };
 
@@ -592,13 +746,19 @@ export type LoggingLevel = "alert" | "critical" | "debug" | "emergency" | "error
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type LoggingMessageNotification = {
+  /** Names the operation or event. */
   method: "notifications/message";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
       [k: string]: unknown;
     };
+    /** What is logged: a string, or any other JSON. */
     data: unknown;
+    /** How serious the message is. */
     level: LoggingLevel;
+    /** Which part of the server wrote the message. */
     logger?: string;
   };
 };
@@ -609,6 +769,7 @@ export type LoggingMessageNotification = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type ModelHint = {
+  /** Part of a model's name. The client may pick a like model from another provider. */
   name?: string;
 };
 
@@ -618,9 +779,13 @@ export type ModelHint = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type ModelPreferences = {
+  /** How much a low price counts in choosing a model, from 0 to 1. */
   costPriority?: number;
+  /** Model names to look for, best first. They outrank the priorities. */
   hints?: ModelHint[];
+  /** How much ability counts in choosing a model, from 0 to 1. */
   intelligencePriority?: number;
+  /** How much a quick answer counts in choosing a model, from 0 to 1. */
   speedPriority?: number;
 };
 
@@ -630,8 +795,11 @@ export type ModelPreferences = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type Notification = {
+  /** Names the operation or event. */
   method: string;
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
       [k: string]: unknown;
     };
@@ -645,8 +813,11 @@ export type Notification = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type PaginatedRequest = {
+  /** Names the operation or event. */
   method: string;
+  /** The values that the method takes. */
   params?: {
+    /** The `nextCursor` of the page before. Leave it out for the first page. */
     cursor?: string;
   };
 };
@@ -657,9 +828,11 @@ export type PaginatedRequest = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type PaginatedResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** Send this as `cursor` to get the next page. The last page has none. */
   nextCursor?: string;
 };
 
@@ -670,9 +843,13 @@ export type PaginatedResult = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type PingRequest = {
+  /** Names the operation or event. */
   method: "ping";
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
@@ -686,14 +863,24 @@ export type PingRequest = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type ProgressNotification = {
+  /** Names the operation or event. */
   method: "notifications/progress";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
       [k: string]: unknown;
     };
+    /**
+     * A short explanation for people.
+     * @since 2025-03-26
+     */
     message?: string;
+    /** How much is done. It grows with every report. */
     progress: number;
+    /** Ties progress reports to a request. A request that has one asks for them. */
     progressToken: ProgressToken;
+    /** What `progress` will be at the end, if that is known. */
     total?: number;
   };
 };
@@ -711,8 +898,11 @@ export type ProgressToken = string | number;
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type Prompt = {
+  /** The values that the prompt takes. */
   arguments?: PromptArgument[];
+  /** Explains what this is for, to a person or a model. */
   description?: string;
+  /** What programs call this. People see it too, where there is no title. */
   name: string;
 };
 
@@ -722,8 +912,11 @@ export type Prompt = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type PromptArgument = {
+  /** Explains what this is for, to a person or a model. */
   description?: string;
+  /** What programs call this. People see it too, where there is no title. */
   name: string;
+  /** Whether the prompt needs this argument. */
   required?: boolean;
 };
 
@@ -733,8 +926,11 @@ export type PromptArgument = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type PromptListChangedNotification = {
+  /** Names the operation or event. */
   method: "notifications/prompts/list_changed";
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
       [k: string]: unknown;
     };
@@ -748,7 +944,9 @@ export type PromptListChangedNotification = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type PromptMessage = {
+  /** What the message says or shows. */
   content: TextContent | ImageContent | AudioContent | EmbeddedResource;
+  /** Who speaks: the user or the model. */
   role: Role;
 };
 
@@ -758,7 +956,9 @@ export type PromptMessage = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type PromptReference = {
+  /** What programs call this. People see it too, where there is no title. */
   name: string;
+  /** Says which kind of value this is. */
   type: "ref/prompt";
 };
 
@@ -768,12 +968,17 @@ export type PromptReference = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type ReadResourceRequest = {
+  /** Names the operation or event. */
   method: "resources/read";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** The address of the resource, such as `file:///notes.txt`. */
     uri: string;
   };
 };
@@ -784,9 +989,11 @@ export type ReadResourceRequest = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type ReadResourceResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** The text or bytes that were read. One URI can give several, as a folder does. */
   contents: (TextResourceContents | BlobResourceContents)[];
 };
 
@@ -796,9 +1003,13 @@ export type ReadResourceResult = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type Request = {
+  /** Names the operation or event. */
   method: string;
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
@@ -819,11 +1030,17 @@ export type RequestId = string | number;
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type Resource = {
+  /** Hints on who this is for and how much it matters. */
   annotations?: Annotations;
+  /** Explains what this is for, to a person or a model. */
   description?: string;
+  /** The media type, such as `text/plain` or `image/png`. */
   mimeType?: string;
+  /** What programs call this. People see it too, where there is no title. */
   name: string;
+  /** How many bytes the resource has, before any base64 encoding. */
   size?: number;
+  /** The address of the resource, such as `file:///notes.txt`. */
   uri: string;
 };
 
@@ -833,7 +1050,9 @@ export type Resource = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type ResourceContents = {
+  /** The media type, such as `text/plain` or `image/png`. */
   mimeType?: string;
+  /** The address of the resource, such as `file:///notes.txt`. */
   uri: string;
 };
 
@@ -843,8 +1062,11 @@ export type ResourceContents = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type ResourceListChangedNotification = {
+  /** Names the operation or event. */
   method: "notifications/resources/list_changed";
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
       [k: string]: unknown;
     };
@@ -854,12 +1076,13 @@ export type ResourceListChangedNotification = {
 
 /**
  * Names the resource template whose variable is being completed.
- * Removed in 2025-06-18.
  * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type ResourceReference = {
+  /** Says which kind of value this is. */
   type: "ref/resource";
+  /** The URI template, or the URI, whose variable is being completed. */
   uri: string;
 };
 
@@ -869,10 +1092,15 @@ export type ResourceReference = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type ResourceTemplate = {
+  /** Hints on who this is for and how much it matters. */
   annotations?: Annotations;
+  /** Explains what this is for, to a person or a model. */
   description?: string;
+  /** The media type, such as `text/plain` or `image/png`. */
   mimeType?: string;
+  /** What programs call this. People see it too, where there is no title. */
   name: string;
+  /** The pattern of the resources' URIs (RFC 6570), such as `file:///{path}`. */
   uriTemplate: string;
 };
 
@@ -882,11 +1110,15 @@ export type ResourceTemplate = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type ResourceUpdatedNotification = {
+  /** Names the operation or event. */
   method: "notifications/resources/updated";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
       [k: string]: unknown;
     };
+    /** The address of the resource, such as `file:///notes.txt`. */
     uri: string;
   };
 };
@@ -897,6 +1129,7 @@ export type ResourceUpdatedNotification = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type Result = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
@@ -916,7 +1149,9 @@ export type Role = "assistant" | "user";
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type Root = {
+  /** A label for the folder or file. */
   name?: string;
+  /** Where the folder or file is, as a `file://` URI. */
   uri: string;
 };
 
@@ -927,8 +1162,11 @@ export type Root = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type RootsListChangedNotification = {
+  /** Names the operation or event. */
   method: "notifications/roots/list_changed";
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
       [k: string]: unknown;
     };
@@ -942,7 +1180,9 @@ export type RootsListChangedNotification = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type SamplingMessage = {
+  /** What the message says or shows. */
   content: TextContent | ImageContent | AudioContent;
+  /** Who speaks: the user or the model. */
   role: Role;
 };
 
@@ -952,26 +1192,38 @@ export type SamplingMessage = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type ServerCapabilities = {
-  /** @since 2025-03-26 */
+  /**
+   * Present if the server suggests values through `completion/complete`.
+   * @since 2025-03-26
+   */
   completions?: {
     [k: string]: unknown;
   };
+  /** Features outside the specification, each with its settings. */
   experimental?: {
     [k: string]: {
       [k: string]: unknown;
     };
   };
+  /** Present if the server sends log messages. */
   logging?: {
     [k: string]: unknown;
   };
+  /** Present if the server has prompts. */
   prompts?: {
+    /** Whether a notification is sent when this list changes. */
     listChanged?: boolean;
   };
+  /** Present if the server has resources. */
   resources?: {
+    /** Whether a notification is sent when this list changes. */
     listChanged?: boolean;
+    /** Whether a client can ask to be told when one resource changes. */
     subscribe?: boolean;
   };
+  /** Present if the server has tools. */
   tools?: {
+    /** Whether a notification is sent when this list changes. */
     listChanged?: boolean;
   };
   [k: string]: unknown;
@@ -1023,12 +1275,17 @@ export type ServerResult =
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type SetLevelRequest = {
+  /** Names the operation or event. */
   method: "logging/setLevel";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** The least serious log messages that the client wants. */
     level: LoggingLevel;
   };
 };
@@ -1040,12 +1297,17 @@ export type SetLevelRequest = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type SubscribeRequest = {
+  /** Names the operation or event. */
   method: "resources/subscribe";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** The address of the resource, such as `file:///notes.txt`. */
     uri: string;
   };
 };
@@ -1056,8 +1318,11 @@ export type SubscribeRequest = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type TextContent = {
+  /** Hints on who this is for and how much it matters. */
   annotations?: Annotations;
+  /** The content, as a string. */
   text: string;
+  /** Says which kind of value this is. */
   type: "text";
 };
 
@@ -1067,8 +1332,11 @@ export type TextContent = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type TextResourceContents = {
+  /** The media type, such as `text/plain` or `image/png`. */
   mimeType?: string;
+  /** The content, as a string. */
   text: string;
+  /** The address of the resource, such as `file:///notes.txt`. */
   uri: string;
 };
 
@@ -1078,19 +1346,28 @@ export type TextResourceContents = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type Tool = {
-  /** @since 2025-03-26 */
+  /**
+   * The server's unverified claims about the tool's side effects.
+   * @since 2025-03-26
+   */
   annotations?: ToolAnnotations;
+  /** Explains what this is for, to a person or a model. */
   description?: string;
+  /** The JSON Schema that the tool's arguments must match. */
   inputSchema: {
+    /** The schema of each member, by name. */
     properties?: {
       [k: string]: {
         [k: string]: unknown;
       };
     };
+    /** The names of the members that must be present. */
     required?: string[];
+    /** Says which kind of value this is. */
     type: "object";
     [k: string]: unknown;
   };
+  /** What programs call this. People see it too, where there is no title. */
   name: string;
 };
 
@@ -1100,10 +1377,15 @@ export type Tool = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type ToolAnnotations = {
+  /** Whether a tool that writes may delete or overwrite, rather than only add. Assumed true. */
   destructiveHint?: boolean;
+  /** Whether repeating a call that writes changes nothing further. Assumed false. */
   idempotentHint?: boolean;
+  /** Whether the tool reaches beyond a closed system, as a web search does. Assumed true. */
   openWorldHint?: boolean;
+  /** Whether the tool only reads, and changes nothing. Assumed false. */
   readOnlyHint?: boolean;
+  /** The label that people see. */
   title?: string;
 };
 
@@ -1113,8 +1395,11 @@ export type ToolAnnotations = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type ToolListChangedNotification = {
+  /** Names the operation or event. */
   method: "notifications/tools/list_changed";
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
       [k: string]: unknown;
     };
@@ -1129,12 +1414,17 @@ export type ToolListChangedNotification = {
  * @see https://modelcontextprotocol.io/specification/2025-03-26
  */
 export type UnsubscribeRequest = {
+  /** Names the operation or event. */
   method: "resources/unsubscribe";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** The address of the resource, such as `file:///notes.txt`. */
     uri: string;
   };
 };

@@ -2,13 +2,18 @@
 
 /**
  * Hints on who a piece of content is for and how much it matters.
- * @since 2025-03-26
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#annotations
  */
 export type Annotations = {
+  /** Who this is meant for: the user, the model, or both. */
   audience?: Role[];
-  /** @since 2025-06-18 */
+  /**
+   * When this last changed, as an ISO 8601 timestamp.
+   * @since 2025-06-18
+   */
   lastModified?: string;
+  /** How much this matters, from 0 (can be dropped) to 1 (essential). */
   priority?: number;
 };
 
@@ -18,23 +23,35 @@ export type Annotations = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#audiocontent
  */
 export type AudioContent = {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   _meta?: {
     [k: string]: unknown;
   };
+  /** Hints on who this is for and how much it matters. */
   annotations?: Annotations;
+  /** The sound, in base64. */
   data: string;
+  /** The media type, such as `text/plain` or `image/png`. */
   mimeType: string;
+  /** Says which kind of value this is. */
   type: "audio";
 };
 
 /**
  * A name for programs, and a title for people.
- * @since 2025-06-18
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#basemetadata
  */
 export type BaseMetadata = {
+  /** What programs call this. People see it too, where there is no title. */
   name: string;
+  /**
+   * The label that people see.
+   * @since 2025-06-18
+   */
   title?: string;
 };
 
@@ -44,12 +61,18 @@ export type BaseMetadata = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#blobresourcecontents
  */
 export type BlobResourceContents = {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   _meta?: {
     [k: string]: unknown;
   };
+  /** The bytes, in base64. */
   blob: string;
+  /** The media type, such as `text/plain` or `image/png`. */
   mimeType?: string;
+  /** The address of the resource, such as `file:///notes.txt`. */
   uri: string;
 };
 
@@ -59,9 +82,13 @@ export type BlobResourceContents = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#booleanschema
  */
 export type BooleanSchema = {
+  /** The value that the field starts with. */
   default?: boolean;
+  /** Explains what this is for, to a person or a model. */
   description?: string;
+  /** The label that people see. */
   title?: string;
+  /** Says which kind of value this is. */
   type: "boolean";
 };
 
@@ -71,15 +98,21 @@ export type BooleanSchema = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#calltoolrequest
  */
 export type CallToolRequest = {
+  /** Names the operation or event. */
   method: "tools/call";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** The value of each argument, by name. */
     arguments?: {
       [k: string]: unknown;
     };
+    /** Which tool to call. */
     name: string;
   };
 };
@@ -90,12 +123,18 @@ export type CallToolRequest = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#calltoolresult
  */
 export type CallToolResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** What the tool returned, as blocks for the model to read. */
   content: ContentBlock[];
+  /** True if the tool failed. `content` then tells the model why, so that it can try again. */
   isError?: boolean;
-  /** @since 2025-06-18 */
+  /**
+   * The tool's result as data for programs. It matches the tool's `outputSchema`, if there is one.
+   * @since 2025-06-18
+   */
   structuredContent?: {
     [k: string]: unknown;
   };
@@ -107,12 +146,17 @@ export type CallToolResult = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#cancellednotification
  */
 export type CancelledNotification = {
+  /** Names the operation or event. */
   method: "notifications/cancelled";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
       [k: string]: unknown;
     };
+    /** Why the request was cancelled, for a log or a person. */
     reason?: string;
+    /** The id of the request to stop, which the same side sent earlier. */
     requestId: RequestId;
   };
 };
@@ -123,18 +167,28 @@ export type CancelledNotification = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#clientcapabilities
  */
 export type ClientCapabilities = {
-  /** @since 2025-06-18 */
+  /**
+   * Present if the client can put a server's questions to its user.
+   * @since 2025-06-18
+   */
   elicitation?: {
     [k: string]: unknown;
   };
+  /** Features outside the specification, each with its settings. */
   experimental?: {
     [k: string]: {
       [k: string]: unknown;
     };
   };
+  /** Present if the client answers `roots/list`. */
   roots?: {
+    /**
+     * Whether a notification is sent when this list changes.
+     * Removed in 2026-07-28.
+     */
     listChanged?: boolean;
   };
+  /** Present if the client lets servers ask its model. */
   sampling?: {
     [k: string]: unknown;
   };
@@ -181,21 +235,34 @@ export type ClientResult = Result | CreateMessageResult | ListRootsResult | Elic
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#completerequest
  */
 export type CompleteRequest = {
+  /** Names the operation or event. */
   method: "completion/complete";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** The argument or template variable that is being typed. */
     argument: {
+      /** What programs call this. People see it too, where there is no title. */
       name: string;
+      /** What has been typed so far. */
       value: string;
     };
+    /**
+     * What else is known, to narrow the suggestions.
+     * @since 2025-06-18
+     */
     context?: {
+      /** The values already chosen for the other arguments. */
       arguments?: {
         [k: string]: string;
       };
     };
+    /** The prompt or resource template that the argument belongs to. */
     ref: PromptReference | ResourceTemplateReference;
   };
 };
@@ -206,19 +273,24 @@ export type CompleteRequest = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#completeresult
  */
 export type CompleteResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** The suggestions, and whether there are more. */
   completion: {
+    /** Whether there are further suggestions beyond `values`. */
     hasMore?: boolean;
+    /** How many suggestions exist, counting those that were not sent. */
     total?: number;
+    /** Up to 100 suggestions, best first. */
     values: string[];
   };
 };
 
 /**
  * One piece of a tool result or prompt message, told apart by `type`.
- * @since 2025-06-18
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#contentblock
  */
 export type ContentBlock = TextContent | ImageContent | AudioContent | ResourceLink | EmbeddedResource;
@@ -229,21 +301,36 @@ export type ContentBlock = TextContent | ImageContent | AudioContent | ResourceL
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#createmessagerequest
  */
 export type CreateMessageRequest = {
+  /** Names the operation or event. */
   method: "sampling/createMessage";
+  /** The values that the method takes. */
   params: {
+    /**
+     * Extra data for programs, under namespaced keys such as `com.example/trace`.
+     * Removed in 2026-07-28.
+     */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** Which servers' context the client is asked to add to the prompt. It may decline. */
     includeContext?: "allServers" | "none" | "thisServer";
+    /** The most tokens that the model should produce. */
     maxTokens: number;
+    /** The turns of the conversation, oldest first. */
     messages: SamplingMessage[];
+    /** Settings that the client hands on to the model's provider, in that provider's format. */
     metadata?: {
       [k: string]: unknown;
     };
+    /** What kind of model the server would like. The client decides. */
     modelPreferences?: ModelPreferences;
+    /** Strings that end the answer as soon as the model writes one. */
     stopSequences?: string[];
+    /** Standing instructions for the model, which the client may edit or drop. */
     systemPrompt?: string;
+    /** How much chance goes into the model's answer. Lower is more predictable. */
     temperature?: number;
   };
 };
@@ -254,12 +341,17 @@ export type CreateMessageRequest = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#createmessageresult
  */
 export type CreateMessageResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** What the message says or shows. */
   content: TextContent | ImageContent | AudioContent;
+  /** Which model wrote the answer. */
   model: string;
+  /** Who speaks: the user or the model. */
   role: Role;
+  /** Why the model stopped, such as `endTurn`, `stopSequence` or `maxTokens`. */
   stopReason?: string;
 };
 
@@ -276,18 +368,30 @@ export type Cursor = string;
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#elicitrequest
  */
 export type ElicitRequest = {
+  /** Names the operation or event. */
   method: "elicitation/create";
+  /** The values that the method takes. */
   params: {
+    /**
+     * Extra data for programs, under namespaced keys such as `com.example/trace`.
+     * Removed in 2026-07-28.
+     */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** Tells the user what is wanted, and why. */
     message: string;
+    /** The form, as a flat JSON Schema object with a property for each field. */
     requestedSchema: {
+      /** The schema of each member, by name. */
       properties: {
         [k: string]: PrimitiveSchemaDefinition;
       };
+      /** The names of the members that must be present. */
       required?: string[];
+      /** Says which kind of value this is. */
       type: "object";
       [k: string]: unknown;
     };
@@ -300,11 +404,16 @@ export type ElicitRequest = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#elicitresult
  */
 export type ElicitResult = {
-  /** Removed in 2026-07-28. */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * Removed in 2026-07-28.
+   */
   _meta?: {
     [k: string]: unknown;
   };
+  /** What the user did: agreed, refused, or closed the question without choosing. */
   action: "accept" | "cancel" | "decline";
+  /** The user's answers by field, once a form has been accepted. */
   content?: {
     [k: string]: string | number | boolean;
   };
@@ -316,12 +425,18 @@ export type ElicitResult = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#embeddedresource
  */
 export type EmbeddedResource = {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   _meta?: {
     [k: string]: unknown;
   };
+  /** Hints on who this is for and how much it matters. */
   annotations?: Annotations;
+  /** The resource's URI, with its text or bytes. */
   resource: TextResourceContents | BlobResourceContents;
+  /** Says which kind of value this is. */
   type: "resource";
 };
 
@@ -338,15 +453,15 @@ export type EmptyResult = Result;
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#enumschema
  */
 export type EnumSchema = {
-  /** Removed in 2025-11-25. */
+  /** Explains what this is for, to a person or a model. */
   description?: string;
-  /** Removed in 2025-11-25. */
+  /** The values to pick from. */
   enum: string[];
-  /** Removed in 2025-11-25. */
+  /** A label for each value of `enum`, in the same order. It is no JSON Schema keyword. */
   enumNames?: string[];
-  /** Removed in 2025-11-25. */
+  /** The label that people see. */
   title?: string;
-  /** Removed in 2025-11-25. */
+  /** Says which kind of value this is. */
   type: "string";
 };
 
@@ -356,15 +471,21 @@ export type EnumSchema = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#getpromptrequest
  */
 export type GetPromptRequest = {
+  /** Names the operation or event. */
   method: "prompts/get";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** The value of each argument, by name. */
     arguments?: {
       [k: string]: string;
     };
+    /** Which prompt to fill in. */
     name: string;
   };
 };
@@ -375,10 +496,13 @@ export type GetPromptRequest = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#getpromptresult
  */
 export type GetPromptResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** Explains what this is for, to a person or a model. */
   description?: string;
+  /** The turns of the conversation, oldest first. */
   messages: PromptMessage[];
 };
 
@@ -388,13 +512,20 @@ export type GetPromptResult = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#imagecontent
  */
 export type ImageContent = {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   _meta?: {
     [k: string]: unknown;
   };
+  /** Hints on who this is for and how much it matters. */
   annotations?: Annotations;
+  /** The picture, in base64. */
   data: string;
+  /** The media type, such as `text/plain` or `image/png`. */
   mimeType: string;
+  /** Says which kind of value this is. */
   type: "image";
 };
 
@@ -404,9 +535,14 @@ export type ImageContent = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#implementation
  */
 export type Implementation = {
+  /** What programs call this. People see it too, where there is no title. */
   name: string;
-  /** @since 2025-06-18 */
+  /**
+   * The label that people see.
+   * @since 2025-06-18
+   */
   title?: string;
+  /** The software's own version, not that of the protocol. */
   version: string;
 };
 
@@ -417,14 +553,21 @@ export type Implementation = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#initializerequest
  */
 export type InitializeRequest = {
+  /** Names the operation or event. */
   method: "initialize";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** The optional features that the sender offers. */
     capabilities: ClientCapabilities;
+    /** Which software the client is, and its version. */
     clientInfo: Implementation;
+    /** The date of a revision: the client proposes one, and the server answers with the one to use. */
     protocolVersion: string;
   };
 };
@@ -436,12 +579,17 @@ export type InitializeRequest = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#initializeresult
  */
 export type InitializeResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** The optional features that the sender offers. */
   capabilities: ServerCapabilities;
+  /** Advice on using this server, which a client may pass to its model. */
   instructions?: string;
+  /** The date of a revision: the client proposes one, and the server answers with the one to use. */
   protocolVersion: string;
+  /** Which software the server is, and its version. */
   serverInfo: Implementation;
 };
 
@@ -452,8 +600,11 @@ export type InitializeResult = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#initializednotification
  */
 export type InitializedNotification = {
+  /** Names the operation or event. */
   method: "notifications/initialized";
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
       [k: string]: unknown;
     };
@@ -463,17 +614,22 @@ export type InitializedNotification = {
 
 /**
  * The envelope of a failure.
- * Removed in 2025-11-25.
  * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#jsonrpcerror
  */
 export type JSONRPCError = {
+  /** Why the request failed. */
   error: {
+    /** A number for the kind of error. `ErrorCode` has the well-known ones. */
     code: number;
+    /** More about the error, for programs. */
     data?: unknown;
+    /** A short explanation for people. */
     message: string;
   };
+  /** Pairs a request with its response. */
   id?: RequestId | null;
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
 };
 
@@ -490,9 +646,13 @@ export type JSONRPCMessage = JSONRPCRequest | JSONRPCNotification | JSONRPCRespo
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#jsonrpcnotification
  */
 export type JSONRPCNotification = {
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: string;
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
       [k: string]: unknown;
     };
@@ -506,11 +666,17 @@ export type JSONRPCNotification = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#jsonrpcrequest
  */
 export type JSONRPCRequest = {
+  /** Pairs a request with its response. */
   id: RequestId;
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: string;
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
@@ -524,11 +690,11 @@ export type JSONRPCRequest = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#jsonrpcresponse
  */
 export type JSONRPCResponse = {
-  /** Removed in 2025-11-25. */
+  /** Pairs a request with its response. */
   id: RequestId;
-  /** Removed in 2025-11-25. */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
-  /** Removed in 2025-11-25. */
+  /** What the request produced. */
   result: Result;
 };
 
@@ -538,12 +704,17 @@ export type JSONRPCResponse = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#listpromptsrequest
  */
 export type ListPromptsRequest = {
+  /** Names the operation or event. */
   method: "prompts/list";
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** The `nextCursor` of the page before. Leave it out for the first page. */
     cursor?: string;
   };
 };
@@ -554,10 +725,13 @@ export type ListPromptsRequest = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#listpromptsresult
  */
 export type ListPromptsResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** Send this as `cursor` to get the next page. The last page has none. */
   nextCursor?: string;
+  /** The prompts on this page of the list. */
   prompts: Prompt[];
 };
 
@@ -567,12 +741,17 @@ export type ListPromptsResult = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#listresourcetemplatesrequest
  */
 export type ListResourceTemplatesRequest = {
+  /** Names the operation or event. */
   method: "resources/templates/list";
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** The `nextCursor` of the page before. Leave it out for the first page. */
     cursor?: string;
   };
 };
@@ -583,10 +762,13 @@ export type ListResourceTemplatesRequest = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#listresourcetemplatesresult
  */
 export type ListResourceTemplatesResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** Send this as `cursor` to get the next page. The last page has none. */
   nextCursor?: string;
+  /** The resource templates on this page of the list. */
   resourceTemplates: ResourceTemplate[];
 };
 
@@ -596,12 +778,17 @@ export type ListResourceTemplatesResult = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#listresourcesrequest
  */
 export type ListResourcesRequest = {
+  /** Names the operation or event. */
   method: "resources/list";
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** The `nextCursor` of the page before. Leave it out for the first page. */
     cursor?: string;
   };
 };
@@ -612,10 +799,13 @@ export type ListResourcesRequest = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#listresourcesresult
  */
 export type ListResourcesResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** Send this as `cursor` to get the next page. The last page has none. */
   nextCursor?: string;
+  /** The resources on this page of the list. */
   resources: Resource[];
 };
 
@@ -625,9 +815,16 @@ export type ListResourcesResult = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#listrootsrequest
  */
 export type ListRootsRequest = {
+  /** Names the operation or event. */
   method: "roots/list";
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /**
+       * Ties progress reports to a request. A request that has one asks for them.
+       * Removed in 2026-07-28.
+       */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
@@ -641,10 +838,14 @@ export type ListRootsRequest = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#listrootsresult
  */
 export type ListRootsResult = {
-  /** Removed in 2026-07-28. */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * Removed in 2026-07-28.
+   */
   _meta?: {
     [k: string]: unknown;
   };
+  /** The folders and files that the server may work in. */
   roots: Root[];
 };
 
@@ -654,12 +855,17 @@ export type ListRootsResult = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#listtoolsrequest
  */
 export type ListToolsRequest = {
+  /** Names the operation or event. */
   method: "tools/list";
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** The `nextCursor` of the page before. Leave it out for the first page. */
     cursor?: string;
   };
 };
@@ -670,10 +876,13 @@ export type ListToolsRequest = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#listtoolsresult
  */
 export type ListToolsResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** Send this as `cursor` to get the next page. The last page has none. */
   nextCursor?: string;
+  /** The tools on this page of the list. */
   tools: Tool[];
 };
 
@@ -690,13 +899,19 @@ export type LoggingLevel = "alert" | "critical" | "debug" | "emergency" | "error
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#loggingmessagenotification
  */
 export type LoggingMessageNotification = {
+  /** Names the operation or event. */
   method: "notifications/message";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
       [k: string]: unknown;
     };
+    /** What is logged: a string, or any other JSON. */
     data: unknown;
+    /** How serious the message is. */
     level: LoggingLevel;
+    /** Which part of the server wrote the message. */
     logger?: string;
   };
 };
@@ -707,6 +922,7 @@ export type LoggingMessageNotification = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#modelhint
  */
 export type ModelHint = {
+  /** Part of a model's name. The client may pick a like model from another provider. */
   name?: string;
 };
 
@@ -716,9 +932,13 @@ export type ModelHint = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#modelpreferences
  */
 export type ModelPreferences = {
+  /** How much a low price counts in choosing a model, from 0 to 1. */
   costPriority?: number;
+  /** Model names to look for, best first. They outrank the priorities. */
   hints?: ModelHint[];
+  /** How much ability counts in choosing a model, from 0 to 1. */
   intelligencePriority?: number;
+  /** How much a quick answer counts in choosing a model, from 0 to 1. */
   speedPriority?: number;
 };
 
@@ -728,8 +948,11 @@ export type ModelPreferences = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#notification
  */
 export type Notification = {
+  /** Names the operation or event. */
   method: string;
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
       [k: string]: unknown;
     };
@@ -743,10 +966,15 @@ export type Notification = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#numberschema
  */
 export type NumberSchema = {
+  /** Explains what this is for, to a person or a model. */
   description?: string;
+  /** The highest number that is accepted. */
   maximum?: number;
+  /** The lowest number that is accepted. */
   minimum?: number;
+  /** The label that people see. */
   title?: string;
+  /** Says which kind of value this is. */
   type: "integer" | "number";
 };
 
@@ -756,8 +984,11 @@ export type NumberSchema = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#paginatedrequest
  */
 export type PaginatedRequest = {
+  /** Names the operation or event. */
   method: string;
+  /** The values that the method takes. */
   params?: {
+    /** The `nextCursor` of the page before. Leave it out for the first page. */
     cursor?: string;
   };
 };
@@ -768,9 +999,11 @@ export type PaginatedRequest = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#paginatedresult
  */
 export type PaginatedResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** Send this as `cursor` to get the next page. The last page has none. */
   nextCursor?: string;
 };
 
@@ -781,9 +1014,13 @@ export type PaginatedResult = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#pingrequest
  */
 export type PingRequest = {
+  /** Names the operation or event. */
   method: "ping";
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
@@ -804,14 +1041,24 @@ export type PrimitiveSchemaDefinition = StringSchema | NumberSchema | BooleanSch
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#progressnotification
  */
 export type ProgressNotification = {
+  /** Names the operation or event. */
   method: "notifications/progress";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
       [k: string]: unknown;
     };
+    /**
+     * A short explanation for people.
+     * @since 2025-03-26
+     */
     message?: string;
+    /** How much is done. It grows with every report. */
     progress: number;
+    /** Ties progress reports to a request. A request that has one asks for them. */
     progressToken: ProgressToken;
+    /** What `progress` will be at the end, if that is known. */
     total?: number;
   };
 };
@@ -829,14 +1076,23 @@ export type ProgressToken = string | number;
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#prompt
  */
 export type Prompt = {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   _meta?: {
     [k: string]: unknown;
   };
+  /** The values that the prompt takes. */
   arguments?: PromptArgument[];
+  /** Explains what this is for, to a person or a model. */
   description?: string;
+  /** What programs call this. People see it too, where there is no title. */
   name: string;
-  /** @since 2025-06-18 */
+  /**
+   * The label that people see.
+   * @since 2025-06-18
+   */
   title?: string;
 };
 
@@ -846,10 +1102,16 @@ export type Prompt = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#promptargument
  */
 export type PromptArgument = {
+  /** Explains what this is for, to a person or a model. */
   description?: string;
+  /** What programs call this. People see it too, where there is no title. */
   name: string;
+  /** Whether the prompt needs this argument. */
   required?: boolean;
-  /** @since 2025-06-18 */
+  /**
+   * The label that people see.
+   * @since 2025-06-18
+   */
   title?: string;
 };
 
@@ -859,8 +1121,11 @@ export type PromptArgument = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#promptlistchangednotification
  */
 export type PromptListChangedNotification = {
+  /** Names the operation or event. */
   method: "notifications/prompts/list_changed";
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
       [k: string]: unknown;
     };
@@ -874,7 +1139,9 @@ export type PromptListChangedNotification = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#promptmessage
  */
 export type PromptMessage = {
+  /** What the message says or shows. */
   content: ContentBlock;
+  /** Who speaks: the user or the model. */
   role: Role;
 };
 
@@ -884,9 +1151,14 @@ export type PromptMessage = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#promptreference
  */
 export type PromptReference = {
+  /** What programs call this. People see it too, where there is no title. */
   name: string;
-  /** @since 2025-06-18 */
+  /**
+   * The label that people see.
+   * @since 2025-06-18
+   */
   title?: string;
+  /** Says which kind of value this is. */
   type: "ref/prompt";
 };
 
@@ -896,12 +1168,17 @@ export type PromptReference = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#readresourcerequest
  */
 export type ReadResourceRequest = {
+  /** Names the operation or event. */
   method: "resources/read";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** The address of the resource, such as `file:///notes.txt`. */
     uri: string;
   };
 };
@@ -912,9 +1189,11 @@ export type ReadResourceRequest = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#readresourceresult
  */
 export type ReadResourceResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** The text or bytes that were read. One URI can give several, as a folder does. */
   contents: (TextResourceContents | BlobResourceContents)[];
 };
 
@@ -924,9 +1203,13 @@ export type ReadResourceResult = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#request
  */
 export type Request = {
+  /** Names the operation or event. */
   method: string;
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
@@ -947,17 +1230,29 @@ export type RequestId = string | number;
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#resource
  */
 export type Resource = {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   _meta?: {
     [k: string]: unknown;
   };
+  /** Hints on who this is for and how much it matters. */
   annotations?: Annotations;
+  /** Explains what this is for, to a person or a model. */
   description?: string;
+  /** The media type, such as `text/plain` or `image/png`. */
   mimeType?: string;
+  /** What programs call this. People see it too, where there is no title. */
   name: string;
+  /** How many bytes the resource has, before any base64 encoding. */
   size?: number;
-  /** @since 2025-06-18 */
+  /**
+   * The label that people see.
+   * @since 2025-06-18
+   */
   title?: string;
+  /** The address of the resource, such as `file:///notes.txt`. */
   uri: string;
 };
 
@@ -967,11 +1262,16 @@ export type Resource = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#resourcecontents
  */
 export type ResourceContents = {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   _meta?: {
     [k: string]: unknown;
   };
+  /** The media type, such as `text/plain` or `image/png`. */
   mimeType?: string;
+  /** The address of the resource, such as `file:///notes.txt`. */
   uri: string;
 };
 
@@ -981,16 +1281,25 @@ export type ResourceContents = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#resourcelink
  */
 export type ResourceLink = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** Hints on who this is for and how much it matters. */
   annotations?: Annotations;
+  /** Explains what this is for, to a person or a model. */
   description?: string;
+  /** The media type, such as `text/plain` or `image/png`. */
   mimeType?: string;
+  /** What programs call this. People see it too, where there is no title. */
   name: string;
+  /** How many bytes the resource has, before any base64 encoding. */
   size?: number;
+  /** The label that people see. */
   title?: string;
+  /** Says which kind of value this is. */
   type: "resource_link";
+  /** The address of the resource, such as `file:///notes.txt`. */
   uri: string;
 };
 
@@ -1000,8 +1309,11 @@ export type ResourceLink = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#resourcelistchangednotification
  */
 export type ResourceListChangedNotification = {
+  /** Names the operation or event. */
   method: "notifications/resources/list_changed";
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
       [k: string]: unknown;
     };
@@ -1015,26 +1327,39 @@ export type ResourceListChangedNotification = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#resourcetemplate
  */
 export type ResourceTemplate = {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   _meta?: {
     [k: string]: unknown;
   };
+  /** Hints on who this is for and how much it matters. */
   annotations?: Annotations;
+  /** Explains what this is for, to a person or a model. */
   description?: string;
+  /** The media type, such as `text/plain` or `image/png`. */
   mimeType?: string;
+  /** What programs call this. People see it too, where there is no title. */
   name: string;
-  /** @since 2025-06-18 */
+  /**
+   * The label that people see.
+   * @since 2025-06-18
+   */
   title?: string;
+  /** The pattern of the resources' URIs (RFC 6570), such as `file:///{path}`. */
   uriTemplate: string;
 };
 
 /**
  * Names the resource template whose variable is being completed.
- * @since 2025-06-18
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#resourcetemplatereference
  */
 export type ResourceTemplateReference = {
+  /** Says which kind of value this is. */
   type: "ref/resource";
+  /** The URI template, or the URI, whose variable is being completed. */
   uri: string;
 };
 
@@ -1044,11 +1369,15 @@ export type ResourceTemplateReference = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#resourceupdatednotification
  */
 export type ResourceUpdatedNotification = {
+  /** Names the operation or event. */
   method: "notifications/resources/updated";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
       [k: string]: unknown;
     };
+    /** The address of the resource, such as `file:///notes.txt`. */
     uri: string;
   };
 };
@@ -1059,6 +1388,7 @@ export type ResourceUpdatedNotification = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#result
  */
 export type Result = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
@@ -1078,11 +1408,16 @@ export type Role = "assistant" | "user";
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#root
  */
 export type Root = {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   _meta?: {
     [k: string]: unknown;
   };
+  /** A label for the folder or file. */
   name?: string;
+  /** Where the folder or file is, as a `file://` URI. */
   uri: string;
 };
 
@@ -1093,8 +1428,11 @@ export type Root = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#rootslistchangednotification
  */
 export type RootsListChangedNotification = {
+  /** Names the operation or event. */
   method: "notifications/roots/list_changed";
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
       [k: string]: unknown;
     };
@@ -1108,7 +1446,9 @@ export type RootsListChangedNotification = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#samplingmessage
  */
 export type SamplingMessage = {
+  /** What the message says or shows. */
   content: TextContent | ImageContent | AudioContent;
+  /** Who speaks: the user or the model. */
   role: Role;
 };
 
@@ -1118,26 +1458,38 @@ export type SamplingMessage = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#servercapabilities
  */
 export type ServerCapabilities = {
-  /** @since 2025-03-26 */
+  /**
+   * Present if the server suggests values through `completion/complete`.
+   * @since 2025-03-26
+   */
   completions?: {
     [k: string]: unknown;
   };
+  /** Features outside the specification, each with its settings. */
   experimental?: {
     [k: string]: {
       [k: string]: unknown;
     };
   };
+  /** Present if the server sends log messages. */
   logging?: {
     [k: string]: unknown;
   };
+  /** Present if the server has prompts. */
   prompts?: {
+    /** Whether a notification is sent when this list changes. */
     listChanged?: boolean;
   };
+  /** Present if the server has resources. */
   resources?: {
+    /** Whether a notification is sent when this list changes. */
     listChanged?: boolean;
+    /** Whether a client can ask to be told when one resource changes. */
     subscribe?: boolean;
   };
+  /** Present if the server has tools. */
   tools?: {
+    /** Whether a notification is sent when this list changes. */
     listChanged?: boolean;
   };
   [k: string]: unknown;
@@ -1189,12 +1541,17 @@ export type ServerResult =
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#setlevelrequest
  */
 export type SetLevelRequest = {
+  /** Names the operation or event. */
   method: "logging/setLevel";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** The least serious log messages that the client wants. */
     level: LoggingLevel;
   };
 };
@@ -1205,11 +1562,17 @@ export type SetLevelRequest = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#stringschema
  */
 export type StringSchema = {
+  /** Explains what this is for, to a person or a model. */
   description?: string;
+  /** The kind of text that the answer must be. */
   format?: "date" | "date-time" | "email" | "uri";
+  /** The most characters that the answer may have. */
   maxLength?: number;
+  /** The fewest characters that the answer may have. */
   minLength?: number;
+  /** The label that people see. */
   title?: string;
+  /** Says which kind of value this is. */
   type: "string";
 };
 
@@ -1220,12 +1583,17 @@ export type StringSchema = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#subscriberequest
  */
 export type SubscribeRequest = {
+  /** Names the operation or event. */
   method: "resources/subscribe";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** The address of the resource, such as `file:///notes.txt`. */
     uri: string;
   };
 };
@@ -1236,12 +1604,18 @@ export type SubscribeRequest = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#textcontent
  */
 export type TextContent = {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   _meta?: {
     [k: string]: unknown;
   };
+  /** Hints on who this is for and how much it matters. */
   annotations?: Annotations;
+  /** The content, as a string. */
   text: string;
+  /** Says which kind of value this is. */
   type: "text";
 };
 
@@ -1251,12 +1625,18 @@ export type TextContent = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#textresourcecontents
  */
 export type TextResourceContents = {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   _meta?: {
     [k: string]: unknown;
   };
+  /** The media type, such as `text/plain` or `image/png`. */
   mimeType?: string;
+  /** The content, as a string. */
   text: string;
+  /** The address of the resource, such as `file:///notes.txt`. */
   uri: string;
 };
 
@@ -1266,36 +1646,57 @@ export type TextResourceContents = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#tool
  */
 export type Tool = {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   _meta?: {
     [k: string]: unknown;
   };
-  /** @since 2025-03-26 */
+  /**
+   * The server's unverified claims about the tool's side effects.
+   * @since 2025-03-26
+   */
   annotations?: ToolAnnotations;
+  /** Explains what this is for, to a person or a model. */
   description?: string;
+  /** The JSON Schema that the tool's arguments must match. */
   inputSchema: {
+    /** The schema of each member, by name. */
     properties?: {
       [k: string]: {
         [k: string]: unknown;
       };
     };
+    /** The names of the members that must be present. */
     required?: string[];
+    /** Says which kind of value this is. */
     type: "object";
     [k: string]: unknown;
   };
+  /** What programs call this. People see it too, where there is no title. */
   name: string;
-  /** @since 2025-06-18 */
+  /**
+   * The JSON Schema that the tool's `structuredContent` matches.
+   * @since 2025-06-18
+   */
   outputSchema?: {
+    /** The schema of each member, by name. */
     properties?: {
       [k: string]: {
         [k: string]: unknown;
       };
     };
+    /** The names of the members that must be present. */
     required?: string[];
+    /** Says which kind of value this is. */
     type: "object";
     [k: string]: unknown;
   };
-  /** @since 2025-06-18 */
+  /**
+   * The label that people see.
+   * @since 2025-06-18
+   */
   title?: string;
 };
 
@@ -1305,10 +1706,15 @@ export type Tool = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#toolannotations
  */
 export type ToolAnnotations = {
+  /** Whether a tool that writes may delete or overwrite, rather than only add. Assumed true. */
   destructiveHint?: boolean;
+  /** Whether repeating a call that writes changes nothing further. Assumed false. */
   idempotentHint?: boolean;
+  /** Whether the tool reaches beyond a closed system, as a web search does. Assumed true. */
   openWorldHint?: boolean;
+  /** Whether the tool only reads, and changes nothing. Assumed false. */
   readOnlyHint?: boolean;
+  /** The label that people see. */
   title?: string;
 };
 
@@ -1318,8 +1724,11 @@ export type ToolAnnotations = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#toollistchangednotification
  */
 export type ToolListChangedNotification = {
+  /** Names the operation or event. */
   method: "notifications/tools/list_changed";
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
       [k: string]: unknown;
     };
@@ -1334,12 +1743,17 @@ export type ToolListChangedNotification = {
  * @see https://modelcontextprotocol.io/specification/2025-06-18/schema#unsubscriberequest
  */
 export type UnsubscribeRequest = {
+  /** Names the operation or event. */
   method: "resources/unsubscribe";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** The address of the resource, such as `file:///notes.txt`. */
     uri: string;
   };
 };

@@ -11,7 +11,7 @@ export type * from "./types.js";
 
 /**
  * Hints on who a piece of content is for and how much it matters.
- * @since 2025-03-26
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#annotations
  */
 export type Annotations = types.Annotations;
@@ -22,9 +22,14 @@ interface StepsOfAnnotations extends MethodsOfAnnotations {}
 declare namespace StepsOfAnnotations { const plain: never; }
 
 declare class MethodsOfAnnotations {
+  /** Who this is meant for: the user, the model, or both. */
   withAudience(audience: Annotations["audience"]): BuiltAnnotations;
-  /** @since 2025-06-18 */
+  /**
+   * When this last changed, as an ISO 8601 timestamp.
+   * @since 2025-06-18
+   */
   withLastModified(lastModified: Annotations["lastModified"]): BuiltAnnotations;
+  /** How much this matters, from 0 (can be dropped) to 1 (essential). */
   withPriority(priority: Annotations["priority"]): BuiltAnnotations;
 }
 
@@ -33,6 +38,7 @@ const buildAnnotations = /* @__PURE__ */ builder<Annotations, BuiltAnnotations>(
   withLastModified: "lastModified",
   withPriority: "priority",
 });
+/** Hints on who a piece of content is for and how much it matters. */
 function newAnnotations(): BuiltAnnotations {
   return buildAnnotations({});
 }
@@ -50,19 +56,28 @@ interface StepsOfAudioContent extends MethodsOfAudioContent {}
 declare namespace StepsOfAudioContent { const plain: never; }
 
 declare class MethodsOfAudioContent {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   withMeta(meta: AudioContent["_meta"]): BuiltAudioContent;
+  /** Hints on who this is for and how much it matters. */
   withAnnotations(annotations: AudioContent["annotations"]): BuiltAudioContent;
 }
 
 const buildAudioContent = /* @__PURE__ */ builder<AudioContent, BuiltAudioContent>({ withMeta: "_meta", withAnnotations: "annotations" });
+/**
+ * A sound clip in base64, with its MIME type.
+ * @param data The sound, in base64.
+ * @param mimeType The media type, such as `text/plain` or `image/png`.
+ */
 function newAudioContent(data: AudioContent["data"], mimeType: AudioContent["mimeType"]): BuiltAudioContent {
   return buildAudioContent({ type: "audio", data, mimeType });
 }
 
 /**
  * A name for programs, and a title for people.
- * @since 2025-06-18
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#basemetadata
  */
 export type BaseMetadata = types.BaseMetadata;
@@ -73,10 +88,18 @@ interface StepsOfBaseMetadata extends MethodsOfBaseMetadata {}
 declare namespace StepsOfBaseMetadata { const plain: never; }
 
 declare class MethodsOfBaseMetadata {
+  /**
+   * The label that people see.
+   * @since 2025-06-18
+   */
   withTitle(title: BaseMetadata["title"]): BuiltBaseMetadata;
 }
 
 const buildBaseMetadata = /* @__PURE__ */ builder<BaseMetadata, BuiltBaseMetadata>({ withTitle: "title" });
+/**
+ * A name for programs, and a title for people.
+ * @param name What programs call this. People see it too, where there is no title.
+ */
 function newBaseMetadata(name: BaseMetadata["name"]): BuiltBaseMetadata {
   return buildBaseMetadata({ name });
 }
@@ -94,12 +117,21 @@ interface StepsOfBlobResourceContents extends MethodsOfBlobResourceContents {}
 declare namespace StepsOfBlobResourceContents { const plain: never; }
 
 declare class MethodsOfBlobResourceContents {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   withMeta(meta: BlobResourceContents["_meta"]): BuiltBlobResourceContents;
+  /** The media type, such as `text/plain` or `image/png`. */
   withMimeType(mimeType: BlobResourceContents["mimeType"]): BuiltBlobResourceContents;
 }
 
 const buildBlobResourceContents = /* @__PURE__ */ builder<BlobResourceContents, BuiltBlobResourceContents>({ withMeta: "_meta", withMimeType: "mimeType" });
+/**
+ * The bytes of a resource, in base64.
+ * @param uri The address of the resource, such as `file:///notes.txt`.
+ * @param blob The bytes, in base64.
+ */
 function newBlobResourceContents(uri: BlobResourceContents["uri"], blob: BlobResourceContents["blob"]): BuiltBlobResourceContents {
   return buildBlobResourceContents({ uri, blob });
 }
@@ -117,8 +149,11 @@ interface StepsOfBooleanSchema extends MethodsOfBooleanSchema {}
 declare namespace StepsOfBooleanSchema { const plain: never; }
 
 declare class MethodsOfBooleanSchema {
+  /** The value that the field starts with. */
   withDefault(theDefault: BooleanSchema["default"]): BuiltBooleanSchema;
+  /** Explains what this is for, to a person or a model. */
   withDescription(description: BooleanSchema["description"]): BuiltBooleanSchema;
+  /** The label that people see. */
   withTitle(title: BooleanSchema["title"]): BuiltBooleanSchema;
 }
 
@@ -127,6 +162,7 @@ const buildBooleanSchema = /* @__PURE__ */ builder<BooleanSchema, BuiltBooleanSc
   withDescription: "description",
   withTitle: "title",
 });
+/** A yes-or-no field of an elicitation form. */
 function newBooleanSchema(): BuiltBooleanSchema {
   return buildBooleanSchema({ type: "boolean" });
 }
@@ -138,13 +174,18 @@ function newBooleanSchema(): BuiltBooleanSchema {
  */
 export type CallToolRequest = types.CallToolRequest;
 export const CallToolRequest = { new: newCallToolRequest };
+/**
+ * The `tools/call` request, from the client.
+ * @param id Pairs a request with its response.
+ * @param params The values that the method takes.
+ */
 function newCallToolRequest(id: CallToolRequest["id"], params: CallToolRequest["params"]): CallToolRequest {
   return { jsonrpc: "2.0", method: "tools/call", id, params };
 }
 
 /**
  * The params of `tools/call`.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#calltoolrequestparams
  */
 export type CallToolRequestParams = types.CallToolRequestParams;
@@ -155,13 +196,23 @@ interface StepsOfCallToolRequestParams extends MethodsOfCallToolRequestParams {}
 declare namespace StepsOfCallToolRequestParams { const plain: never; }
 
 declare class MethodsOfCallToolRequestParams {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: CallToolRequestParams["_meta"]): BuiltCallToolRequestParams;
+  /** The value of each argument, by name. */
   withArguments(theArguments: CallToolRequestParams["arguments"]): BuiltCallToolRequestParams;
-  /** Removed in 2026-07-28. */
+  /**
+   * Asks for a task handle at once, and the result later.
+   * Removed in 2026-07-28.
+   * @since 2025-11-25
+   */
   withTask(task: CallToolRequestParams["task"]): BuiltCallToolRequestParams;
 }
 
 const buildCallToolRequestParams = /* @__PURE__ */ builder<CallToolRequestParams, BuiltCallToolRequestParams>({ withMeta: "_meta", withArguments: "arguments", withTask: "task" });
+/**
+ * The params of `tools/call`.
+ * @param name Which tool to call.
+ */
 function newCallToolRequestParams(name: CallToolRequestParams["name"]): BuiltCallToolRequestParams {
   return buildCallToolRequestParams({ name });
 }
@@ -172,16 +223,25 @@ function newCallToolRequestParams(name: CallToolRequestParams["name"]): BuiltCal
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#calltoolresult
  */
 export type CallToolResult = types.CallToolResult;
-export const CallToolResult = { new: newCallToolResult };
+export const CallToolResult = {
+  new: newCallToolResult,
+  text: newCallToolResult_text,
+  error: newCallToolResult_error,
+};
 export type BuiltCallToolResult = CallToolResult & StepsOfCallToolResult;
 interface StepsOfCallToolResult extends MethodsOfCallToolResult {}
 
 declare namespace StepsOfCallToolResult { const plain: never; }
 
 declare class MethodsOfCallToolResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: CallToolResult["_meta"]): BuiltCallToolResult;
+  /** True if the tool failed. `content` then tells the model why, so that it can try again. */
   withIsError(isError: CallToolResult["isError"]): BuiltCallToolResult;
-  /** @since 2025-06-18 */
+  /**
+   * The tool's result as data for programs. It matches the tool's `outputSchema`, if there is one.
+   * @since 2025-06-18
+   */
   withStructuredContent(structuredContent: CallToolResult["structuredContent"]): BuiltCallToolResult;
 }
 
@@ -190,8 +250,28 @@ const buildCallToolResult = /* @__PURE__ */ builder<CallToolResult, BuiltCallToo
   withIsError: "isError",
   withStructuredContent: "structuredContent",
 });
+/**
+ * The result of `tools/call`.
+ * @param content What the tool returned, as blocks for the model to read.
+ */
 function newCallToolResult(content: CallToolResult["content"]): BuiltCallToolResult {
   return buildCallToolResult({ content });
+}
+
+/**
+ * A result of one text block.
+ * @param text The content, as a string.
+ */
+function newCallToolResult_text(text: TextContent["text"]): BuiltCallToolResult {
+  return buildCallToolResult({ content: [{ type: "text", text }] });
+}
+
+/**
+ * A failure, with a text that tells the model what went wrong.
+ * @param text The content, as a string.
+ */
+function newCallToolResult_error(text: TextContent["text"]): BuiltCallToolResult {
+  return buildCallToolResult({ content: [{ type: "text", text }], isError: true });
 }
 
 /**
@@ -202,6 +282,11 @@ function newCallToolResult(content: CallToolResult["content"]): BuiltCallToolRes
  */
 export type CancelTaskRequest = types.CancelTaskRequest;
 export const CancelTaskRequest = { new: newCancelTaskRequest };
+/**
+ * The `tasks/cancel` request, from either side.
+ * @param id Pairs a request with its response.
+ * @param params The values that the method takes.
+ */
 function newCancelTaskRequest(id: CancelTaskRequest["id"], params: CancelTaskRequest["params"]): CancelTaskRequest {
   return { jsonrpc: "2.0", method: "tasks/cancel", id, params };
 }
@@ -220,8 +305,11 @@ interface StepsOfCancelTaskResult extends MethodsOfCancelTaskResult {}
 declare namespace StepsOfCancelTaskResult { const plain: never; }
 
 declare class MethodsOfCancelTaskResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: CancelTaskResult["_meta"]): BuiltCancelTaskResult;
+  /** How many milliseconds to wait between two `tasks/get` requests. */
   withPollInterval(pollInterval: CancelTaskResult["pollInterval"]): BuiltCancelTaskResult;
+  /** Tells people what the task is doing, or why it ended. */
   withStatusMessage(statusMessage: CancelTaskResult["statusMessage"]): BuiltCancelTaskResult;
 }
 
@@ -230,6 +318,14 @@ const buildCancelTaskResult = /* @__PURE__ */ builder<CancelTaskResult, BuiltCan
   withPollInterval: "pollInterval",
   withStatusMessage: "statusMessage",
 });
+/**
+ * The result of `tasks/cancel`.
+ * @param taskId Names the task, in every request about it.
+ * @param status Where the task stands. `completed`, `failed` and `cancelled` are final.
+ * @param createdAt When the task began, as an ISO 8601 timestamp.
+ * @param lastUpdatedAt When the task last changed, as an ISO 8601 timestamp.
+ * @param ttl How many milliseconds the task is kept after it began, or `null` for no limit.
+ */
 function newCancelTaskResult(
   taskId: CancelTaskResult["taskId"],
   status: CancelTaskResult["status"],
@@ -247,13 +343,17 @@ function newCancelTaskResult(
  */
 export type CancelledNotification = types.CancelledNotification;
 export const CancelledNotification = { new: newCancelledNotification };
+/**
+ * The `notifications/cancelled` notification, from either side.
+ * @param params The values that the method takes.
+ */
 function newCancelledNotification(params: CancelledNotification["params"]): CancelledNotification {
   return { jsonrpc: "2.0", method: "notifications/cancelled", params };
 }
 
 /**
  * The params of `notifications/cancelled`.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#cancellednotificationparams
  */
 export type CancelledNotificationParams = types.CancelledNotificationParams;
@@ -264,12 +364,16 @@ interface StepsOfCancelledNotificationParams extends MethodsOfCancelledNotificat
 declare namespace StepsOfCancelledNotificationParams { const plain: never; }
 
 declare class MethodsOfCancelledNotificationParams {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: CancelledNotificationParams["_meta"]): BuiltCancelledNotificationParams;
+  /** Why the request was cancelled, for a log or a person. */
   withReason(reason: CancelledNotificationParams["reason"]): BuiltCancelledNotificationParams;
+  /** The id of the request to stop, which the same side sent earlier. */
   withRequestId(requestId: CancelledNotificationParams["requestId"]): BuiltCancelledNotificationParams;
 }
 
 const buildCancelledNotificationParams = /* @__PURE__ */ builder<CancelledNotificationParams, BuiltCancelledNotificationParams>({ withMeta: "_meta", withReason: "reason", withRequestId: "requestId" });
+/** The params of `notifications/cancelled`. */
 function newCancelledNotificationParams(): BuiltCancelledNotificationParams {
   return buildCancelledNotificationParams({});
 }
@@ -280,19 +384,26 @@ function newCancelledNotificationParams(): BuiltCancelledNotificationParams {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#clientcapabilities
  */
 export type ClientCapabilities = types.ClientCapabilities;
-export const ClientCapabilities = { new: newClientCapabilities };
+export const ClientCapabilities = { new: newClientCapabilities, of: newClientCapabilities_of };
 export type BuiltClientCapabilities = ClientCapabilities & StepsOfClientCapabilities;
 interface StepsOfClientCapabilities extends MethodsOfClientCapabilities {}
 
 declare namespace StepsOfClientCapabilities { const plain: never; }
 
 declare class MethodsOfClientCapabilities {
-  /** @since 2025-06-18 */
+  /**
+   * Present if the client can put a server's questions to its user.
+   * @since 2025-06-18
+   */
   withElicitation(elicitation: ClientCapabilities["elicitation"]): BuiltClientCapabilities;
+  /** Features outside the specification, each with its settings. */
   withExperimental(experimental: ClientCapabilities["experimental"]): BuiltClientCapabilities;
+  /** Present if the client answers `roots/list`. */
   withRoots(roots: ClientCapabilities["roots"]): BuiltClientCapabilities;
+  /** Present if the client lets servers ask its model. */
   withSampling(sampling: ClientCapabilities["sampling"]): BuiltClientCapabilities;
   /**
+   * Present if this side can run requests as tasks.
    * Removed in 2026-07-28.
    * @since 2025-11-25
    */
@@ -306,8 +417,17 @@ const buildClientCapabilities = /* @__PURE__ */ builder<ClientCapabilities, Buil
   withSampling: "sampling",
   withTasks: "tasks",
 });
+/** The optional features that a client offers. */
 function newClientCapabilities(): BuiltClientCapabilities {
   return buildClientCapabilities({});
+}
+
+/**
+ * Declares each of the named features, with no settings.
+ * @param names The features to offer.
+ */
+function newClientCapabilities_of(...names: ("elicitation" | "roots" | "sampling" | "tasks")[]): BuiltClientCapabilities {
+  return buildClientCapabilities(Object.fromEntries(names.map((name) => [name, {}])));
 }
 
 /**
@@ -374,13 +494,18 @@ export const ClientResult = {
  */
 export type CompleteRequest = types.CompleteRequest;
 export const CompleteRequest = { new: newCompleteRequest };
+/**
+ * The `completion/complete` request, from the client.
+ * @param id Pairs a request with its response.
+ * @param params The values that the method takes.
+ */
 function newCompleteRequest(id: CompleteRequest["id"], params: CompleteRequest["params"]): CompleteRequest {
   return { jsonrpc: "2.0", method: "completion/complete", id, params };
 }
 
 /**
  * The params of `completion/complete`.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#completerequestparams
  */
 export type CompleteRequestParams = types.CompleteRequestParams;
@@ -391,11 +516,21 @@ interface StepsOfCompleteRequestParams extends MethodsOfCompleteRequestParams {}
 declare namespace StepsOfCompleteRequestParams { const plain: never; }
 
 declare class MethodsOfCompleteRequestParams {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: CompleteRequestParams["_meta"]): BuiltCompleteRequestParams;
+  /**
+   * What else is known, to narrow the suggestions.
+   * @since 2025-06-18
+   */
   withContext(context: CompleteRequestParams["context"]): BuiltCompleteRequestParams;
 }
 
 const buildCompleteRequestParams = /* @__PURE__ */ builder<CompleteRequestParams, BuiltCompleteRequestParams>({ withMeta: "_meta", withContext: "context" });
+/**
+ * The params of `completion/complete`.
+ * @param ref The prompt or resource template that the argument belongs to.
+ * @param argument The argument or template variable that is being typed.
+ */
 function newCompleteRequestParams(
   ref: CompleteRequestParams["ref"],
   argument: CompleteRequestParams["argument"],
@@ -416,17 +551,22 @@ interface StepsOfCompleteResult extends MethodsOfCompleteResult {}
 declare namespace StepsOfCompleteResult { const plain: never; }
 
 declare class MethodsOfCompleteResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: CompleteResult["_meta"]): BuiltCompleteResult;
 }
 
 const buildCompleteResult = /* @__PURE__ */ builder<CompleteResult, BuiltCompleteResult>({ withMeta: "_meta" });
+/**
+ * The result of `completion/complete`.
+ * @param completion The suggestions, and whether there are more.
+ */
 function newCompleteResult(completion: CompleteResult["completion"]): BuiltCompleteResult {
   return buildCompleteResult({ completion });
 }
 
 /**
  * One piece of a tool result or prompt message, told apart by `type`.
- * @since 2025-06-18
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#contentblock
  */
 export type ContentBlock = types.ContentBlock;
@@ -445,13 +585,18 @@ export const ContentBlock = {
  */
 export type CreateMessageRequest = types.CreateMessageRequest;
 export const CreateMessageRequest = { new: newCreateMessageRequest };
+/**
+ * The `sampling/createMessage` request, from the server.
+ * @param id Pairs a request with its response.
+ * @param params The values that the method takes.
+ */
 function newCreateMessageRequest(id: CreateMessageRequest["id"], params: CreateMessageRequest["params"]): CreateMessageRequest {
   return { jsonrpc: "2.0", method: "sampling/createMessage", id, params };
 }
 
 /**
  * The params of `sampling/createMessage`.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#createmessagerequestparams
  */
 export type CreateMessageRequestParams = types.CreateMessageRequestParams;
@@ -462,17 +607,38 @@ interface StepsOfCreateMessageRequestParams extends MethodsOfCreateMessageReques
 declare namespace StepsOfCreateMessageRequestParams { const plain: never; }
 
 declare class MethodsOfCreateMessageRequestParams {
-  /** Removed in 2026-07-28. */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * Removed in 2026-07-28.
+   */
   withMeta(meta: CreateMessageRequestParams["_meta"]): BuiltCreateMessageRequestParams;
+  /** Which servers' context the client is asked to add to the prompt. It may decline. */
   withIncludeContext(includeContext: CreateMessageRequestParams["includeContext"]): BuiltCreateMessageRequestParams;
+  /** Settings that the client hands on to the model's provider, in that provider's format. */
   withMetadata(metadata: CreateMessageRequestParams["metadata"]): BuiltCreateMessageRequestParams;
+  /** What kind of model the server would like. The client decides. */
   withModelPreferences(modelPreferences: CreateMessageRequestParams["modelPreferences"]): BuiltCreateMessageRequestParams;
+  /** Strings that end the answer as soon as the model writes one. */
   withStopSequences(stopSequences: CreateMessageRequestParams["stopSequences"]): BuiltCreateMessageRequestParams;
+  /** Standing instructions for the model, which the client may edit or drop. */
   withSystemPrompt(systemPrompt: CreateMessageRequestParams["systemPrompt"]): BuiltCreateMessageRequestParams;
-  /** Removed in 2026-07-28. */
+  /**
+   * Asks for a task handle at once, and the result later.
+   * Removed in 2026-07-28.
+   * @since 2025-11-25
+   */
   withTask(task: CreateMessageRequestParams["task"]): BuiltCreateMessageRequestParams;
+  /** How much chance goes into the model's answer. Lower is more predictable. */
   withTemperature(temperature: CreateMessageRequestParams["temperature"]): BuiltCreateMessageRequestParams;
+  /**
+   * Whether the model may, must or must not call one of `tools`.
+   * @since 2025-11-25
+   */
   withToolChoice(toolChoice: CreateMessageRequestParams["toolChoice"]): BuiltCreateMessageRequestParams;
+  /**
+   * The tools that the model may ask to call.
+   * @since 2025-11-25
+   */
   withTools(tools: CreateMessageRequestParams["tools"]): BuiltCreateMessageRequestParams;
 }
 
@@ -488,6 +654,11 @@ const buildCreateMessageRequestParams = /* @__PURE__ */ builder<CreateMessageReq
   withToolChoice: "toolChoice",
   withTools: "tools",
 });
+/**
+ * The params of `sampling/createMessage`.
+ * @param messages The turns of the conversation, oldest first.
+ * @param maxTokens The most tokens that the model should produce.
+ */
 function newCreateMessageRequestParams(
   messages: CreateMessageRequestParams["messages"],
   maxTokens: CreateMessageRequestParams["maxTokens"],
@@ -508,11 +679,19 @@ interface StepsOfCreateMessageResult extends MethodsOfCreateMessageResult {}
 declare namespace StepsOfCreateMessageResult { const plain: never; }
 
 declare class MethodsOfCreateMessageResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: CreateMessageResult["_meta"]): BuiltCreateMessageResult;
+  /** Why the model stopped, such as `endTurn`, `stopSequence` or `maxTokens`. */
   withStopReason(stopReason: CreateMessageResult["stopReason"]): BuiltCreateMessageResult;
 }
 
 const buildCreateMessageResult = /* @__PURE__ */ builder<CreateMessageResult, BuiltCreateMessageResult>({ withMeta: "_meta", withStopReason: "stopReason" });
+/**
+ * The result of `sampling/createMessage`.
+ * @param role Who speaks: the user or the model.
+ * @param content What the message says or shows.
+ * @param model Which model wrote the answer.
+ */
 function newCreateMessageResult(
   role: CreateMessageResult["role"],
   content: CreateMessageResult["content"],
@@ -528,19 +707,35 @@ function newCreateMessageResult(
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#createtaskresult
  */
 export type CreateTaskResult = types.CreateTaskResult;
-export const CreateTaskResult = { new: newCreateTaskResult };
+export const CreateTaskResult = { new: newCreateTaskResult, of: newCreateTaskResult_of };
 export type BuiltCreateTaskResult = CreateTaskResult & StepsOfCreateTaskResult;
 interface StepsOfCreateTaskResult extends MethodsOfCreateTaskResult {}
 
 declare namespace StepsOfCreateTaskResult { const plain: never; }
 
 declare class MethodsOfCreateTaskResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: CreateTaskResult["_meta"]): BuiltCreateTaskResult;
 }
 
 const buildCreateTaskResult = /* @__PURE__ */ builder<CreateTaskResult, BuiltCreateTaskResult>({ withMeta: "_meta" });
+/**
+ * A task handle, returned in place of a result that is not ready.
+ * @param task The task that was started.
+ */
 function newCreateTaskResult(task: CreateTaskResult["task"]): BuiltCreateTaskResult {
   return buildCreateTaskResult({ task });
+}
+
+/**
+ * A task that begins now. Without a `ttl` it is kept with no limit.
+ * @param taskId Names the task, in every request about it.
+ * @param status Where the task stands. `completed`, `failed` and `cancelled` are final.
+ * @param ttl How many milliseconds the task is kept after it began, or `null` for no limit.
+ */
+function newCreateTaskResult_of(taskId: Task["taskId"], status: Task["status"], ttl: Task["ttl"] = null): BuiltCreateTaskResult {
+  const now = new Date().toISOString();
+  return buildCreateTaskResult({ task: { taskId, status, createdAt: now, lastUpdatedAt: now, ttl } });
 }
 
 /**
@@ -550,13 +745,18 @@ function newCreateTaskResult(task: CreateTaskResult["task"]): BuiltCreateTaskRes
  */
 export type ElicitRequest = types.ElicitRequest;
 export const ElicitRequest = { new: newElicitRequest };
+/**
+ * The `elicitation/create` request, from the server.
+ * @param id Pairs a request with its response.
+ * @param params The values that the method takes.
+ */
 function newElicitRequest(id: ElicitRequest["id"], params: ElicitRequest["params"]): ElicitRequest {
   return { jsonrpc: "2.0", method: "elicitation/create", id, params };
 }
 
 /**
  * Asks the user to fill in a form.
- * @since 2025-11-25
+ * @since 2025-06-18
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#elicitrequestformparams
  */
 export type ElicitRequestFormParams = types.ElicitRequestFormParams;
@@ -567,14 +767,30 @@ interface StepsOfElicitRequestFormParams extends MethodsOfElicitRequestFormParam
 declare namespace StepsOfElicitRequestFormParams { const plain: never; }
 
 declare class MethodsOfElicitRequestFormParams {
-  /** Removed in 2026-07-28. */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * Removed in 2026-07-28.
+   */
   withMeta(meta: ElicitRequestFormParams["_meta"]): BuiltElicitRequestFormParams;
+  /**
+   * Whether the user fills in a form or visits a URL.
+   * @since 2025-11-25
+   */
   withMode(mode: ElicitRequestFormParams["mode"]): BuiltElicitRequestFormParams;
-  /** Removed in 2026-07-28. */
+  /**
+   * Asks for a task handle at once, and the result later.
+   * Removed in 2026-07-28.
+   * @since 2025-11-25
+   */
   withTask(task: ElicitRequestFormParams["task"]): BuiltElicitRequestFormParams;
 }
 
 const buildElicitRequestFormParams = /* @__PURE__ */ builder<ElicitRequestFormParams, BuiltElicitRequestFormParams>({ withMeta: "_meta", withMode: "mode", withTask: "task" });
+/**
+ * Asks the user to fill in a form.
+ * @param message Tells the user what is wanted, and why.
+ * @param requestedSchema The form, as a flat JSON Schema object with a property for each field.
+ */
 function newElicitRequestFormParams(
   message: ElicitRequestFormParams["message"],
   requestedSchema: ElicitRequestFormParams["requestedSchema"],
@@ -584,7 +800,7 @@ function newElicitRequestFormParams(
 
 /**
  * The params of `elicitation/create`.
- * @since 2025-11-25
+ * @since 2025-06-18
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#elicitrequestparams
  */
 export type ElicitRequestParams = types.ElicitRequestParams;
@@ -603,13 +819,25 @@ interface StepsOfElicitRequestURLParams extends MethodsOfElicitRequestURLParams 
 declare namespace StepsOfElicitRequestURLParams { const plain: never; }
 
 declare class MethodsOfElicitRequestURLParams {
-  /** Removed in 2026-07-28. */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * Removed in 2026-07-28.
+   */
   withMeta(meta: ElicitRequestURLParams["_meta"]): BuiltElicitRequestURLParams;
-  /** Removed in 2026-07-28. */
+  /**
+   * Asks for a task handle at once, and the result later.
+   * Removed in 2026-07-28.
+   */
   withTask(task: ElicitRequestURLParams["task"]): BuiltElicitRequestURLParams;
 }
 
 const buildElicitRequestURLParams = /* @__PURE__ */ builder<ElicitRequestURLParams, BuiltElicitRequestURLParams>({ withMeta: "_meta", withTask: "task" });
+/**
+ * Asks the user to visit a URL.
+ * @param message Tells the user what is wanted, and why.
+ * @param url The page that the user is asked to open.
+ * @param elicitationId Names one visit to a URL, so that the server can later report it as done.
+ */
 function newElicitRequestURLParams(
   message: ElicitRequestURLParams["message"],
   url: ElicitRequestURLParams["url"],
@@ -631,12 +859,20 @@ interface StepsOfElicitResult extends MethodsOfElicitResult {}
 declare namespace StepsOfElicitResult { const plain: never; }
 
 declare class MethodsOfElicitResult {
-  /** Removed in 2026-07-28. */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * Removed in 2026-07-28.
+   */
   withMeta(meta: ElicitResult["_meta"]): BuiltElicitResult;
+  /** The user's answers by field, once a form has been accepted. */
   withContent(content: ElicitResult["content"]): BuiltElicitResult;
 }
 
 const buildElicitResult = /* @__PURE__ */ builder<ElicitResult, BuiltElicitResult>({ withMeta: "_meta", withContent: "content" });
+/**
+ * The result of `elicitation/create`.
+ * @param action What the user did: agreed, refused, or closed the question without choosing.
+ */
 function newElicitResult(action: ElicitResult["action"]): BuiltElicitResult {
   return buildElicitResult({ action });
 }
@@ -649,6 +885,10 @@ function newElicitResult(action: ElicitResult["action"]): BuiltElicitResult {
  */
 export type ElicitationCompleteNotification = types.ElicitationCompleteNotification;
 export const ElicitationCompleteNotification = { new: newElicitationCompleteNotification };
+/**
+ * The `notifications/elicitation/complete` notification, from the server.
+ * @param params The values that the method takes.
+ */
 function newElicitationCompleteNotification(params: ElicitationCompleteNotification["params"]): ElicitationCompleteNotification {
   return { jsonrpc: "2.0", method: "notifications/elicitation/complete", params };
 }
@@ -659,21 +899,46 @@ function newElicitationCompleteNotification(params: ElicitationCompleteNotificat
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#embeddedresource
  */
 export type EmbeddedResource = types.EmbeddedResource;
-export const EmbeddedResource = { new: newEmbeddedResource };
+export const EmbeddedResource = { new: newEmbeddedResource, text: newEmbeddedResource_text };
 export type BuiltEmbeddedResource = EmbeddedResource & StepsOfEmbeddedResource;
 interface StepsOfEmbeddedResource extends MethodsOfEmbeddedResource {}
 
 declare namespace StepsOfEmbeddedResource { const plain: never; }
 
 declare class MethodsOfEmbeddedResource {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   withMeta(meta: EmbeddedResource["_meta"]): BuiltEmbeddedResource;
+  /** Hints on who this is for and how much it matters. */
   withAnnotations(annotations: EmbeddedResource["annotations"]): BuiltEmbeddedResource;
 }
 
 const buildEmbeddedResource = /* @__PURE__ */ builder<EmbeddedResource, BuiltEmbeddedResource>({ withMeta: "_meta", withAnnotations: "annotations" });
+/**
+ * Content that holds a resource's text or bytes.
+ * @param resource The resource's URI, with its text or bytes.
+ */
 function newEmbeddedResource(resource: EmbeddedResource["resource"]): BuiltEmbeddedResource {
   return buildEmbeddedResource({ type: "resource", resource });
+}
+
+/**
+ * Content that holds the text of a resource.
+ * @param uri The address of the resource, such as `file:///notes.txt`.
+ * @param text The content, as a string.
+ * @param mimeType The media type, such as `text/plain` or `image/png`.
+ */
+function newEmbeddedResource_text(
+  uri: TextResourceContents["uri"],
+  text: TextResourceContents["text"],
+  mimeType?: TextResourceContents["mimeType"],
+): BuiltEmbeddedResource {
+  return buildEmbeddedResource({
+    type: "resource",
+    resource: { uri, text, ...(mimeType !== undefined && { mimeType }) },
+  });
 }
 
 /**
@@ -689,10 +954,12 @@ interface StepsOfEmptyResult extends MethodsOfEmptyResult {}
 declare namespace StepsOfEmptyResult { const plain: never; }
 
 declare class MethodsOfEmptyResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: EmptyResult["_meta"]): BuiltEmptyResult;
 }
 
 const buildEmptyResult = /* @__PURE__ */ builder<EmptyResult, BuiltEmptyResult>({ withMeta: "_meta" });
+/** A bare acknowledgement. */
 function newEmptyResult(): BuiltEmptyResult {
   return buildEmptyResult({});
 }
@@ -713,7 +980,7 @@ export const EnumSchema = {
 
 /**
  * The `error` member of a failed response.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#error
  */
 export type ErrorObject = types.ErrorObject;
@@ -724,10 +991,16 @@ interface StepsOfErrorObject extends MethodsOfErrorObject {}
 declare namespace StepsOfErrorObject { const plain: never; }
 
 declare class MethodsOfErrorObject {
+  /** More about the error, for programs. */
   withData(data: ErrorObject["data"]): BuiltErrorObject;
 }
 
 const buildErrorObject = /* @__PURE__ */ builder<ErrorObject, BuiltErrorObject>({ withData: "data" });
+/**
+ * The `error` member of a failed response.
+ * @param code A number for the kind of error. `ErrorCode` has the well-known ones.
+ * @param message A short explanation for people.
+ */
 function newErrorObject(code: ErrorObject["code"], message: ErrorObject["message"]): BuiltErrorObject {
   return buildErrorObject({ code, message });
 }
@@ -739,13 +1012,18 @@ function newErrorObject(code: ErrorObject["code"], message: ErrorObject["message
  */
 export type GetPromptRequest = types.GetPromptRequest;
 export const GetPromptRequest = { new: newGetPromptRequest };
+/**
+ * The `prompts/get` request, from the client.
+ * @param id Pairs a request with its response.
+ * @param params The values that the method takes.
+ */
 function newGetPromptRequest(id: GetPromptRequest["id"], params: GetPromptRequest["params"]): GetPromptRequest {
   return { jsonrpc: "2.0", method: "prompts/get", id, params };
 }
 
 /**
  * The params of `prompts/get`.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#getpromptrequestparams
  */
 export type GetPromptRequestParams = types.GetPromptRequestParams;
@@ -756,11 +1034,17 @@ interface StepsOfGetPromptRequestParams extends MethodsOfGetPromptRequestParams 
 declare namespace StepsOfGetPromptRequestParams { const plain: never; }
 
 declare class MethodsOfGetPromptRequestParams {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: GetPromptRequestParams["_meta"]): BuiltGetPromptRequestParams;
+  /** The value of each argument, by name. */
   withArguments(theArguments: GetPromptRequestParams["arguments"]): BuiltGetPromptRequestParams;
 }
 
 const buildGetPromptRequestParams = /* @__PURE__ */ builder<GetPromptRequestParams, BuiltGetPromptRequestParams>({ withMeta: "_meta", withArguments: "arguments" });
+/**
+ * The params of `prompts/get`.
+ * @param name Which prompt to fill in.
+ */
 function newGetPromptRequestParams(name: GetPromptRequestParams["name"]): BuiltGetPromptRequestParams {
   return buildGetPromptRequestParams({ name });
 }
@@ -778,11 +1062,17 @@ interface StepsOfGetPromptResult extends MethodsOfGetPromptResult {}
 declare namespace StepsOfGetPromptResult { const plain: never; }
 
 declare class MethodsOfGetPromptResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: GetPromptResult["_meta"]): BuiltGetPromptResult;
+  /** Explains what this is for, to a person or a model. */
   withDescription(description: GetPromptResult["description"]): BuiltGetPromptResult;
 }
 
 const buildGetPromptResult = /* @__PURE__ */ builder<GetPromptResult, BuiltGetPromptResult>({ withMeta: "_meta", withDescription: "description" });
+/**
+ * The result of `prompts/get`.
+ * @param messages The turns of the conversation, oldest first.
+ */
 function newGetPromptResult(messages: GetPromptResult["messages"]): BuiltGetPromptResult {
   return buildGetPromptResult({ messages });
 }
@@ -795,6 +1085,11 @@ function newGetPromptResult(messages: GetPromptResult["messages"]): BuiltGetProm
  */
 export type GetTaskPayloadRequest = types.GetTaskPayloadRequest;
 export const GetTaskPayloadRequest = { new: newGetTaskPayloadRequest };
+/**
+ * The `tasks/result` request, from either side.
+ * @param id Pairs a request with its response.
+ * @param params The values that the method takes.
+ */
 function newGetTaskPayloadRequest(id: GetTaskPayloadRequest["id"], params: GetTaskPayloadRequest["params"]): GetTaskPayloadRequest {
   return { jsonrpc: "2.0", method: "tasks/result", id, params };
 }
@@ -813,10 +1108,12 @@ interface StepsOfGetTaskPayloadResult extends MethodsOfGetTaskPayloadResult {}
 declare namespace StepsOfGetTaskPayloadResult { const plain: never; }
 
 declare class MethodsOfGetTaskPayloadResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: GetTaskPayloadResult["_meta"]): BuiltGetTaskPayloadResult;
 }
 
 const buildGetTaskPayloadResult = /* @__PURE__ */ builder<GetTaskPayloadResult, BuiltGetTaskPayloadResult>({ withMeta: "_meta" });
+/** The result of `tasks/result`. */
 function newGetTaskPayloadResult(): BuiltGetTaskPayloadResult {
   return buildGetTaskPayloadResult({});
 }
@@ -829,6 +1126,11 @@ function newGetTaskPayloadResult(): BuiltGetTaskPayloadResult {
  */
 export type GetTaskRequest = types.GetTaskRequest;
 export const GetTaskRequest = { new: newGetTaskRequest };
+/**
+ * The `tasks/get` request, from either side.
+ * @param id Pairs a request with its response.
+ * @param params The values that the method takes.
+ */
 function newGetTaskRequest(id: GetTaskRequest["id"], params: GetTaskRequest["params"]): GetTaskRequest {
   return { jsonrpc: "2.0", method: "tasks/get", id, params };
 }
@@ -847,8 +1149,11 @@ interface StepsOfGetTaskResult extends MethodsOfGetTaskResult {}
 declare namespace StepsOfGetTaskResult { const plain: never; }
 
 declare class MethodsOfGetTaskResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: GetTaskResult["_meta"]): BuiltGetTaskResult;
+  /** How many milliseconds to wait between two `tasks/get` requests. */
   withPollInterval(pollInterval: GetTaskResult["pollInterval"]): BuiltGetTaskResult;
+  /** Tells people what the task is doing, or why it ended. */
   withStatusMessage(statusMessage: GetTaskResult["statusMessage"]): BuiltGetTaskResult;
 }
 
@@ -857,6 +1162,14 @@ const buildGetTaskResult = /* @__PURE__ */ builder<GetTaskResult, BuiltGetTaskRe
   withPollInterval: "pollInterval",
   withStatusMessage: "statusMessage",
 });
+/**
+ * The result of `tasks/get`.
+ * @param taskId Names the task, in every request about it.
+ * @param status Where the task stands. `completed`, `failed` and `cancelled` are final.
+ * @param createdAt When the task began, as an ISO 8601 timestamp.
+ * @param lastUpdatedAt When the task last changed, as an ISO 8601 timestamp.
+ * @param ttl How many milliseconds the task is kept after it began, or `null` for no limit.
+ */
 function newGetTaskResult(
   taskId: GetTaskResult["taskId"],
   status: GetTaskResult["status"],
@@ -880,12 +1193,19 @@ interface StepsOfIcon extends MethodsOfIcon {}
 declare namespace StepsOfIcon { const plain: never; }
 
 declare class MethodsOfIcon {
+  /** The media type, such as `text/plain` or `image/png`. */
   withMimeType(mimeType: Icon["mimeType"]): BuiltIcon;
+  /** The sizes that the picture suits, such as `48x48`, or `any` if it scales. */
   withSizes(sizes: Icon["sizes"]): BuiltIcon;
+  /** The background that the picture was drawn for. Without it, any will do. */
   withTheme(theme: Icon["theme"]): BuiltIcon;
 }
 
 const buildIcon = /* @__PURE__ */ builder<Icon, BuiltIcon>({ withMimeType: "mimeType", withSizes: "sizes", withTheme: "theme" });
+/**
+ * Where to find a picture for a user interface, and in which sizes.
+ * @param src Where the picture is: a web URL or a `data:` URI.
+ */
 function newIcon(src: Icon["src"]): BuiltIcon {
   return buildIcon({ src });
 }
@@ -903,10 +1223,12 @@ interface StepsOfIcons extends MethodsOfIcons {}
 declare namespace StepsOfIcons { const plain: never; }
 
 declare class MethodsOfIcons {
+  /** Pictures that a user interface may show for this. */
   withIcons(icons: Icons["icons"]): BuiltIcons;
 }
 
 const buildIcons = /* @__PURE__ */ builder<Icons, BuiltIcons>({ withIcons: "icons" });
+/** Anything that can carry icons. */
 function newIcons(): BuiltIcons {
   return buildIcons({});
 }
@@ -924,12 +1246,21 @@ interface StepsOfImageContent extends MethodsOfImageContent {}
 declare namespace StepsOfImageContent { const plain: never; }
 
 declare class MethodsOfImageContent {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   withMeta(meta: ImageContent["_meta"]): BuiltImageContent;
+  /** Hints on who this is for and how much it matters. */
   withAnnotations(annotations: ImageContent["annotations"]): BuiltImageContent;
 }
 
 const buildImageContent = /* @__PURE__ */ builder<ImageContent, BuiltImageContent>({ withMeta: "_meta", withAnnotations: "annotations" });
+/**
+ * A picture in base64, with its MIME type.
+ * @param data The picture, in base64.
+ * @param mimeType The media type, such as `text/plain` or `image/png`.
+ */
 function newImageContent(data: ImageContent["data"], mimeType: ImageContent["mimeType"]): BuiltImageContent {
   return buildImageContent({ type: "image", data, mimeType });
 }
@@ -947,13 +1278,25 @@ interface StepsOfImplementation extends MethodsOfImplementation {}
 declare namespace StepsOfImplementation { const plain: never; }
 
 declare class MethodsOfImplementation {
-  /** @since 2025-11-25 */
+  /**
+   * Explains what this is for, to a person or a model.
+   * @since 2025-11-25
+   */
   withDescription(description: Implementation["description"]): BuiltImplementation;
-  /** @since 2025-11-25 */
+  /**
+   * Pictures that a user interface may show for this.
+   * @since 2025-11-25
+   */
   withIcons(icons: Implementation["icons"]): BuiltImplementation;
-  /** @since 2025-06-18 */
+  /**
+   * The label that people see.
+   * @since 2025-06-18
+   */
   withTitle(title: Implementation["title"]): BuiltImplementation;
-  /** @since 2025-11-25 */
+  /**
+   * The software's home page.
+   * @since 2025-11-25
+   */
   withWebsiteUrl(websiteUrl: Implementation["websiteUrl"]): BuiltImplementation;
 }
 
@@ -963,6 +1306,11 @@ const buildImplementation = /* @__PURE__ */ builder<Implementation, BuiltImpleme
   withTitle: "title",
   withWebsiteUrl: "websiteUrl",
 });
+/**
+ * Which software a client or server is, and its version.
+ * @param name What programs call this. People see it too, where there is no title.
+ * @param version The software's own version, not that of the protocol.
+ */
 function newImplementation(name: Implementation["name"], version: Implementation["version"]): BuiltImplementation {
   return buildImplementation({ name, version });
 }
@@ -975,6 +1323,11 @@ function newImplementation(name: Implementation["name"], version: Implementation
  */
 export type InitializeRequest = types.InitializeRequest;
 export const InitializeRequest = { new: newInitializeRequest };
+/**
+ * The `initialize` request, from the client.
+ * @param id Pairs a request with its response.
+ * @param params The values that the method takes.
+ */
 function newInitializeRequest(id: InitializeRequest["id"], params: InitializeRequest["params"]): InitializeRequest {
   return { jsonrpc: "2.0", method: "initialize", id, params };
 }
@@ -982,7 +1335,7 @@ function newInitializeRequest(id: InitializeRequest["id"], params: InitializeReq
 /**
  * The params of `initialize`.
  * Removed in 2026-07-28.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#initializerequestparams
  */
 export type InitializeRequestParams = types.InitializeRequestParams;
@@ -993,10 +1346,17 @@ interface StepsOfInitializeRequestParams extends MethodsOfInitializeRequestParam
 declare namespace StepsOfInitializeRequestParams { const plain: never; }
 
 declare class MethodsOfInitializeRequestParams {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: InitializeRequestParams["_meta"]): BuiltInitializeRequestParams;
 }
 
 const buildInitializeRequestParams = /* @__PURE__ */ builder<InitializeRequestParams, BuiltInitializeRequestParams>({ withMeta: "_meta" });
+/**
+ * The params of `initialize`.
+ * @param protocolVersion The date of a revision: the client proposes one, and the server answers with the one to use.
+ * @param capabilities The optional features that the sender offers.
+ * @param clientInfo Which software the client is, and its version.
+ */
 function newInitializeRequestParams(
   protocolVersion: InitializeRequestParams["protocolVersion"],
   capabilities: InitializeRequestParams["capabilities"],
@@ -1019,11 +1379,19 @@ interface StepsOfInitializeResult extends MethodsOfInitializeResult {}
 declare namespace StepsOfInitializeResult { const plain: never; }
 
 declare class MethodsOfInitializeResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: InitializeResult["_meta"]): BuiltInitializeResult;
+  /** Advice on using this server, which a client may pass to its model. */
   withInstructions(instructions: InitializeResult["instructions"]): BuiltInitializeResult;
 }
 
 const buildInitializeResult = /* @__PURE__ */ builder<InitializeResult, BuiltInitializeResult>({ withMeta: "_meta", withInstructions: "instructions" });
+/**
+ * The result of `initialize`.
+ * @param protocolVersion The date of a revision: the client proposes one, and the server answers with the one to use.
+ * @param capabilities The optional features that the sender offers.
+ * @param serverInfo Which software the server is, and its version.
+ */
 function newInitializeResult(
   protocolVersion: InitializeResult["protocolVersion"],
   capabilities: InitializeResult["capabilities"],
@@ -1046,17 +1414,19 @@ interface StepsOfInitializedNotification extends MethodsOfInitializedNotificatio
 declare namespace StepsOfInitializedNotification { const plain: never; }
 
 declare class MethodsOfInitializedNotification {
+  /** The values that the method takes. */
   withParams(params: InitializedNotification["params"]): BuiltInitializedNotification;
 }
 
 const buildInitializedNotification = /* @__PURE__ */ builder<InitializedNotification, BuiltInitializedNotification>({ withParams: "params" });
+/** The `notifications/initialized` notification, from the client. */
 function newInitializedNotification(): BuiltInitializedNotification {
   return buildInitializedNotification({ jsonrpc: "2.0", method: "notifications/initialized" });
 }
 
 /**
  * The envelope of a failure.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#jsonrpcerrorresponse
  */
 export type JSONRPCErrorResponse = types.JSONRPCErrorResponse;
@@ -1067,10 +1437,15 @@ interface StepsOfJSONRPCErrorResponse extends MethodsOfJSONRPCErrorResponse {}
 declare namespace StepsOfJSONRPCErrorResponse { const plain: never; }
 
 declare class MethodsOfJSONRPCErrorResponse {
+  /** Pairs a request with its response. */
   withId(id: JSONRPCErrorResponse["id"]): BuiltJSONRPCErrorResponse;
 }
 
 const buildJSONRPCErrorResponse = /* @__PURE__ */ builder<JSONRPCErrorResponse, BuiltJSONRPCErrorResponse>({ withId: "id" });
+/**
+ * The envelope of a failure.
+ * @param error Why the request failed.
+ */
 function newJSONRPCErrorResponse(error: JSONRPCErrorResponse["error"]): BuiltJSONRPCErrorResponse {
   return buildJSONRPCErrorResponse({ jsonrpc: "2.0", error });
 }
@@ -1101,10 +1476,15 @@ interface StepsOfJSONRPCNotification extends MethodsOfJSONRPCNotification {}
 declare namespace StepsOfJSONRPCNotification { const plain: never; }
 
 declare class MethodsOfJSONRPCNotification {
+  /** The values that the method takes. */
   withParams(params: JSONRPCNotification["params"]): BuiltJSONRPCNotification;
 }
 
 const buildJSONRPCNotification = /* @__PURE__ */ builder<JSONRPCNotification, BuiltJSONRPCNotification>({ withParams: "params" });
+/**
+ * The envelope of a message that gets no answer.
+ * @param method Names the operation or event.
+ */
 function newJSONRPCNotification(method: JSONRPCNotification["method"]): BuiltJSONRPCNotification {
   return buildJSONRPCNotification({ jsonrpc: "2.0", method });
 }
@@ -1122,10 +1502,16 @@ interface StepsOfJSONRPCRequest extends MethodsOfJSONRPCRequest {}
 declare namespace StepsOfJSONRPCRequest { const plain: never; }
 
 declare class MethodsOfJSONRPCRequest {
+  /** The values that the method takes. */
   withParams(params: JSONRPCRequest["params"]): BuiltJSONRPCRequest;
 }
 
 const buildJSONRPCRequest = /* @__PURE__ */ builder<JSONRPCRequest, BuiltJSONRPCRequest>({ withParams: "params" });
+/**
+ * The envelope of a message that must be answered.
+ * @param id Pairs a request with its response.
+ * @param method Names the operation or event.
+ */
 function newJSONRPCRequest(id: JSONRPCRequest["id"], method: JSONRPCRequest["method"]): BuiltJSONRPCRequest {
   return buildJSONRPCRequest({ jsonrpc: "2.0", id, method });
 }
@@ -1143,18 +1529,23 @@ export const JSONRPCResponse = {
 
 /**
  * The envelope of a success.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#jsonrpcresultresponse
  */
 export type JSONRPCResultResponse = types.JSONRPCResultResponse;
 export const JSONRPCResultResponse = { new: newJSONRPCResultResponse };
+/**
+ * The envelope of a success.
+ * @param id Pairs a request with its response.
+ * @param result What the request produced.
+ */
 function newJSONRPCResultResponse(id: JSONRPCResultResponse["id"], result: JSONRPCResultResponse["result"]): JSONRPCResultResponse {
   return { jsonrpc: "2.0", id, result };
 }
 
 /**
  * A pick-one form field whose labels are in `enumNames`.
- * @since 2025-11-25
+ * @since 2025-06-18
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#legacytitledenumschema
  */
 export type LegacyTitledEnumSchema = types.LegacyTitledEnumSchema;
@@ -1165,9 +1556,16 @@ interface StepsOfLegacyTitledEnumSchema extends MethodsOfLegacyTitledEnumSchema 
 declare namespace StepsOfLegacyTitledEnumSchema { const plain: never; }
 
 declare class MethodsOfLegacyTitledEnumSchema {
+  /**
+   * The value that the field starts with.
+   * @since 2025-11-25
+   */
   withDefault(theDefault: LegacyTitledEnumSchema["default"]): BuiltLegacyTitledEnumSchema;
+  /** Explains what this is for, to a person or a model. */
   withDescription(description: LegacyTitledEnumSchema["description"]): BuiltLegacyTitledEnumSchema;
+  /** A label for each value of `enum`, in the same order. It is no JSON Schema keyword. */
   withEnumNames(enumNames: LegacyTitledEnumSchema["enumNames"]): BuiltLegacyTitledEnumSchema;
+  /** The label that people see. */
   withTitle(title: LegacyTitledEnumSchema["title"]): BuiltLegacyTitledEnumSchema;
 }
 
@@ -1177,6 +1575,10 @@ const buildLegacyTitledEnumSchema = /* @__PURE__ */ builder<LegacyTitledEnumSche
   withEnumNames: "enumNames",
   withTitle: "title",
 });
+/**
+ * A pick-one form field whose labels are in `enumNames`.
+ * @param theEnum The values to pick from.
+ */
 function newLegacyTitledEnumSchema(theEnum: LegacyTitledEnumSchema["enum"]): BuiltLegacyTitledEnumSchema {
   return buildLegacyTitledEnumSchema({ type: "string", enum: theEnum });
 }
@@ -1194,10 +1596,15 @@ interface StepsOfListPromptsRequest extends MethodsOfListPromptsRequest {}
 declare namespace StepsOfListPromptsRequest { const plain: never; }
 
 declare class MethodsOfListPromptsRequest {
+  /** The values that the method takes. */
   withParams(params: ListPromptsRequest["params"]): BuiltListPromptsRequest;
 }
 
 const buildListPromptsRequest = /* @__PURE__ */ builder<ListPromptsRequest, BuiltListPromptsRequest>({ withParams: "params" });
+/**
+ * The `prompts/list` request, from the client.
+ * @param id Pairs a request with its response.
+ */
 function newListPromptsRequest(id: ListPromptsRequest["id"]): BuiltListPromptsRequest {
   return buildListPromptsRequest({ jsonrpc: "2.0", method: "prompts/list", id });
 }
@@ -1215,11 +1622,17 @@ interface StepsOfListPromptsResult extends MethodsOfListPromptsResult {}
 declare namespace StepsOfListPromptsResult { const plain: never; }
 
 declare class MethodsOfListPromptsResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: ListPromptsResult["_meta"]): BuiltListPromptsResult;
+  /** Send this as `cursor` to get the next page. The last page has none. */
   withNextCursor(nextCursor: ListPromptsResult["nextCursor"]): BuiltListPromptsResult;
 }
 
 const buildListPromptsResult = /* @__PURE__ */ builder<ListPromptsResult, BuiltListPromptsResult>({ withMeta: "_meta", withNextCursor: "nextCursor" });
+/**
+ * The result of `prompts/list`.
+ * @param prompts The prompts on this page of the list.
+ */
 function newListPromptsResult(prompts: ListPromptsResult["prompts"]): BuiltListPromptsResult {
   return buildListPromptsResult({ prompts });
 }
@@ -1237,10 +1650,15 @@ interface StepsOfListResourceTemplatesRequest extends MethodsOfListResourceTempl
 declare namespace StepsOfListResourceTemplatesRequest { const plain: never; }
 
 declare class MethodsOfListResourceTemplatesRequest {
+  /** The values that the method takes. */
   withParams(params: ListResourceTemplatesRequest["params"]): BuiltListResourceTemplatesRequest;
 }
 
 const buildListResourceTemplatesRequest = /* @__PURE__ */ builder<ListResourceTemplatesRequest, BuiltListResourceTemplatesRequest>({ withParams: "params" });
+/**
+ * The `resources/templates/list` request, from the client.
+ * @param id Pairs a request with its response.
+ */
 function newListResourceTemplatesRequest(id: ListResourceTemplatesRequest["id"]): BuiltListResourceTemplatesRequest {
   return buildListResourceTemplatesRequest({ jsonrpc: "2.0", method: "resources/templates/list", id });
 }
@@ -1258,11 +1676,17 @@ interface StepsOfListResourceTemplatesResult extends MethodsOfListResourceTempla
 declare namespace StepsOfListResourceTemplatesResult { const plain: never; }
 
 declare class MethodsOfListResourceTemplatesResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: ListResourceTemplatesResult["_meta"]): BuiltListResourceTemplatesResult;
+  /** Send this as `cursor` to get the next page. The last page has none. */
   withNextCursor(nextCursor: ListResourceTemplatesResult["nextCursor"]): BuiltListResourceTemplatesResult;
 }
 
 const buildListResourceTemplatesResult = /* @__PURE__ */ builder<ListResourceTemplatesResult, BuiltListResourceTemplatesResult>({ withMeta: "_meta", withNextCursor: "nextCursor" });
+/**
+ * The result of `resources/templates/list`.
+ * @param resourceTemplates The resource templates on this page of the list.
+ */
 function newListResourceTemplatesResult(resourceTemplates: ListResourceTemplatesResult["resourceTemplates"]): BuiltListResourceTemplatesResult {
   return buildListResourceTemplatesResult({ resourceTemplates });
 }
@@ -1280,10 +1704,15 @@ interface StepsOfListResourcesRequest extends MethodsOfListResourcesRequest {}
 declare namespace StepsOfListResourcesRequest { const plain: never; }
 
 declare class MethodsOfListResourcesRequest {
+  /** The values that the method takes. */
   withParams(params: ListResourcesRequest["params"]): BuiltListResourcesRequest;
 }
 
 const buildListResourcesRequest = /* @__PURE__ */ builder<ListResourcesRequest, BuiltListResourcesRequest>({ withParams: "params" });
+/**
+ * The `resources/list` request, from the client.
+ * @param id Pairs a request with its response.
+ */
 function newListResourcesRequest(id: ListResourcesRequest["id"]): BuiltListResourcesRequest {
   return buildListResourcesRequest({ jsonrpc: "2.0", method: "resources/list", id });
 }
@@ -1301,11 +1730,17 @@ interface StepsOfListResourcesResult extends MethodsOfListResourcesResult {}
 declare namespace StepsOfListResourcesResult { const plain: never; }
 
 declare class MethodsOfListResourcesResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: ListResourcesResult["_meta"]): BuiltListResourcesResult;
+  /** Send this as `cursor` to get the next page. The last page has none. */
   withNextCursor(nextCursor: ListResourcesResult["nextCursor"]): BuiltListResourcesResult;
 }
 
 const buildListResourcesResult = /* @__PURE__ */ builder<ListResourcesResult, BuiltListResourcesResult>({ withMeta: "_meta", withNextCursor: "nextCursor" });
+/**
+ * The result of `resources/list`.
+ * @param resources The resources on this page of the list.
+ */
 function newListResourcesResult(resources: ListResourcesResult["resources"]): BuiltListResourcesResult {
   return buildListResourcesResult({ resources });
 }
@@ -1323,10 +1758,15 @@ interface StepsOfListRootsRequest extends MethodsOfListRootsRequest {}
 declare namespace StepsOfListRootsRequest { const plain: never; }
 
 declare class MethodsOfListRootsRequest {
+  /** The values that the method takes. */
   withParams(params: ListRootsRequest["params"]): BuiltListRootsRequest;
 }
 
 const buildListRootsRequest = /* @__PURE__ */ builder<ListRootsRequest, BuiltListRootsRequest>({ withParams: "params" });
+/**
+ * The `roots/list` request, from the server.
+ * @param id Pairs a request with its response.
+ */
 function newListRootsRequest(id: ListRootsRequest["id"]): BuiltListRootsRequest {
   return buildListRootsRequest({ jsonrpc: "2.0", method: "roots/list", id });
 }
@@ -1344,11 +1784,18 @@ interface StepsOfListRootsResult extends MethodsOfListRootsResult {}
 declare namespace StepsOfListRootsResult { const plain: never; }
 
 declare class MethodsOfListRootsResult {
-  /** Removed in 2026-07-28. */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * Removed in 2026-07-28.
+   */
   withMeta(meta: ListRootsResult["_meta"]): BuiltListRootsResult;
 }
 
 const buildListRootsResult = /* @__PURE__ */ builder<ListRootsResult, BuiltListRootsResult>({ withMeta: "_meta" });
+/**
+ * The result of `roots/list`.
+ * @param roots The folders and files that the server may work in.
+ */
 function newListRootsResult(roots: ListRootsResult["roots"]): BuiltListRootsResult {
   return buildListRootsResult({ roots });
 }
@@ -1367,10 +1814,15 @@ interface StepsOfListTasksRequest extends MethodsOfListTasksRequest {}
 declare namespace StepsOfListTasksRequest { const plain: never; }
 
 declare class MethodsOfListTasksRequest {
+  /** The values that the method takes. */
   withParams(params: ListTasksRequest["params"]): BuiltListTasksRequest;
 }
 
 const buildListTasksRequest = /* @__PURE__ */ builder<ListTasksRequest, BuiltListTasksRequest>({ withParams: "params" });
+/**
+ * The `tasks/list` request, from either side.
+ * @param id Pairs a request with its response.
+ */
 function newListTasksRequest(id: ListTasksRequest["id"]): BuiltListTasksRequest {
   return buildListTasksRequest({ jsonrpc: "2.0", method: "tasks/list", id });
 }
@@ -1389,11 +1841,17 @@ interface StepsOfListTasksResult extends MethodsOfListTasksResult {}
 declare namespace StepsOfListTasksResult { const plain: never; }
 
 declare class MethodsOfListTasksResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: ListTasksResult["_meta"]): BuiltListTasksResult;
+  /** Send this as `cursor` to get the next page. The last page has none. */
   withNextCursor(nextCursor: ListTasksResult["nextCursor"]): BuiltListTasksResult;
 }
 
 const buildListTasksResult = /* @__PURE__ */ builder<ListTasksResult, BuiltListTasksResult>({ withMeta: "_meta", withNextCursor: "nextCursor" });
+/**
+ * The result of `tasks/list`.
+ * @param tasks The tasks on this page of the list.
+ */
 function newListTasksResult(tasks: ListTasksResult["tasks"]): BuiltListTasksResult {
   return buildListTasksResult({ tasks });
 }
@@ -1411,10 +1869,15 @@ interface StepsOfListToolsRequest extends MethodsOfListToolsRequest {}
 declare namespace StepsOfListToolsRequest { const plain: never; }
 
 declare class MethodsOfListToolsRequest {
+  /** The values that the method takes. */
   withParams(params: ListToolsRequest["params"]): BuiltListToolsRequest;
 }
 
 const buildListToolsRequest = /* @__PURE__ */ builder<ListToolsRequest, BuiltListToolsRequest>({ withParams: "params" });
+/**
+ * The `tools/list` request, from the client.
+ * @param id Pairs a request with its response.
+ */
 function newListToolsRequest(id: ListToolsRequest["id"]): BuiltListToolsRequest {
   return buildListToolsRequest({ jsonrpc: "2.0", method: "tools/list", id });
 }
@@ -1432,14 +1895,40 @@ interface StepsOfListToolsResult extends MethodsOfListToolsResult {}
 declare namespace StepsOfListToolsResult { const plain: never; }
 
 declare class MethodsOfListToolsResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: ListToolsResult["_meta"]): BuiltListToolsResult;
+  /** Send this as `cursor` to get the next page. The last page has none. */
   withNextCursor(nextCursor: ListToolsResult["nextCursor"]): BuiltListToolsResult;
 }
 
 const buildListToolsResult = /* @__PURE__ */ builder<ListToolsResult, BuiltListToolsResult>({ withMeta: "_meta", withNextCursor: "nextCursor" });
+/**
+ * The result of `tools/list`.
+ * @param tools The tools on this page of the list.
+ */
 function newListToolsResult(tools: ListToolsResult["tools"]): BuiltListToolsResult {
   return buildListToolsResult({ tools });
 }
+
+/**
+ * How serious a log message is, on the syslog scale.
+ * @since 2024-11-05
+ * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#logginglevel
+ */
+export type LoggingLevel = types.LoggingLevel;
+export const LoggingLevel = {
+  /** Every value of this type. */
+  values: [
+    "debug",
+    "info",
+    "notice",
+    "warning",
+    "error",
+    "critical",
+    "alert",
+    "emergency",
+  ] as const,
+};
 
 /**
  * The `notifications/message` notification, from the server.
@@ -1448,13 +1937,17 @@ function newListToolsResult(tools: ListToolsResult["tools"]): BuiltListToolsResu
  */
 export type LoggingMessageNotification = types.LoggingMessageNotification;
 export const LoggingMessageNotification = { new: newLoggingMessageNotification };
+/**
+ * The `notifications/message` notification, from the server.
+ * @param params The values that the method takes.
+ */
 function newLoggingMessageNotification(params: LoggingMessageNotification["params"]): LoggingMessageNotification {
   return { jsonrpc: "2.0", method: "notifications/message", params };
 }
 
 /**
  * The params of `notifications/message`.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#loggingmessagenotificationparams
  */
 export type LoggingMessageNotificationParams = types.LoggingMessageNotificationParams;
@@ -1465,11 +1958,18 @@ interface StepsOfLoggingMessageNotificationParams extends MethodsOfLoggingMessag
 declare namespace StepsOfLoggingMessageNotificationParams { const plain: never; }
 
 declare class MethodsOfLoggingMessageNotificationParams {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: LoggingMessageNotificationParams["_meta"]): BuiltLoggingMessageNotificationParams;
+  /** Which part of the server wrote the message. */
   withLogger(logger: LoggingMessageNotificationParams["logger"]): BuiltLoggingMessageNotificationParams;
 }
 
 const buildLoggingMessageNotificationParams = /* @__PURE__ */ builder<LoggingMessageNotificationParams, BuiltLoggingMessageNotificationParams>({ withMeta: "_meta", withLogger: "logger" });
+/**
+ * The params of `notifications/message`.
+ * @param level How serious the message is.
+ * @param data What is logged: a string, or any other JSON.
+ */
 function newLoggingMessageNotificationParams(
   level: LoggingMessageNotificationParams["level"],
   data: LoggingMessageNotificationParams["data"],
@@ -1490,10 +1990,12 @@ interface StepsOfModelHint extends MethodsOfModelHint {}
 declare namespace StepsOfModelHint { const plain: never; }
 
 declare class MethodsOfModelHint {
+  /** Part of a model's name. The client may pick a like model from another provider. */
   withName(name: ModelHint["name"]): BuiltModelHint;
 }
 
 const buildModelHint = /* @__PURE__ */ builder<ModelHint, BuiltModelHint>({ withName: "name" });
+/** Part of the name of a model that the server would like. */
 function newModelHint(): BuiltModelHint {
   return buildModelHint({});
 }
@@ -1511,9 +2013,13 @@ interface StepsOfModelPreferences extends MethodsOfModelPreferences {}
 declare namespace StepsOfModelPreferences { const plain: never; }
 
 declare class MethodsOfModelPreferences {
+  /** How much a low price counts in choosing a model, from 0 to 1. */
   withCostPriority(costPriority: ModelPreferences["costPriority"]): BuiltModelPreferences;
+  /** Model names to look for, best first. They outrank the priorities. */
   withHints(hints: ModelPreferences["hints"]): BuiltModelPreferences;
+  /** How much ability counts in choosing a model, from 0 to 1. */
   withIntelligencePriority(intelligencePriority: ModelPreferences["intelligencePriority"]): BuiltModelPreferences;
+  /** How much a quick answer counts in choosing a model, from 0 to 1. */
   withSpeedPriority(speedPriority: ModelPreferences["speedPriority"]): BuiltModelPreferences;
 }
 
@@ -1523,6 +2029,7 @@ const buildModelPreferences = /* @__PURE__ */ builder<ModelPreferences, BuiltMod
   withIntelligencePriority: "intelligencePriority",
   withSpeedPriority: "speedPriority",
 });
+/** How a server weighs cost, speed and intelligence when it asks for sampling. */
 function newModelPreferences(): BuiltModelPreferences {
   return buildModelPreferences({});
 }
@@ -1551,17 +2058,22 @@ interface StepsOfNotification extends MethodsOfNotification {}
 declare namespace StepsOfNotification { const plain: never; }
 
 declare class MethodsOfNotification {
+  /** The values that the method takes. */
   withParams(params: Notification["params"]): BuiltNotification;
 }
 
 const buildNotification = /* @__PURE__ */ builder<Notification, BuiltNotification>({ withParams: "params" });
+/**
+ * The base of all notifications.
+ * @param method Names the operation or event.
+ */
 function newNotification(method: Notification["method"]): BuiltNotification {
   return buildNotification({ method });
 }
 
 /**
  * The base of every notification's params.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#notificationparams
  */
 export type NotificationParams = types.NotificationParams;
@@ -1572,10 +2084,12 @@ interface StepsOfNotificationParams extends MethodsOfNotificationParams {}
 declare namespace StepsOfNotificationParams { const plain: never; }
 
 declare class MethodsOfNotificationParams {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: NotificationParams["_meta"]): BuiltNotificationParams;
 }
 
 const buildNotificationParams = /* @__PURE__ */ builder<NotificationParams, BuiltNotificationParams>({ withMeta: "_meta" });
+/** The base of every notification's params. */
 function newNotificationParams(): BuiltNotificationParams {
   return buildNotificationParams({});
 }
@@ -1593,11 +2107,18 @@ interface StepsOfNumberSchema extends MethodsOfNumberSchema {}
 declare namespace StepsOfNumberSchema { const plain: never; }
 
 declare class MethodsOfNumberSchema {
-  /** @since 2025-11-25 */
+  /**
+   * The value that the field starts with.
+   * @since 2025-11-25
+   */
   withDefault(theDefault: NumberSchema["default"]): BuiltNumberSchema;
+  /** Explains what this is for, to a person or a model. */
   withDescription(description: NumberSchema["description"]): BuiltNumberSchema;
+  /** The highest number that is accepted. */
   withMaximum(maximum: NumberSchema["maximum"]): BuiltNumberSchema;
+  /** The lowest number that is accepted. */
   withMinimum(minimum: NumberSchema["minimum"]): BuiltNumberSchema;
+  /** The label that people see. */
   withTitle(title: NumberSchema["title"]): BuiltNumberSchema;
 }
 
@@ -1608,6 +2129,10 @@ const buildNumberSchema = /* @__PURE__ */ builder<NumberSchema, BuiltNumberSchem
   withMinimum: "minimum",
   withTitle: "title",
 });
+/**
+ * A numeric field of an elicitation form.
+ * @param type Says which kind of value this is.
+ */
 function newNumberSchema(type: NumberSchema["type"]): BuiltNumberSchema {
   return buildNumberSchema({ type });
 }
@@ -1625,17 +2150,23 @@ interface StepsOfPaginatedRequest extends MethodsOfPaginatedRequest {}
 declare namespace StepsOfPaginatedRequest { const plain: never; }
 
 declare class MethodsOfPaginatedRequest {
+  /** The values that the method takes. */
   withParams(params: PaginatedRequest["params"]): BuiltPaginatedRequest;
 }
 
 const buildPaginatedRequest = /* @__PURE__ */ builder<PaginatedRequest, BuiltPaginatedRequest>({ withParams: "params" });
+/**
+ * The base of requests for one page of a list.
+ * @param id Pairs a request with its response.
+ * @param method Names the operation or event.
+ */
 function newPaginatedRequest(id: PaginatedRequest["id"], method: PaginatedRequest["method"]): BuiltPaginatedRequest {
   return buildPaginatedRequest({ jsonrpc: "2.0", id, method });
 }
 
 /**
  * Says which page of a list is wanted.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#paginatedrequestparams
  */
 export type PaginatedRequestParams = types.PaginatedRequestParams;
@@ -1646,11 +2177,14 @@ interface StepsOfPaginatedRequestParams extends MethodsOfPaginatedRequestParams 
 declare namespace StepsOfPaginatedRequestParams { const plain: never; }
 
 declare class MethodsOfPaginatedRequestParams {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: PaginatedRequestParams["_meta"]): BuiltPaginatedRequestParams;
+  /** The `nextCursor` of the page before. Leave it out for the first page. */
   withCursor(cursor: PaginatedRequestParams["cursor"]): BuiltPaginatedRequestParams;
 }
 
 const buildPaginatedRequestParams = /* @__PURE__ */ builder<PaginatedRequestParams, BuiltPaginatedRequestParams>({ withMeta: "_meta", withCursor: "cursor" });
+/** Says which page of a list is wanted. */
 function newPaginatedRequestParams(): BuiltPaginatedRequestParams {
   return buildPaginatedRequestParams({});
 }
@@ -1668,11 +2202,14 @@ interface StepsOfPaginatedResult extends MethodsOfPaginatedResult {}
 declare namespace StepsOfPaginatedResult { const plain: never; }
 
 declare class MethodsOfPaginatedResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: PaginatedResult["_meta"]): BuiltPaginatedResult;
+  /** Send this as `cursor` to get the next page. The last page has none. */
   withNextCursor(nextCursor: PaginatedResult["nextCursor"]): BuiltPaginatedResult;
 }
 
 const buildPaginatedResult = /* @__PURE__ */ builder<PaginatedResult, BuiltPaginatedResult>({ withMeta: "_meta", withNextCursor: "nextCursor" });
+/** The base of results that hold one page of a list. */
 function newPaginatedResult(): BuiltPaginatedResult {
   return buildPaginatedResult({});
 }
@@ -1691,10 +2228,15 @@ interface StepsOfPingRequest extends MethodsOfPingRequest {}
 declare namespace StepsOfPingRequest { const plain: never; }
 
 declare class MethodsOfPingRequest {
+  /** The values that the method takes. */
   withParams(params: PingRequest["params"]): BuiltPingRequest;
 }
 
 const buildPingRequest = /* @__PURE__ */ builder<PingRequest, BuiltPingRequest>({ withParams: "params" });
+/**
+ * The `ping` request, from either side.
+ * @param id Pairs a request with its response.
+ */
 function newPingRequest(id: PingRequest["id"]): BuiltPingRequest {
   return buildPingRequest({ jsonrpc: "2.0", method: "ping", id });
 }
@@ -1723,13 +2265,17 @@ export const PrimitiveSchemaDefinition = {
  */
 export type ProgressNotification = types.ProgressNotification;
 export const ProgressNotification = { new: newProgressNotification };
+/**
+ * The `notifications/progress` notification, from either side.
+ * @param params The values that the method takes.
+ */
 function newProgressNotification(params: ProgressNotification["params"]): ProgressNotification {
   return { jsonrpc: "2.0", method: "notifications/progress", params };
 }
 
 /**
  * The params of `notifications/progress`.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#progressnotificationparams
  */
 export type ProgressNotificationParams = types.ProgressNotificationParams;
@@ -1740,12 +2286,23 @@ interface StepsOfProgressNotificationParams extends MethodsOfProgressNotificatio
 declare namespace StepsOfProgressNotificationParams { const plain: never; }
 
 declare class MethodsOfProgressNotificationParams {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: ProgressNotificationParams["_meta"]): BuiltProgressNotificationParams;
+  /**
+   * A short explanation for people.
+   * @since 2025-03-26
+   */
   withMessage(message: ProgressNotificationParams["message"]): BuiltProgressNotificationParams;
+  /** What `progress` will be at the end, if that is known. */
   withTotal(total: ProgressNotificationParams["total"]): BuiltProgressNotificationParams;
 }
 
 const buildProgressNotificationParams = /* @__PURE__ */ builder<ProgressNotificationParams, BuiltProgressNotificationParams>({ withMeta: "_meta", withMessage: "message", withTotal: "total" });
+/**
+ * The params of `notifications/progress`.
+ * @param progressToken Ties progress reports to a request. A request that has one asks for them.
+ * @param progress How much is done. It grows with every report.
+ */
 function newProgressNotificationParams(
   progressToken: ProgressNotificationParams["progressToken"],
   progress: ProgressNotificationParams["progress"],
@@ -1766,13 +2323,24 @@ interface StepsOfPrompt extends MethodsOfPrompt {}
 declare namespace StepsOfPrompt { const plain: never; }
 
 declare class MethodsOfPrompt {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   withMeta(meta: Prompt["_meta"]): BuiltPrompt;
+  /** The values that the prompt takes. */
   withArguments(theArguments: Prompt["arguments"]): BuiltPrompt;
+  /** Explains what this is for, to a person or a model. */
   withDescription(description: Prompt["description"]): BuiltPrompt;
-  /** @since 2025-11-25 */
+  /**
+   * Pictures that a user interface may show for this.
+   * @since 2025-11-25
+   */
   withIcons(icons: Prompt["icons"]): BuiltPrompt;
-  /** @since 2025-06-18 */
+  /**
+   * The label that people see.
+   * @since 2025-06-18
+   */
   withTitle(title: Prompt["title"]): BuiltPrompt;
 }
 
@@ -1783,6 +2351,10 @@ const buildPrompt = /* @__PURE__ */ builder<Prompt, BuiltPrompt>({
   withIcons: "icons",
   withTitle: "title",
 });
+/**
+ * A message template, as `prompts/list` shows it.
+ * @param name What programs call this. People see it too, where there is no title.
+ */
 function newPrompt(name: Prompt["name"]): BuiltPrompt {
   return buildPrompt({ name });
 }
@@ -1800,9 +2372,14 @@ interface StepsOfPromptArgument extends MethodsOfPromptArgument {}
 declare namespace StepsOfPromptArgument { const plain: never; }
 
 declare class MethodsOfPromptArgument {
+  /** Explains what this is for, to a person or a model. */
   withDescription(description: PromptArgument["description"]): BuiltPromptArgument;
+  /** Whether the prompt needs this argument. */
   withRequired(required: PromptArgument["required"]): BuiltPromptArgument;
-  /** @since 2025-06-18 */
+  /**
+   * The label that people see.
+   * @since 2025-06-18
+   */
   withTitle(title: PromptArgument["title"]): BuiltPromptArgument;
 }
 
@@ -1811,6 +2388,10 @@ const buildPromptArgument = /* @__PURE__ */ builder<PromptArgument, BuiltPromptA
   withRequired: "required",
   withTitle: "title",
 });
+/**
+ * One value that a prompt takes.
+ * @param name What programs call this. People see it too, where there is no title.
+ */
 function newPromptArgument(name: PromptArgument["name"]): BuiltPromptArgument {
   return buildPromptArgument({ name });
 }
@@ -1828,10 +2409,12 @@ interface StepsOfPromptListChangedNotification extends MethodsOfPromptListChange
 declare namespace StepsOfPromptListChangedNotification { const plain: never; }
 
 declare class MethodsOfPromptListChangedNotification {
+  /** The values that the method takes. */
   withParams(params: PromptListChangedNotification["params"]): BuiltPromptListChangedNotification;
 }
 
 const buildPromptListChangedNotification = /* @__PURE__ */ builder<PromptListChangedNotification, BuiltPromptListChangedNotification>({ withParams: "params" });
+/** The `notifications/prompts/list_changed` notification, from the server. */
 function newPromptListChangedNotification(): BuiltPromptListChangedNotification {
   return buildPromptListChangedNotification({ jsonrpc: "2.0", method: "notifications/prompts/list_changed" });
 }
@@ -1842,9 +2425,40 @@ function newPromptListChangedNotification(): BuiltPromptListChangedNotification 
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#promptmessage
  */
 export type PromptMessage = types.PromptMessage;
-export const PromptMessage = { new: newPromptMessage };
+export const PromptMessage = {
+  new: newPromptMessage,
+  user: newPromptMessage_user,
+  assistant: newPromptMessage_assistant,
+};
+/**
+ * One turn of a filled-in prompt.
+ * @param role Who speaks: the user or the model.
+ * @param content What the message says or shows.
+ */
 function newPromptMessage(role: PromptMessage["role"], content: PromptMessage["content"]): PromptMessage {
   return { role, content };
+}
+
+/**
+ * A message from the user. A string becomes a text block.
+ * @param content What the message says or shows.
+ */
+function newPromptMessage_user(content: string | PromptMessage["content"]): PromptMessage {
+  return {
+    role: "user",
+    content: typeof content === "string" ? { type: "text", text: content } : content,
+  };
+}
+
+/**
+ * A message from the assistant. A string becomes a text block.
+ * @param content What the message says or shows.
+ */
+function newPromptMessage_assistant(content: string | PromptMessage["content"]): PromptMessage {
+  return {
+    role: "assistant",
+    content: typeof content === "string" ? { type: "text", text: content } : content,
+  };
 }
 
 /**
@@ -1860,11 +2474,18 @@ interface StepsOfPromptReference extends MethodsOfPromptReference {}
 declare namespace StepsOfPromptReference { const plain: never; }
 
 declare class MethodsOfPromptReference {
-  /** @since 2025-06-18 */
+  /**
+   * The label that people see.
+   * @since 2025-06-18
+   */
   withTitle(title: PromptReference["title"]): BuiltPromptReference;
 }
 
 const buildPromptReference = /* @__PURE__ */ builder<PromptReference, BuiltPromptReference>({ withTitle: "title" });
+/**
+ * Names the prompt whose argument is being completed.
+ * @param name What programs call this. People see it too, where there is no title.
+ */
 function newPromptReference(name: PromptReference["name"]): BuiltPromptReference {
   return buildPromptReference({ type: "ref/prompt", name });
 }
@@ -1876,13 +2497,18 @@ function newPromptReference(name: PromptReference["name"]): BuiltPromptReference
  */
 export type ReadResourceRequest = types.ReadResourceRequest;
 export const ReadResourceRequest = { new: newReadResourceRequest };
+/**
+ * The `resources/read` request, from the client.
+ * @param id Pairs a request with its response.
+ * @param params The values that the method takes.
+ */
 function newReadResourceRequest(id: ReadResourceRequest["id"], params: ReadResourceRequest["params"]): ReadResourceRequest {
   return { jsonrpc: "2.0", method: "resources/read", id, params };
 }
 
 /**
  * The params of `resources/read`.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#readresourcerequestparams
  */
 export type ReadResourceRequestParams = types.ReadResourceRequestParams;
@@ -1893,10 +2519,15 @@ interface StepsOfReadResourceRequestParams extends MethodsOfReadResourceRequestP
 declare namespace StepsOfReadResourceRequestParams { const plain: never; }
 
 declare class MethodsOfReadResourceRequestParams {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: ReadResourceRequestParams["_meta"]): BuiltReadResourceRequestParams;
 }
 
 const buildReadResourceRequestParams = /* @__PURE__ */ builder<ReadResourceRequestParams, BuiltReadResourceRequestParams>({ withMeta: "_meta" });
+/**
+ * The params of `resources/read`.
+ * @param uri The address of the resource, such as `file:///notes.txt`.
+ */
 function newReadResourceRequestParams(uri: ReadResourceRequestParams["uri"]): BuiltReadResourceRequestParams {
   return buildReadResourceRequestParams({ uri });
 }
@@ -1914,10 +2545,15 @@ interface StepsOfReadResourceResult extends MethodsOfReadResourceResult {}
 declare namespace StepsOfReadResourceResult { const plain: never; }
 
 declare class MethodsOfReadResourceResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: ReadResourceResult["_meta"]): BuiltReadResourceResult;
 }
 
 const buildReadResourceResult = /* @__PURE__ */ builder<ReadResourceResult, BuiltReadResourceResult>({ withMeta: "_meta" });
+/**
+ * The result of `resources/read`.
+ * @param contents The text or bytes that were read. One URI can give several, as a folder does.
+ */
 function newReadResourceResult(contents: ReadResourceResult["contents"]): BuiltReadResourceResult {
   return buildReadResourceResult({ contents });
 }
@@ -1930,6 +2566,10 @@ function newReadResourceResult(contents: ReadResourceResult["contents"]): BuiltR
  */
 export type RelatedTaskMetadata = types.RelatedTaskMetadata;
 export const RelatedTaskMetadata = { new: newRelatedTaskMetadata };
+/**
+ * Names, in `_meta`, the task that a message belongs to.
+ * @param taskId Names the task, in every request about it.
+ */
 function newRelatedTaskMetadata(taskId: RelatedTaskMetadata["taskId"]): RelatedTaskMetadata {
   return { taskId };
 }
@@ -1947,17 +2587,22 @@ interface StepsOfRequest extends MethodsOfRequest {}
 declare namespace StepsOfRequest { const plain: never; }
 
 declare class MethodsOfRequest {
+  /** The values that the method takes. */
   withParams(params: Request["params"]): BuiltRequest;
 }
 
 const buildRequest = /* @__PURE__ */ builder<Request, BuiltRequest>({ withParams: "params" });
+/**
+ * The base of all requests.
+ * @param method Names the operation or event.
+ */
 function newRequest(method: Request["method"]): BuiltRequest {
   return buildRequest({ method });
 }
 
 /**
  * The base of every request's params.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#requestparams
  */
 export type RequestParams = types.RequestParams;
@@ -1968,10 +2613,12 @@ interface StepsOfRequestParams extends MethodsOfRequestParams {}
 declare namespace StepsOfRequestParams { const plain: never; }
 
 declare class MethodsOfRequestParams {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: RequestParams["_meta"]): BuiltRequestParams;
 }
 
 const buildRequestParams = /* @__PURE__ */ builder<RequestParams, BuiltRequestParams>({ withMeta: "_meta" });
+/** The base of every request's params. */
 function newRequestParams(): BuiltRequestParams {
   return buildRequestParams({});
 }
@@ -1989,15 +2636,28 @@ interface StepsOfResource extends MethodsOfResource {}
 declare namespace StepsOfResource { const plain: never; }
 
 declare class MethodsOfResource {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   withMeta(meta: Resource["_meta"]): BuiltResource;
+  /** Hints on who this is for and how much it matters. */
   withAnnotations(annotations: Resource["annotations"]): BuiltResource;
+  /** Explains what this is for, to a person or a model. */
   withDescription(description: Resource["description"]): BuiltResource;
-  /** @since 2025-11-25 */
+  /**
+   * Pictures that a user interface may show for this.
+   * @since 2025-11-25
+   */
   withIcons(icons: Resource["icons"]): BuiltResource;
+  /** The media type, such as `text/plain` or `image/png`. */
   withMimeType(mimeType: Resource["mimeType"]): BuiltResource;
+  /** How many bytes the resource has, before any base64 encoding. */
   withSize(size: Resource["size"]): BuiltResource;
-  /** @since 2025-06-18 */
+  /**
+   * The label that people see.
+   * @since 2025-06-18
+   */
   withTitle(title: Resource["title"]): BuiltResource;
 }
 
@@ -2010,6 +2670,11 @@ const buildResource = /* @__PURE__ */ builder<Resource, BuiltResource>({
   withSize: "size",
   withTitle: "title",
 });
+/**
+ * Something readable, as `resources/list` shows it.
+ * @param uri The address of the resource, such as `file:///notes.txt`.
+ * @param name What programs call this. People see it too, where there is no title.
+ */
 function newResource(uri: Resource["uri"], name: Resource["name"]): BuiltResource {
   return buildResource({ uri, name });
 }
@@ -2027,12 +2692,20 @@ interface StepsOfResourceContents extends MethodsOfResourceContents {}
 declare namespace StepsOfResourceContents { const plain: never; }
 
 declare class MethodsOfResourceContents {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   withMeta(meta: ResourceContents["_meta"]): BuiltResourceContents;
+  /** The media type, such as `text/plain` or `image/png`. */
   withMimeType(mimeType: ResourceContents["mimeType"]): BuiltResourceContents;
 }
 
 const buildResourceContents = /* @__PURE__ */ builder<ResourceContents, BuiltResourceContents>({ withMeta: "_meta", withMimeType: "mimeType" });
+/**
+ * The base of a resource's text or bytes.
+ * @param uri The address of the resource, such as `file:///notes.txt`.
+ */
 function newResourceContents(uri: ResourceContents["uri"]): BuiltResourceContents {
   return buildResourceContents({ uri });
 }
@@ -2050,13 +2723,22 @@ interface StepsOfResourceLink extends MethodsOfResourceLink {}
 declare namespace StepsOfResourceLink { const plain: never; }
 
 declare class MethodsOfResourceLink {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: ResourceLink["_meta"]): BuiltResourceLink;
+  /** Hints on who this is for and how much it matters. */
   withAnnotations(annotations: ResourceLink["annotations"]): BuiltResourceLink;
+  /** Explains what this is for, to a person or a model. */
   withDescription(description: ResourceLink["description"]): BuiltResourceLink;
-  /** @since 2025-11-25 */
+  /**
+   * Pictures that a user interface may show for this.
+   * @since 2025-11-25
+   */
   withIcons(icons: ResourceLink["icons"]): BuiltResourceLink;
+  /** The media type, such as `text/plain` or `image/png`. */
   withMimeType(mimeType: ResourceLink["mimeType"]): BuiltResourceLink;
+  /** How many bytes the resource has, before any base64 encoding. */
   withSize(size: ResourceLink["size"]): BuiltResourceLink;
+  /** The label that people see. */
   withTitle(title: ResourceLink["title"]): BuiltResourceLink;
 }
 
@@ -2069,6 +2751,11 @@ const buildResourceLink = /* @__PURE__ */ builder<ResourceLink, BuiltResourceLin
   withSize: "size",
   withTitle: "title",
 });
+/**
+ * Content that points to a resource without holding it.
+ * @param uri The address of the resource, such as `file:///notes.txt`.
+ * @param name What programs call this. People see it too, where there is no title.
+ */
 function newResourceLink(uri: ResourceLink["uri"], name: ResourceLink["name"]): BuiltResourceLink {
   return buildResourceLink({ type: "resource_link", uri, name });
 }
@@ -2086,17 +2773,19 @@ interface StepsOfResourceListChangedNotification extends MethodsOfResourceListCh
 declare namespace StepsOfResourceListChangedNotification { const plain: never; }
 
 declare class MethodsOfResourceListChangedNotification {
+  /** The values that the method takes. */
   withParams(params: ResourceListChangedNotification["params"]): BuiltResourceListChangedNotification;
 }
 
 const buildResourceListChangedNotification = /* @__PURE__ */ builder<ResourceListChangedNotification, BuiltResourceListChangedNotification>({ withParams: "params" });
+/** The `notifications/resources/list_changed` notification, from the server. */
 function newResourceListChangedNotification(): BuiltResourceListChangedNotification {
   return buildResourceListChangedNotification({ jsonrpc: "2.0", method: "notifications/resources/list_changed" });
 }
 
 /**
  * The base of params that name a resource.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#resourcerequestparams
  */
 export type ResourceRequestParams = types.ResourceRequestParams;
@@ -2107,10 +2796,15 @@ interface StepsOfResourceRequestParams extends MethodsOfResourceRequestParams {}
 declare namespace StepsOfResourceRequestParams { const plain: never; }
 
 declare class MethodsOfResourceRequestParams {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: ResourceRequestParams["_meta"]): BuiltResourceRequestParams;
 }
 
 const buildResourceRequestParams = /* @__PURE__ */ builder<ResourceRequestParams, BuiltResourceRequestParams>({ withMeta: "_meta" });
+/**
+ * The base of params that name a resource.
+ * @param uri The address of the resource, such as `file:///notes.txt`.
+ */
 function newResourceRequestParams(uri: ResourceRequestParams["uri"]): BuiltResourceRequestParams {
   return buildResourceRequestParams({ uri });
 }
@@ -2128,14 +2822,26 @@ interface StepsOfResourceTemplate extends MethodsOfResourceTemplate {}
 declare namespace StepsOfResourceTemplate { const plain: never; }
 
 declare class MethodsOfResourceTemplate {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   withMeta(meta: ResourceTemplate["_meta"]): BuiltResourceTemplate;
+  /** Hints on who this is for and how much it matters. */
   withAnnotations(annotations: ResourceTemplate["annotations"]): BuiltResourceTemplate;
+  /** Explains what this is for, to a person or a model. */
   withDescription(description: ResourceTemplate["description"]): BuiltResourceTemplate;
-  /** @since 2025-11-25 */
+  /**
+   * Pictures that a user interface may show for this.
+   * @since 2025-11-25
+   */
   withIcons(icons: ResourceTemplate["icons"]): BuiltResourceTemplate;
+  /** The media type, such as `text/plain` or `image/png`. */
   withMimeType(mimeType: ResourceTemplate["mimeType"]): BuiltResourceTemplate;
-  /** @since 2025-06-18 */
+  /**
+   * The label that people see.
+   * @since 2025-06-18
+   */
   withTitle(title: ResourceTemplate["title"]): BuiltResourceTemplate;
 }
 
@@ -2147,6 +2853,11 @@ const buildResourceTemplate = /* @__PURE__ */ builder<ResourceTemplate, BuiltRes
   withMimeType: "mimeType",
   withTitle: "title",
 });
+/**
+ * A family of resources whose URIs follow one pattern.
+ * @param uriTemplate The pattern of the resources' URIs (RFC 6570), such as `file:///{path}`.
+ * @param name What programs call this. People see it too, where there is no title.
+ */
 function newResourceTemplate(
   uriTemplate: ResourceTemplate["uriTemplate"],
   name: ResourceTemplate["name"],
@@ -2156,11 +2867,15 @@ function newResourceTemplate(
 
 /**
  * Names the resource template whose variable is being completed.
- * @since 2025-06-18
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#resourcetemplatereference
  */
 export type ResourceTemplateReference = types.ResourceTemplateReference;
 export const ResourceTemplateReference = { new: newResourceTemplateReference };
+/**
+ * Names the resource template whose variable is being completed.
+ * @param uri The URI template, or the URI, whose variable is being completed.
+ */
 function newResourceTemplateReference(uri: ResourceTemplateReference["uri"]): ResourceTemplateReference {
   return { type: "ref/resource", uri };
 }
@@ -2172,13 +2887,17 @@ function newResourceTemplateReference(uri: ResourceTemplateReference["uri"]): Re
  */
 export type ResourceUpdatedNotification = types.ResourceUpdatedNotification;
 export const ResourceUpdatedNotification = { new: newResourceUpdatedNotification };
+/**
+ * The `notifications/resources/updated` notification, from the server.
+ * @param params The values that the method takes.
+ */
 function newResourceUpdatedNotification(params: ResourceUpdatedNotification["params"]): ResourceUpdatedNotification {
   return { jsonrpc: "2.0", method: "notifications/resources/updated", params };
 }
 
 /**
  * The params of `notifications/resources/updated`.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#resourceupdatednotificationparams
  */
 export type ResourceUpdatedNotificationParams = types.ResourceUpdatedNotificationParams;
@@ -2189,10 +2908,15 @@ interface StepsOfResourceUpdatedNotificationParams extends MethodsOfResourceUpda
 declare namespace StepsOfResourceUpdatedNotificationParams { const plain: never; }
 
 declare class MethodsOfResourceUpdatedNotificationParams {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: ResourceUpdatedNotificationParams["_meta"]): BuiltResourceUpdatedNotificationParams;
 }
 
 const buildResourceUpdatedNotificationParams = /* @__PURE__ */ builder<ResourceUpdatedNotificationParams, BuiltResourceUpdatedNotificationParams>({ withMeta: "_meta" });
+/**
+ * The params of `notifications/resources/updated`.
+ * @param uri The address of the resource, such as `file:///notes.txt`.
+ */
 function newResourceUpdatedNotificationParams(uri: ResourceUpdatedNotificationParams["uri"]): BuiltResourceUpdatedNotificationParams {
   return buildResourceUpdatedNotificationParams({ uri });
 }
@@ -2210,13 +2934,26 @@ interface StepsOfResult extends MethodsOfResult {}
 declare namespace StepsOfResult { const plain: never; }
 
 declare class MethodsOfResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: Result["_meta"]): BuiltResult;
 }
 
 const buildResult = /* @__PURE__ */ builder<Result, BuiltResult>({ withMeta: "_meta" });
+/** The base of all results, open to any member. */
 function newResult(): BuiltResult {
   return buildResult({});
 }
+
+/**
+ * Which side of a conversation is meant.
+ * @since 2024-11-05
+ * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#role
+ */
+export type Role = types.Role;
+export const Role = {
+  /** Every value of this type. */
+  values: ["user", "assistant"] as const,
+};
 
 /**
  * A folder or file that the client lets the server work in.
@@ -2231,12 +2968,20 @@ interface StepsOfRoot extends MethodsOfRoot {}
 declare namespace StepsOfRoot { const plain: never; }
 
 declare class MethodsOfRoot {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   withMeta(meta: Root["_meta"]): BuiltRoot;
+  /** A label for the folder or file. */
   withName(name: Root["name"]): BuiltRoot;
 }
 
 const buildRoot = /* @__PURE__ */ builder<Root, BuiltRoot>({ withMeta: "_meta", withName: "name" });
+/**
+ * A folder or file that the client lets the server work in.
+ * @param uri Where the folder or file is, as a `file://` URI.
+ */
 function newRoot(uri: Root["uri"]): BuiltRoot {
   return buildRoot({ uri });
 }
@@ -2255,10 +3000,12 @@ interface StepsOfRootsListChangedNotification extends MethodsOfRootsListChangedN
 declare namespace StepsOfRootsListChangedNotification { const plain: never; }
 
 declare class MethodsOfRootsListChangedNotification {
+  /** The values that the method takes. */
   withParams(params: RootsListChangedNotification["params"]): BuiltRootsListChangedNotification;
 }
 
 const buildRootsListChangedNotification = /* @__PURE__ */ builder<RootsListChangedNotification, BuiltRootsListChangedNotification>({ withParams: "params" });
+/** The `notifications/roots/list_changed` notification, from the client. */
 function newRootsListChangedNotification(): BuiltRootsListChangedNotification {
   return buildRootsListChangedNotification({ jsonrpc: "2.0", method: "notifications/roots/list_changed" });
 }
@@ -2269,25 +3016,59 @@ function newRootsListChangedNotification(): BuiltRootsListChangedNotification {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#samplingmessage
  */
 export type SamplingMessage = types.SamplingMessage;
-export const SamplingMessage = { new: newSamplingMessage };
+export const SamplingMessage = {
+  new: newSamplingMessage,
+  user: newSamplingMessage_user,
+  assistant: newSamplingMessage_assistant,
+};
 export type BuiltSamplingMessage = SamplingMessage & StepsOfSamplingMessage;
 interface StepsOfSamplingMessage extends MethodsOfSamplingMessage {}
 
 declare namespace StepsOfSamplingMessage { const plain: never; }
 
 declare class MethodsOfSamplingMessage {
-  /** @since 2025-11-25 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-11-25
+   */
   withMeta(meta: SamplingMessage["_meta"]): BuiltSamplingMessage;
 }
 
 const buildSamplingMessage = /* @__PURE__ */ builder<SamplingMessage, BuiltSamplingMessage>({ withMeta: "_meta" });
+/**
+ * One turn of a conversation with a model.
+ * @param role Who speaks: the user or the model.
+ * @param content What the message says or shows.
+ */
 function newSamplingMessage(role: SamplingMessage["role"], content: SamplingMessage["content"]): BuiltSamplingMessage {
   return buildSamplingMessage({ role, content });
 }
 
 /**
+ * A message from the user. A string becomes a text block.
+ * @param content What the message says or shows.
+ */
+function newSamplingMessage_user(content: string | SamplingMessage["content"]): BuiltSamplingMessage {
+  return buildSamplingMessage({
+    role: "user",
+    content: typeof content === "string" ? { type: "text", text: content } : content,
+  });
+}
+
+/**
+ * A message from the assistant. A string becomes a text block.
+ * @param content What the message says or shows.
+ */
+function newSamplingMessage_assistant(content: string | SamplingMessage["content"]): BuiltSamplingMessage {
+  return buildSamplingMessage({
+    role: "assistant",
+    content: typeof content === "string" ? { type: "text", text: content } : content,
+  });
+}
+
+/**
  * One piece of a sampling message, told apart by `type`.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#samplingmessagecontentblock
  */
 export type SamplingMessageContentBlock = types.SamplingMessageContentBlock;
@@ -2305,24 +3086,33 @@ export const SamplingMessageContentBlock = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#servercapabilities
  */
 export type ServerCapabilities = types.ServerCapabilities;
-export const ServerCapabilities = { new: newServerCapabilities };
+export const ServerCapabilities = { new: newServerCapabilities, of: newServerCapabilities_of };
 export type BuiltServerCapabilities = ServerCapabilities & StepsOfServerCapabilities;
 interface StepsOfServerCapabilities extends MethodsOfServerCapabilities {}
 
 declare namespace StepsOfServerCapabilities { const plain: never; }
 
 declare class MethodsOfServerCapabilities {
-  /** @since 2025-03-26 */
+  /**
+   * Present if the server suggests values through `completion/complete`.
+   * @since 2025-03-26
+   */
   withCompletions(completions: ServerCapabilities["completions"]): BuiltServerCapabilities;
+  /** Features outside the specification, each with its settings. */
   withExperimental(experimental: ServerCapabilities["experimental"]): BuiltServerCapabilities;
+  /** Present if the server sends log messages. */
   withLogging(logging: ServerCapabilities["logging"]): BuiltServerCapabilities;
+  /** Present if the server has prompts. */
   withPrompts(prompts: ServerCapabilities["prompts"]): BuiltServerCapabilities;
+  /** Present if the server has resources. */
   withResources(resources: ServerCapabilities["resources"]): BuiltServerCapabilities;
   /**
+   * Present if this side can run requests as tasks.
    * Removed in 2026-07-28.
    * @since 2025-11-25
    */
   withTasks(tasks: ServerCapabilities["tasks"]): BuiltServerCapabilities;
+  /** Present if the server has tools. */
   withTools(tools: ServerCapabilities["tools"]): BuiltServerCapabilities;
 }
 
@@ -2335,8 +3125,17 @@ const buildServerCapabilities = /* @__PURE__ */ builder<ServerCapabilities, Buil
   withTasks: "tasks",
   withTools: "tools",
 });
+/** The optional features that a server offers. */
 function newServerCapabilities(): BuiltServerCapabilities {
   return buildServerCapabilities({});
+}
+
+/**
+ * Declares each of the named features, with no settings.
+ * @param names The features to offer.
+ */
+function newServerCapabilities_of(...names: ("completions" | "logging" | "prompts" | "resources" | "tasks" | "tools")[]): BuiltServerCapabilities {
+  return buildServerCapabilities(Object.fromEntries(names.map((name) => [name, {}])));
 }
 
 /**
@@ -2406,6 +3205,11 @@ export const ServerResult = {
  */
 export type SetLevelRequest = types.SetLevelRequest;
 export const SetLevelRequest = { new: newSetLevelRequest };
+/**
+ * The `logging/setLevel` request, from the client.
+ * @param id Pairs a request with its response.
+ * @param params The values that the method takes.
+ */
 function newSetLevelRequest(id: SetLevelRequest["id"], params: SetLevelRequest["params"]): SetLevelRequest {
   return { jsonrpc: "2.0", method: "logging/setLevel", id, params };
 }
@@ -2413,7 +3217,7 @@ function newSetLevelRequest(id: SetLevelRequest["id"], params: SetLevelRequest["
 /**
  * The params of `logging/setLevel`.
  * Removed in 2026-07-28.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#setlevelrequestparams
  */
 export type SetLevelRequestParams = types.SetLevelRequestParams;
@@ -2424,17 +3228,22 @@ interface StepsOfSetLevelRequestParams extends MethodsOfSetLevelRequestParams {}
 declare namespace StepsOfSetLevelRequestParams { const plain: never; }
 
 declare class MethodsOfSetLevelRequestParams {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: SetLevelRequestParams["_meta"]): BuiltSetLevelRequestParams;
 }
 
 const buildSetLevelRequestParams = /* @__PURE__ */ builder<SetLevelRequestParams, BuiltSetLevelRequestParams>({ withMeta: "_meta" });
+/**
+ * The params of `logging/setLevel`.
+ * @param level The least serious log messages that the client wants.
+ */
 function newSetLevelRequestParams(level: SetLevelRequestParams["level"]): BuiltSetLevelRequestParams {
   return buildSetLevelRequestParams({ level });
 }
 
 /**
  * A pick-one form field.
- * @since 2025-11-25
+ * @since 2025-06-18
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#singleselectenumschema
  */
 export type SingleSelectEnumSchema = types.SingleSelectEnumSchema;
@@ -2456,12 +3265,20 @@ interface StepsOfStringSchema extends MethodsOfStringSchema {}
 declare namespace StepsOfStringSchema { const plain: never; }
 
 declare class MethodsOfStringSchema {
-  /** @since 2025-11-25 */
+  /**
+   * The value that the field starts with.
+   * @since 2025-11-25
+   */
   withDefault(theDefault: StringSchema["default"]): BuiltStringSchema;
+  /** Explains what this is for, to a person or a model. */
   withDescription(description: StringSchema["description"]): BuiltStringSchema;
+  /** The kind of text that the answer must be. */
   withFormat(format: StringSchema["format"]): BuiltStringSchema;
+  /** The most characters that the answer may have. */
   withMaxLength(maxLength: StringSchema["maxLength"]): BuiltStringSchema;
+  /** The fewest characters that the answer may have. */
   withMinLength(minLength: StringSchema["minLength"]): BuiltStringSchema;
+  /** The label that people see. */
   withTitle(title: StringSchema["title"]): BuiltStringSchema;
 }
 
@@ -2473,6 +3290,7 @@ const buildStringSchema = /* @__PURE__ */ builder<StringSchema, BuiltStringSchem
   withMinLength: "minLength",
   withTitle: "title",
 });
+/** A free-text field of an elicitation form. */
 function newStringSchema(): BuiltStringSchema {
   return buildStringSchema({ type: "string" });
 }
@@ -2485,6 +3303,11 @@ function newStringSchema(): BuiltStringSchema {
  */
 export type SubscribeRequest = types.SubscribeRequest;
 export const SubscribeRequest = { new: newSubscribeRequest };
+/**
+ * The `resources/subscribe` request, from the client.
+ * @param id Pairs a request with its response.
+ * @param params The values that the method takes.
+ */
 function newSubscribeRequest(id: SubscribeRequest["id"], params: SubscribeRequest["params"]): SubscribeRequest {
   return { jsonrpc: "2.0", method: "resources/subscribe", id, params };
 }
@@ -2492,7 +3315,7 @@ function newSubscribeRequest(id: SubscribeRequest["id"], params: SubscribeReques
 /**
  * The params of `resources/subscribe`.
  * Removed in 2026-07-28.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#subscriberequestparams
  */
 export type SubscribeRequestParams = types.SubscribeRequestParams;
@@ -2503,10 +3326,15 @@ interface StepsOfSubscribeRequestParams extends MethodsOfSubscribeRequestParams 
 declare namespace StepsOfSubscribeRequestParams { const plain: never; }
 
 declare class MethodsOfSubscribeRequestParams {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: SubscribeRequestParams["_meta"]): BuiltSubscribeRequestParams;
 }
 
 const buildSubscribeRequestParams = /* @__PURE__ */ builder<SubscribeRequestParams, BuiltSubscribeRequestParams>({ withMeta: "_meta" });
+/**
+ * The params of `resources/subscribe`.
+ * @param uri The address of the resource, such as `file:///notes.txt`.
+ */
 function newSubscribeRequestParams(uri: SubscribeRequestParams["uri"]): BuiltSubscribeRequestParams {
   return buildSubscribeRequestParams({ uri });
 }
@@ -2518,18 +3346,28 @@ function newSubscribeRequestParams(uri: SubscribeRequestParams["uri"]): BuiltSub
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#task
  */
 export type Task = types.Task;
-export const Task = { new: newTask };
+export const Task = { new: newTask, of: newTask_of };
 export type BuiltTask = Task & StepsOfTask;
 interface StepsOfTask extends MethodsOfTask {}
 
 declare namespace StepsOfTask { const plain: never; }
 
 declare class MethodsOfTask {
+  /** How many milliseconds to wait between two `tasks/get` requests. */
   withPollInterval(pollInterval: Task["pollInterval"]): BuiltTask;
+  /** Tells people what the task is doing, or why it ended. */
   withStatusMessage(statusMessage: Task["statusMessage"]): BuiltTask;
 }
 
 const buildTask = /* @__PURE__ */ builder<Task, BuiltTask>({ withPollInterval: "pollInterval", withStatusMessage: "statusMessage" });
+/**
+ * The state of work that outlives its request.
+ * @param taskId Names the task, in every request about it.
+ * @param status Where the task stands. `completed`, `failed` and `cancelled` are final.
+ * @param createdAt When the task began, as an ISO 8601 timestamp.
+ * @param lastUpdatedAt When the task last changed, as an ISO 8601 timestamp.
+ * @param ttl How many milliseconds the task is kept after it began, or `null` for no limit.
+ */
 function newTask(
   taskId: Task["taskId"],
   status: Task["status"],
@@ -2538,6 +3376,17 @@ function newTask(
   ttl: Task["ttl"],
 ): BuiltTask {
   return buildTask({ taskId, status, createdAt, lastUpdatedAt, ttl });
+}
+
+/**
+ * A task that begins now. Without a `ttl` it is kept with no limit.
+ * @param taskId Names the task, in every request about it.
+ * @param status Where the task stands. `completed`, `failed` and `cancelled` are final.
+ * @param ttl How many milliseconds the task is kept after it began, or `null` for no limit.
+ */
+function newTask_of(taskId: Task["taskId"], status: Task["status"], ttl: Task["ttl"] = null): BuiltTask {
+  const now = new Date().toISOString();
+  return buildTask({ taskId, status, createdAt: now, lastUpdatedAt: now, ttl });
 }
 
 /**
@@ -2554,11 +3403,14 @@ interface StepsOfTaskAugmentedRequestParams extends MethodsOfTaskAugmentedReques
 declare namespace StepsOfTaskAugmentedRequestParams { const plain: never; }
 
 declare class MethodsOfTaskAugmentedRequestParams {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: TaskAugmentedRequestParams["_meta"]): BuiltTaskAugmentedRequestParams;
+  /** Asks for a task handle at once, and the result later. */
   withTask(task: TaskAugmentedRequestParams["task"]): BuiltTaskAugmentedRequestParams;
 }
 
 const buildTaskAugmentedRequestParams = /* @__PURE__ */ builder<TaskAugmentedRequestParams, BuiltTaskAugmentedRequestParams>({ withMeta: "_meta", withTask: "task" });
+/** The base of params that can ask to run as a task. */
 function newTaskAugmentedRequestParams(): BuiltTaskAugmentedRequestParams {
   return buildTaskAugmentedRequestParams({});
 }
@@ -2577,13 +3429,27 @@ interface StepsOfTaskMetadata extends MethodsOfTaskMetadata {}
 declare namespace StepsOfTaskMetadata { const plain: never; }
 
 declare class MethodsOfTaskMetadata {
+  /** How many milliseconds the sender would like the task to be kept after it begins. */
   withTtl(ttl: TaskMetadata["ttl"]): BuiltTaskMetadata;
 }
 
 const buildTaskMetadata = /* @__PURE__ */ builder<TaskMetadata, BuiltTaskMetadata>({ withTtl: "ttl" });
+/** Asks for a request to run as a task, and how long to keep it. */
 function newTaskMetadata(): BuiltTaskMetadata {
   return buildTaskMetadata({});
 }
+
+/**
+ * Where a task stands.
+ * Removed in 2026-07-28.
+ * @since 2025-11-25
+ * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#taskstatus
+ */
+export type TaskStatus = types.TaskStatus;
+export const TaskStatus = {
+  /** Every value of this type. */
+  values: ["working", "input_required", "completed", "failed", "cancelled"] as const,
+};
 
 /**
  * The `notifications/tasks/status` notification, from either side.
@@ -2593,6 +3459,10 @@ function newTaskMetadata(): BuiltTaskMetadata {
  */
 export type TaskStatusNotification = types.TaskStatusNotification;
 export const TaskStatusNotification = { new: newTaskStatusNotification };
+/**
+ * The `notifications/tasks/status` notification, from either side.
+ * @param params The values that the method takes.
+ */
 function newTaskStatusNotification(params: TaskStatusNotification["params"]): TaskStatusNotification {
   return { jsonrpc: "2.0", method: "notifications/tasks/status", params };
 }
@@ -2611,8 +3481,11 @@ interface StepsOfTaskStatusNotificationParams extends MethodsOfTaskStatusNotific
 declare namespace StepsOfTaskStatusNotificationParams { const plain: never; }
 
 declare class MethodsOfTaskStatusNotificationParams {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: TaskStatusNotificationParams["_meta"]): BuiltTaskStatusNotificationParams;
+  /** How many milliseconds to wait between two `tasks/get` requests. */
   withPollInterval(pollInterval: TaskStatusNotificationParams["pollInterval"]): BuiltTaskStatusNotificationParams;
+  /** Tells people what the task is doing, or why it ended. */
   withStatusMessage(statusMessage: TaskStatusNotificationParams["statusMessage"]): BuiltTaskStatusNotificationParams;
 }
 
@@ -2621,6 +3494,14 @@ const buildTaskStatusNotificationParams = /* @__PURE__ */ builder<TaskStatusNoti
   withPollInterval: "pollInterval",
   withStatusMessage: "statusMessage",
 });
+/**
+ * The state of a task that has changed.
+ * @param taskId Names the task, in every request about it.
+ * @param status Where the task stands. `completed`, `failed` and `cancelled` are final.
+ * @param createdAt When the task began, as an ISO 8601 timestamp.
+ * @param lastUpdatedAt When the task last changed, as an ISO 8601 timestamp.
+ * @param ttl How many milliseconds the task is kept after it began, or `null` for no limit.
+ */
 function newTaskStatusNotificationParams(
   taskId: TaskStatusNotificationParams["taskId"],
   status: TaskStatusNotificationParams["status"],
@@ -2644,12 +3525,20 @@ interface StepsOfTextContent extends MethodsOfTextContent {}
 declare namespace StepsOfTextContent { const plain: never; }
 
 declare class MethodsOfTextContent {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   withMeta(meta: TextContent["_meta"]): BuiltTextContent;
+  /** Hints on who this is for and how much it matters. */
   withAnnotations(annotations: TextContent["annotations"]): BuiltTextContent;
 }
 
 const buildTextContent = /* @__PURE__ */ builder<TextContent, BuiltTextContent>({ withMeta: "_meta", withAnnotations: "annotations" });
+/**
+ * A piece of text.
+ * @param text The content, as a string.
+ */
 function newTextContent(text: TextContent["text"]): BuiltTextContent {
   return buildTextContent({ type: "text", text });
 }
@@ -2667,12 +3556,21 @@ interface StepsOfTextResourceContents extends MethodsOfTextResourceContents {}
 declare namespace StepsOfTextResourceContents { const plain: never; }
 
 declare class MethodsOfTextResourceContents {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   withMeta(meta: TextResourceContents["_meta"]): BuiltTextResourceContents;
+  /** The media type, such as `text/plain` or `image/png`. */
   withMimeType(mimeType: TextResourceContents["mimeType"]): BuiltTextResourceContents;
 }
 
 const buildTextResourceContents = /* @__PURE__ */ builder<TextResourceContents, BuiltTextResourceContents>({ withMeta: "_meta", withMimeType: "mimeType" });
+/**
+ * The text of a resource.
+ * @param uri The address of the resource, such as `file:///notes.txt`.
+ * @param text The content, as a string.
+ */
 function newTextResourceContents(uri: TextResourceContents["uri"], text: TextResourceContents["text"]): BuiltTextResourceContents {
   return buildTextResourceContents({ uri, text });
 }
@@ -2690,10 +3588,15 @@ interface StepsOfTitledMultiSelectEnumSchema extends MethodsOfTitledMultiSelectE
 declare namespace StepsOfTitledMultiSelectEnumSchema { const plain: never; }
 
 declare class MethodsOfTitledMultiSelectEnumSchema {
+  /** The value that the field starts with. */
   withDefault(theDefault: TitledMultiSelectEnumSchema["default"]): BuiltTitledMultiSelectEnumSchema;
+  /** Explains what this is for, to a person or a model. */
   withDescription(description: TitledMultiSelectEnumSchema["description"]): BuiltTitledMultiSelectEnumSchema;
+  /** The most options that may be picked. */
   withMaxItems(maxItems: TitledMultiSelectEnumSchema["maxItems"]): BuiltTitledMultiSelectEnumSchema;
+  /** The fewest options that may be picked. */
   withMinItems(minItems: TitledMultiSelectEnumSchema["minItems"]): BuiltTitledMultiSelectEnumSchema;
+  /** The label that people see. */
   withTitle(title: TitledMultiSelectEnumSchema["title"]): BuiltTitledMultiSelectEnumSchema;
 }
 
@@ -2704,6 +3607,10 @@ const buildTitledMultiSelectEnumSchema = /* @__PURE__ */ builder<TitledMultiSele
   withMinItems: "minItems",
   withTitle: "title",
 });
+/**
+ * A pick-many form field with a label for each option.
+ * @param items Describes the options to pick from.
+ */
 function newTitledMultiSelectEnumSchema(items: TitledMultiSelectEnumSchema["items"]): BuiltTitledMultiSelectEnumSchema {
   return buildTitledMultiSelectEnumSchema({ type: "array", items });
 }
@@ -2721,8 +3628,11 @@ interface StepsOfTitledSingleSelectEnumSchema extends MethodsOfTitledSingleSelec
 declare namespace StepsOfTitledSingleSelectEnumSchema { const plain: never; }
 
 declare class MethodsOfTitledSingleSelectEnumSchema {
+  /** The value that the field starts with. */
   withDefault(theDefault: TitledSingleSelectEnumSchema["default"]): BuiltTitledSingleSelectEnumSchema;
+  /** Explains what this is for, to a person or a model. */
   withDescription(description: TitledSingleSelectEnumSchema["description"]): BuiltTitledSingleSelectEnumSchema;
+  /** The label that people see. */
   withTitle(title: TitledSingleSelectEnumSchema["title"]): BuiltTitledSingleSelectEnumSchema;
 }
 
@@ -2731,6 +3641,10 @@ const buildTitledSingleSelectEnumSchema = /* @__PURE__ */ builder<TitledSingleSe
   withDescription: "description",
   withTitle: "title",
 });
+/**
+ * A pick-one form field with a label for each option.
+ * @param oneOf The options, each with its value and label.
+ */
 function newTitledSingleSelectEnumSchema(oneOf: TitledSingleSelectEnumSchema["oneOf"]): BuiltTitledSingleSelectEnumSchema {
   return buildTitledSingleSelectEnumSchema({ type: "string", oneOf });
 }
@@ -2748,21 +3662,38 @@ interface StepsOfTool extends MethodsOfTool {}
 declare namespace StepsOfTool { const plain: never; }
 
 declare class MethodsOfTool {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   withMeta(meta: Tool["_meta"]): BuiltTool;
-  /** @since 2025-03-26 */
+  /**
+   * The server's unverified claims about the tool's side effects.
+   * @since 2025-03-26
+   */
   withAnnotations(annotations: Tool["annotations"]): BuiltTool;
+  /** Explains what this is for, to a person or a model. */
   withDescription(description: Tool["description"]): BuiltTool;
   /**
+   * Says whether the tool can run as a task.
    * Removed in 2026-07-28.
    * @since 2025-11-25
    */
   withExecution(execution: Tool["execution"]): BuiltTool;
-  /** @since 2025-11-25 */
+  /**
+   * Pictures that a user interface may show for this.
+   * @since 2025-11-25
+   */
   withIcons(icons: Tool["icons"]): BuiltTool;
-  /** @since 2025-06-18 */
+  /**
+   * The JSON Schema that the tool's `structuredContent` matches.
+   * @since 2025-06-18
+   */
   withOutputSchema(outputSchema: Tool["outputSchema"]): BuiltTool;
-  /** @since 2025-06-18 */
+  /**
+   * The label that people see.
+   * @since 2025-06-18
+   */
   withTitle(title: Tool["title"]): BuiltTool;
 }
 
@@ -2775,6 +3706,11 @@ const buildTool = /* @__PURE__ */ builder<Tool, BuiltTool>({
   withOutputSchema: "outputSchema",
   withTitle: "title",
 });
+/**
+ * A callable function, as `tools/list` shows it.
+ * @param name What programs call this. People see it too, where there is no title.
+ * @param inputSchema The JSON Schema that the tool's arguments must match.
+ */
 function newTool(name: Tool["name"], inputSchema: Tool["inputSchema"]): BuiltTool {
   return buildTool({ name, inputSchema });
 }
@@ -2792,10 +3728,15 @@ interface StepsOfToolAnnotations extends MethodsOfToolAnnotations {}
 declare namespace StepsOfToolAnnotations { const plain: never; }
 
 declare class MethodsOfToolAnnotations {
+  /** Whether a tool that writes may delete or overwrite, rather than only add. Assumed true. */
   withDestructiveHint(destructiveHint: ToolAnnotations["destructiveHint"]): BuiltToolAnnotations;
+  /** Whether repeating a call that writes changes nothing further. Assumed false. */
   withIdempotentHint(idempotentHint: ToolAnnotations["idempotentHint"]): BuiltToolAnnotations;
+  /** Whether the tool reaches beyond a closed system, as a web search does. Assumed true. */
   withOpenWorldHint(openWorldHint: ToolAnnotations["openWorldHint"]): BuiltToolAnnotations;
+  /** Whether the tool only reads, and changes nothing. Assumed false. */
   withReadOnlyHint(readOnlyHint: ToolAnnotations["readOnlyHint"]): BuiltToolAnnotations;
+  /** The label that people see. */
   withTitle(title: ToolAnnotations["title"]): BuiltToolAnnotations;
 }
 
@@ -2806,6 +3747,7 @@ const buildToolAnnotations = /* @__PURE__ */ builder<ToolAnnotations, BuiltToolA
   withReadOnlyHint: "readOnlyHint",
   withTitle: "title",
 });
+/** A server's unverified claims about a tool's side effects. */
 function newToolAnnotations(): BuiltToolAnnotations {
   return buildToolAnnotations({});
 }
@@ -2823,10 +3765,12 @@ interface StepsOfToolChoice extends MethodsOfToolChoice {}
 declare namespace StepsOfToolChoice { const plain: never; }
 
 declare class MethodsOfToolChoice {
+  /** Whether the model may (`auto`), must (`required`) or must not (`none`) call a tool. */
   withMode(mode: ToolChoice["mode"]): BuiltToolChoice;
 }
 
 const buildToolChoice = /* @__PURE__ */ builder<ToolChoice, BuiltToolChoice>({ withMode: "mode" });
+/** Whether a sampled model may, must or must not use tools. */
 function newToolChoice(): BuiltToolChoice {
   return buildToolChoice({});
 }
@@ -2845,10 +3789,12 @@ interface StepsOfToolExecution extends MethodsOfToolExecution {}
 declare namespace StepsOfToolExecution { const plain: never; }
 
 declare class MethodsOfToolExecution {
+  /** Whether a call may, must or must not run as a task. Assumed `forbidden`. */
   withTaskSupport(taskSupport: ToolExecution["taskSupport"]): BuiltToolExecution;
 }
 
 const buildToolExecution = /* @__PURE__ */ builder<ToolExecution, BuiltToolExecution>({ withTaskSupport: "taskSupport" });
+/** Whether a tool can run as a task. */
 function newToolExecution(): BuiltToolExecution {
   return buildToolExecution({});
 }
@@ -2866,10 +3812,12 @@ interface StepsOfToolListChangedNotification extends MethodsOfToolListChangedNot
 declare namespace StepsOfToolListChangedNotification { const plain: never; }
 
 declare class MethodsOfToolListChangedNotification {
+  /** The values that the method takes. */
   withParams(params: ToolListChangedNotification["params"]): BuiltToolListChangedNotification;
 }
 
 const buildToolListChangedNotification = /* @__PURE__ */ builder<ToolListChangedNotification, BuiltToolListChangedNotification>({ withParams: "params" });
+/** The `notifications/tools/list_changed` notification, from the server. */
 function newToolListChangedNotification(): BuiltToolListChangedNotification {
   return buildToolListChangedNotification({ jsonrpc: "2.0", method: "notifications/tools/list_changed" });
 }
@@ -2887,8 +3835,11 @@ interface StepsOfToolResultContent extends MethodsOfToolResultContent {}
 declare namespace StepsOfToolResultContent { const plain: never; }
 
 declare class MethodsOfToolResultContent {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: ToolResultContent["_meta"]): BuiltToolResultContent;
+  /** True if the tool failed. `content` then tells the model why, so that it can try again. */
   withIsError(isError: ToolResultContent["isError"]): BuiltToolResultContent;
+  /** The tool's result as data for programs. It matches the tool's `outputSchema`, if there is one. */
   withStructuredContent(structuredContent: ToolResultContent["structuredContent"]): BuiltToolResultContent;
 }
 
@@ -2897,6 +3848,11 @@ const buildToolResultContent = /* @__PURE__ */ builder<ToolResultContent, BuiltT
   withIsError: "isError",
   withStructuredContent: "structuredContent",
 });
+/**
+ * What a tool returned, handed back to a sampled model.
+ * @param toolUseId The `id` of the `tool_use` block that this answers.
+ * @param content What the tool returned, as blocks for the model to read.
+ */
 function newToolResultContent(
   toolUseId: ToolResultContent["toolUseId"],
   content: ToolResultContent["content"],
@@ -2917,10 +3873,17 @@ interface StepsOfToolUseContent extends MethodsOfToolUseContent {}
 declare namespace StepsOfToolUseContent { const plain: never; }
 
 declare class MethodsOfToolUseContent {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: ToolUseContent["_meta"]): BuiltToolUseContent;
 }
 
 const buildToolUseContent = /* @__PURE__ */ builder<ToolUseContent, BuiltToolUseContent>({ withMeta: "_meta" });
+/**
+ * A sampled model's wish to call a tool.
+ * @param id Names this call, so that its result can refer to it.
+ * @param name Which tool to call.
+ * @param input The arguments that the model chose for the tool.
+ */
 function newToolUseContent(
   id: ToolUseContent["id"],
   name: ToolUseContent["name"],
@@ -2943,10 +3906,15 @@ interface StepsOfURLElicitationRequiredError extends MethodsOfURLElicitationRequ
 declare namespace StepsOfURLElicitationRequiredError { const plain: never; }
 
 declare class MethodsOfURLElicitationRequiredError {
+  /** Pairs a request with its response. */
   withId(id: URLElicitationRequiredError["id"]): BuiltURLElicitationRequiredError;
 }
 
 const buildURLElicitationRequiredError = /* @__PURE__ */ builder<URLElicitationRequiredError, BuiltURLElicitationRequiredError>({ withId: "id" });
+/**
+ * The response to a request that cannot proceed until the user has visited a URL.
+ * @param error Why the request failed.
+ */
 function newURLElicitationRequiredError(error: URLElicitationRequiredError["error"]): BuiltURLElicitationRequiredError {
   return buildURLElicitationRequiredError({ jsonrpc: "2.0", error });
 }
@@ -2959,6 +3927,11 @@ function newURLElicitationRequiredError(error: URLElicitationRequiredError["erro
  */
 export type UnsubscribeRequest = types.UnsubscribeRequest;
 export const UnsubscribeRequest = { new: newUnsubscribeRequest };
+/**
+ * The `resources/unsubscribe` request, from the client.
+ * @param id Pairs a request with its response.
+ * @param params The values that the method takes.
+ */
 function newUnsubscribeRequest(id: UnsubscribeRequest["id"], params: UnsubscribeRequest["params"]): UnsubscribeRequest {
   return { jsonrpc: "2.0", method: "resources/unsubscribe", id, params };
 }
@@ -2966,7 +3939,7 @@ function newUnsubscribeRequest(id: UnsubscribeRequest["id"], params: Unsubscribe
 /**
  * The params of `resources/unsubscribe`.
  * Removed in 2026-07-28.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#unsubscriberequestparams
  */
 export type UnsubscribeRequestParams = types.UnsubscribeRequestParams;
@@ -2977,10 +3950,15 @@ interface StepsOfUnsubscribeRequestParams extends MethodsOfUnsubscribeRequestPar
 declare namespace StepsOfUnsubscribeRequestParams { const plain: never; }
 
 declare class MethodsOfUnsubscribeRequestParams {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: UnsubscribeRequestParams["_meta"]): BuiltUnsubscribeRequestParams;
 }
 
 const buildUnsubscribeRequestParams = /* @__PURE__ */ builder<UnsubscribeRequestParams, BuiltUnsubscribeRequestParams>({ withMeta: "_meta" });
+/**
+ * The params of `resources/unsubscribe`.
+ * @param uri The address of the resource, such as `file:///notes.txt`.
+ */
 function newUnsubscribeRequestParams(uri: UnsubscribeRequestParams["uri"]): BuiltUnsubscribeRequestParams {
   return buildUnsubscribeRequestParams({ uri });
 }
@@ -2998,10 +3976,15 @@ interface StepsOfUntitledMultiSelectEnumSchema extends MethodsOfUntitledMultiSel
 declare namespace StepsOfUntitledMultiSelectEnumSchema { const plain: never; }
 
 declare class MethodsOfUntitledMultiSelectEnumSchema {
+  /** The value that the field starts with. */
   withDefault(theDefault: UntitledMultiSelectEnumSchema["default"]): BuiltUntitledMultiSelectEnumSchema;
+  /** Explains what this is for, to a person or a model. */
   withDescription(description: UntitledMultiSelectEnumSchema["description"]): BuiltUntitledMultiSelectEnumSchema;
+  /** The most options that may be picked. */
   withMaxItems(maxItems: UntitledMultiSelectEnumSchema["maxItems"]): BuiltUntitledMultiSelectEnumSchema;
+  /** The fewest options that may be picked. */
   withMinItems(minItems: UntitledMultiSelectEnumSchema["minItems"]): BuiltUntitledMultiSelectEnumSchema;
+  /** The label that people see. */
   withTitle(title: UntitledMultiSelectEnumSchema["title"]): BuiltUntitledMultiSelectEnumSchema;
 }
 
@@ -3012,13 +3995,17 @@ const buildUntitledMultiSelectEnumSchema = /* @__PURE__ */ builder<UntitledMulti
   withMinItems: "minItems",
   withTitle: "title",
 });
+/**
+ * A pick-many form field whose values are their own labels.
+ * @param items Describes the options to pick from.
+ */
 function newUntitledMultiSelectEnumSchema(items: UntitledMultiSelectEnumSchema["items"]): BuiltUntitledMultiSelectEnumSchema {
   return buildUntitledMultiSelectEnumSchema({ type: "array", items });
 }
 
 /**
  * A pick-one form field whose values are their own labels.
- * @since 2025-11-25
+ * @since 2025-06-18
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#untitledsingleselectenumschema
  */
 export type UntitledSingleSelectEnumSchema = types.UntitledSingleSelectEnumSchema;
@@ -3029,8 +4016,14 @@ interface StepsOfUntitledSingleSelectEnumSchema extends MethodsOfUntitledSingleS
 declare namespace StepsOfUntitledSingleSelectEnumSchema { const plain: never; }
 
 declare class MethodsOfUntitledSingleSelectEnumSchema {
+  /**
+   * The value that the field starts with.
+   * @since 2025-11-25
+   */
   withDefault(theDefault: UntitledSingleSelectEnumSchema["default"]): BuiltUntitledSingleSelectEnumSchema;
+  /** Explains what this is for, to a person or a model. */
   withDescription(description: UntitledSingleSelectEnumSchema["description"]): BuiltUntitledSingleSelectEnumSchema;
+  /** The label that people see. */
   withTitle(title: UntitledSingleSelectEnumSchema["title"]): BuiltUntitledSingleSelectEnumSchema;
 }
 
@@ -3039,6 +4032,10 @@ const buildUntitledSingleSelectEnumSchema = /* @__PURE__ */ builder<UntitledSing
   withDescription: "description",
   withTitle: "title",
 });
+/**
+ * A pick-one form field whose values are their own labels.
+ * @param theEnum The values to pick from.
+ */
 function newUntitledSingleSelectEnumSchema(theEnum: UntitledSingleSelectEnumSchema["enum"]): BuiltUntitledSingleSelectEnumSchema {
   return buildUntitledSingleSelectEnumSchema({ type: "string", enum: theEnum });
 }

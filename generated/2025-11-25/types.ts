@@ -2,13 +2,18 @@
 
 /**
  * Hints on who a piece of content is for and how much it matters.
- * @since 2025-03-26
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#annotations
  */
 export type Annotations = {
+  /** Who this is meant for: the user, the model, or both. */
   audience?: Role[];
-  /** @since 2025-06-18 */
+  /**
+   * When this last changed, as an ISO 8601 timestamp.
+   * @since 2025-06-18
+   */
   lastModified?: string;
+  /** How much this matters, from 0 (can be dropped) to 1 (essential). */
   priority?: number;
 };
 
@@ -18,23 +23,35 @@ export type Annotations = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#audiocontent
  */
 export type AudioContent = {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   _meta?: {
     [k: string]: unknown;
   };
+  /** Hints on who this is for and how much it matters. */
   annotations?: Annotations;
+  /** The sound, in base64. */
   data: string;
+  /** The media type, such as `text/plain` or `image/png`. */
   mimeType: string;
+  /** Says which kind of value this is. */
   type: "audio";
 };
 
 /**
  * A name for programs, and a title for people.
- * @since 2025-06-18
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#basemetadata
  */
 export type BaseMetadata = {
+  /** What programs call this. People see it too, where there is no title. */
   name: string;
+  /**
+   * The label that people see.
+   * @since 2025-06-18
+   */
   title?: string;
 };
 
@@ -44,12 +61,18 @@ export type BaseMetadata = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#blobresourcecontents
  */
 export type BlobResourceContents = {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   _meta?: {
     [k: string]: unknown;
   };
+  /** The bytes, in base64. */
   blob: string;
+  /** The media type, such as `text/plain` or `image/png`. */
   mimeType?: string;
+  /** The address of the resource, such as `file:///notes.txt`. */
   uri: string;
 };
 
@@ -59,9 +82,13 @@ export type BlobResourceContents = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#booleanschema
  */
 export type BooleanSchema = {
+  /** The value that the field starts with. */
   default?: boolean;
+  /** Explains what this is for, to a person or a model. */
   description?: string;
+  /** The label that people see. */
   title?: string;
+  /** Says which kind of value this is. */
   type: "boolean";
 };
 
@@ -71,29 +98,39 @@ export type BooleanSchema = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#calltoolrequest
  */
 export type CallToolRequest = {
-  /** @since 2025-11-25 */
+  /** Pairs a request with its response. */
   id: RequestId;
-  /** @since 2025-11-25 */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "tools/call";
+  /** The values that the method takes. */
   params: CallToolRequestParams;
 };
 
 /**
  * The params of `tools/call`.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#calltoolrequestparams
  */
 export type CallToolRequestParams = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
+    /** Ties progress reports to a request. A request that has one asks for them. */
     progressToken?: ProgressToken;
     [k: string]: unknown;
   };
+  /** The value of each argument, by name. */
   arguments?: {
     [k: string]: unknown;
   };
+  /** Which tool to call. */
   name: string;
-  /** Removed in 2026-07-28. */
+  /**
+   * Asks for a task handle at once, and the result later.
+   * Removed in 2026-07-28.
+   * @since 2025-11-25
+   */
   task?: TaskMetadata;
 };
 
@@ -103,12 +140,18 @@ export type CallToolRequestParams = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#calltoolresult
  */
 export type CallToolResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** What the tool returned, as blocks for the model to read. */
   content: ContentBlock[];
+  /** True if the tool failed. `content` then tells the model why, so that it can try again. */
   isError?: boolean;
-  /** @since 2025-06-18 */
+  /**
+   * The tool's result as data for programs. It matches the tool's `outputSchema`, if there is one.
+   * @since 2025-06-18
+   */
   structuredContent?: {
     [k: string]: unknown;
   };
@@ -121,14 +164,21 @@ export type CallToolResult = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#canceltaskrequest
  */
 export type CancelTaskRequest = {
+  /** Pairs a request with its response. */
   id: RequestId;
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "tasks/cancel";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** Names the task, in every request about it. */
     taskId: string;
   };
 };
@@ -140,15 +190,23 @@ export type CancelTaskRequest = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#canceltaskresult
  */
 export type CancelTaskResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** When the task began, as an ISO 8601 timestamp. */
   createdAt: string;
+  /** When the task last changed, as an ISO 8601 timestamp. */
   lastUpdatedAt: string;
+  /** How many milliseconds to wait between two `tasks/get` requests. */
   pollInterval?: number;
+  /** Where the task stands. `completed`, `failed` and `cancelled` are final. */
   status: TaskStatus;
+  /** Tells people what the task is doing, or why it ended. */
   statusMessage?: string;
+  /** Names the task, in every request about it. */
   taskId: string;
+  /** How many milliseconds the task is kept after it began, or `null` for no limit. */
   ttl: number | null;
 };
 
@@ -158,22 +216,27 @@ export type CancelTaskResult = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#cancellednotification
  */
 export type CancelledNotification = {
-  /** @since 2025-11-25 */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "notifications/cancelled";
+  /** The values that the method takes. */
   params: CancelledNotificationParams;
 };
 
 /**
  * The params of `notifications/cancelled`.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#cancellednotificationparams
  */
 export type CancelledNotificationParams = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** Why the request was cancelled, for a log or a person. */
   reason?: string;
+  /** The id of the request to stop, which the same side sent earlier. */
   requestId?: RequestId;
 };
 
@@ -183,49 +246,83 @@ export type CancelledNotificationParams = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#clientcapabilities
  */
 export type ClientCapabilities = {
-  /** @since 2025-06-18 */
+  /**
+   * Present if the client can put a server's questions to its user.
+   * @since 2025-06-18
+   */
   elicitation?: {
+    /**
+     * Present if the client can show forms.
+     * @since 2025-11-25
+     */
     form?: {
       [k: string]: unknown;
     };
+    /**
+     * Present if the client can send its user to a URL.
+     * @since 2025-11-25
+     */
     url?: {
       [k: string]: unknown;
     };
   };
+  /** Features outside the specification, each with its settings. */
   experimental?: {
     [k: string]: {
       [k: string]: unknown;
     };
   };
+  /** Present if the client answers `roots/list`. */
   roots?: {
+    /**
+     * Whether a notification is sent when this list changes.
+     * Removed in 2026-07-28.
+     */
     listChanged?: boolean;
   };
+  /** Present if the client lets servers ask its model. */
   sampling?: {
+    /**
+     * Present if the client honours `includeContext`.
+     * @since 2025-11-25
+     */
     context?: {
       [k: string]: unknown;
     };
+    /**
+     * Present if a sampling request may offer the model tools.
+     * @since 2025-11-25
+     */
     tools?: {
       [k: string]: unknown;
     };
   };
   /**
+   * Present if this side can run requests as tasks.
    * Removed in 2026-07-28.
    * @since 2025-11-25
    */
   tasks?: {
+    /** Present if this side answers `tasks/cancel`. */
     cancel?: {
       [k: string]: unknown;
     };
+    /** Present if this side answers `tasks/list`. */
     list?: {
       [k: string]: unknown;
     };
+    /** The requests that this side can run as tasks. */
     requests?: {
+      /** The methods of this group that can run as tasks. */
       elicitation?: {
+        /** Present if this method can run as a task. */
         create?: {
           [k: string]: unknown;
         };
       };
+      /** The methods of this group that can run as tasks. */
       sampling?: {
+        /** Present if this method can run as a task. */
         createMessage?: {
           [k: string]: unknown;
         };
@@ -292,33 +389,46 @@ export type ClientResult =
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#completerequest
  */
 export type CompleteRequest = {
-  /** @since 2025-11-25 */
+  /** Pairs a request with its response. */
   id: RequestId;
-  /** @since 2025-11-25 */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "completion/complete";
+  /** The values that the method takes. */
   params: CompleteRequestParams;
 };
 
 /**
  * The params of `completion/complete`.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#completerequestparams
  */
 export type CompleteRequestParams = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
+    /** Ties progress reports to a request. A request that has one asks for them. */
     progressToken?: ProgressToken;
     [k: string]: unknown;
   };
+  /** The argument or template variable that is being typed. */
   argument: {
+    /** What programs call this. People see it too, where there is no title. */
     name: string;
+    /** What has been typed so far. */
     value: string;
   };
+  /**
+   * What else is known, to narrow the suggestions.
+   * @since 2025-06-18
+   */
   context?: {
+    /** The values already chosen for the other arguments. */
     arguments?: {
       [k: string]: string;
     };
   };
+  /** The prompt or resource template that the argument belongs to. */
   ref: PromptReference | ResourceTemplateReference;
 };
 
@@ -328,19 +438,24 @@ export type CompleteRequestParams = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#completeresult
  */
 export type CompleteResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** The suggestions, and whether there are more. */
   completion: {
+    /** Whether there are further suggestions beyond `values`. */
     hasMore?: boolean;
+    /** How many suggestions exist, counting those that were not sent. */
     total?: number;
+    /** Up to 100 suggestions, best first. */
     values: string[];
   };
 };
 
 /**
  * One piece of a tool result or prompt message, told apart by `type`.
- * @since 2025-06-18
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#contentblock
  */
 export type ContentBlock = TextContent | ImageContent | AudioContent | ResourceLink | EmbeddedResource;
@@ -352,43 +467,69 @@ export type ContentBlock = TextContent | ImageContent | AudioContent | ResourceL
  */
 export type CreateMessageRequest = {
   /**
+   * Pairs a request with its response.
    * Removed in 2026-07-28.
-   * @since 2025-11-25
    */
   id: RequestId;
   /**
+   * Marks the message as JSON-RPC 2.0.
    * Removed in 2026-07-28.
-   * @since 2025-11-25
    */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "sampling/createMessage";
+  /** The values that the method takes. */
   params: CreateMessageRequestParams;
 };
 
 /**
  * The params of `sampling/createMessage`.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#createmessagerequestparams
  */
 export type CreateMessageRequestParams = {
-  /** Removed in 2026-07-28. */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * Removed in 2026-07-28.
+   */
   _meta?: {
+    /** Ties progress reports to a request. A request that has one asks for them. */
     progressToken?: ProgressToken;
     [k: string]: unknown;
   };
+  /** Which servers' context the client is asked to add to the prompt. It may decline. */
   includeContext?: "allServers" | "none" | "thisServer";
+  /** The most tokens that the model should produce. */
   maxTokens: number;
+  /** The turns of the conversation, oldest first. */
   messages: SamplingMessage[];
+  /** Settings that the client hands on to the model's provider, in that provider's format. */
   metadata?: {
     [k: string]: unknown;
   };
+  /** What kind of model the server would like. The client decides. */
   modelPreferences?: ModelPreferences;
+  /** Strings that end the answer as soon as the model writes one. */
   stopSequences?: string[];
+  /** Standing instructions for the model, which the client may edit or drop. */
   systemPrompt?: string;
-  /** Removed in 2026-07-28. */
+  /**
+   * Asks for a task handle at once, and the result later.
+   * Removed in 2026-07-28.
+   * @since 2025-11-25
+   */
   task?: TaskMetadata;
+  /** How much chance goes into the model's answer. Lower is more predictable. */
   temperature?: number;
+  /**
+   * Whether the model may, must or must not call one of `tools`.
+   * @since 2025-11-25
+   */
   toolChoice?: ToolChoice;
+  /**
+   * The tools that the model may ask to call.
+   * @since 2025-11-25
+   */
   tools?: Tool[];
 };
 
@@ -398,9 +539,11 @@ export type CreateMessageRequestParams = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#createmessageresult
  */
 export type CreateMessageResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** What the message says or shows. */
   content:
     | TextContent
     | ImageContent
@@ -408,8 +551,11 @@ export type CreateMessageResult = {
     | ToolUseContent
     | ToolResultContent
     | SamplingMessageContentBlock[];
+  /** Which model wrote the answer. */
   model: string;
+  /** Who speaks: the user or the model. */
   role: Role;
+  /** Why the model stopped, such as `endTurn`, `stopSequence` or `maxTokens`. */
   stopReason?: string;
 };
 
@@ -420,9 +566,11 @@ export type CreateMessageResult = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#createtaskresult
  */
 export type CreateTaskResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** The task that was started. */
   task: Task;
 };
 
@@ -440,48 +588,71 @@ export type Cursor = string;
  */
 export type ElicitRequest = {
   /**
+   * Pairs a request with its response.
    * Removed in 2026-07-28.
-   * @since 2025-11-25
    */
   id: RequestId;
   /**
+   * Marks the message as JSON-RPC 2.0.
    * Removed in 2026-07-28.
-   * @since 2025-11-25
    */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "elicitation/create";
+  /** The values that the method takes. */
   params: ElicitRequestParams;
 };
 
 /**
  * Asks the user to fill in a form.
- * @since 2025-11-25
+ * @since 2025-06-18
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#elicitrequestformparams
  */
 export type ElicitRequestFormParams = {
-  /** Removed in 2026-07-28. */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * Removed in 2026-07-28.
+   */
   _meta?: {
+    /** Ties progress reports to a request. A request that has one asks for them. */
     progressToken?: ProgressToken;
     [k: string]: unknown;
   };
+  /** Tells the user what is wanted, and why. */
   message: string;
+  /**
+   * Whether the user fills in a form or visits a URL.
+   * @since 2025-11-25
+   */
   mode?: "form";
+  /** The form, as a flat JSON Schema object with a property for each field. */
   requestedSchema: {
+    /**
+     * The URI of the JSON Schema dialect that this schema is written in.
+     * @since 2025-11-25
+     */
     $schema?: string;
+    /** The schema of each member, by name. */
     properties: {
       [k: string]: PrimitiveSchemaDefinition;
     };
+    /** The names of the members that must be present. */
     required?: string[];
+    /** Says which kind of value this is. */
     type: "object";
     [k: string]: unknown;
   };
-  /** Removed in 2026-07-28. */
+  /**
+   * Asks for a task handle at once, and the result later.
+   * Removed in 2026-07-28.
+   * @since 2025-11-25
+   */
   task?: TaskMetadata;
 };
 
 /**
  * The params of `elicitation/create`.
- * @since 2025-11-25
+ * @since 2025-06-18
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#elicitrequestparams
  */
 export type ElicitRequestParams = ElicitRequestURLParams | ElicitRequestFormParams;
@@ -492,17 +663,30 @@ export type ElicitRequestParams = ElicitRequestURLParams | ElicitRequestFormPara
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#elicitrequesturlparams
  */
 export type ElicitRequestURLParams = {
-  /** Removed in 2026-07-28. */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * Removed in 2026-07-28.
+   */
   _meta?: {
+    /** Ties progress reports to a request. A request that has one asks for them. */
     progressToken?: ProgressToken;
     [k: string]: unknown;
   };
-  /** Removed in 2026-07-28. */
+  /**
+   * Names one visit to a URL, so that the server can later report it as done.
+   * Removed in 2026-07-28.
+   */
   elicitationId: string;
+  /** Tells the user what is wanted, and why. */
   message: string;
+  /** Whether the user fills in a form or visits a URL. */
   mode: "url";
-  /** Removed in 2026-07-28. */
+  /**
+   * Asks for a task handle at once, and the result later.
+   * Removed in 2026-07-28.
+   */
   task?: TaskMetadata;
+  /** The page that the user is asked to open. */
   url: string;
 };
 
@@ -512,11 +696,16 @@ export type ElicitRequestURLParams = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#elicitresult
  */
 export type ElicitResult = {
-  /** Removed in 2026-07-28. */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * Removed in 2026-07-28.
+   */
   _meta?: {
     [k: string]: unknown;
   };
+  /** What the user did: agreed, refused, or closed the question without choosing. */
   action: "accept" | "cancel" | "decline";
+  /** The user's answers by field, once a form has been accepted. */
   content?: {
     [k: string]: string[] | string | number | boolean;
   };
@@ -529,12 +718,17 @@ export type ElicitResult = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#elicitationcompletenotification
  */
 export type ElicitationCompleteNotification = {
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "notifications/elicitation/complete";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
       [k: string]: unknown;
     };
+    /** Names one visit to a URL, so that the server can later report it as done. */
     elicitationId: string;
   };
 };
@@ -545,12 +739,18 @@ export type ElicitationCompleteNotification = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#embeddedresource
  */
 export type EmbeddedResource = {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   _meta?: {
     [k: string]: unknown;
   };
+  /** Hints on who this is for and how much it matters. */
   annotations?: Annotations;
+  /** The resource's URI, with its text or bytes. */
   resource: TextResourceContents | BlobResourceContents;
+  /** Says which kind of value this is. */
   type: "resource";
 };
 
@@ -575,12 +775,15 @@ export type EnumSchema =
 
 /**
  * The `error` member of a failed response.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#error
  */
 export type ErrorObject = {
+  /** A number for the kind of error. `ErrorCode` has the well-known ones. */
   code: number;
+  /** More about the error, for programs. */
   data?: unknown;
+  /** A short explanation for people. */
   message: string;
 };
 
@@ -590,27 +793,33 @@ export type ErrorObject = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#getpromptrequest
  */
 export type GetPromptRequest = {
-  /** @since 2025-11-25 */
+  /** Pairs a request with its response. */
   id: RequestId;
-  /** @since 2025-11-25 */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "prompts/get";
+  /** The values that the method takes. */
   params: GetPromptRequestParams;
 };
 
 /**
  * The params of `prompts/get`.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#getpromptrequestparams
  */
 export type GetPromptRequestParams = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
+    /** Ties progress reports to a request. A request that has one asks for them. */
     progressToken?: ProgressToken;
     [k: string]: unknown;
   };
+  /** The value of each argument, by name. */
   arguments?: {
     [k: string]: string;
   };
+  /** Which prompt to fill in. */
   name: string;
 };
 
@@ -620,10 +829,13 @@ export type GetPromptRequestParams = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#getpromptresult
  */
 export type GetPromptResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** Explains what this is for, to a person or a model. */
   description?: string;
+  /** The turns of the conversation, oldest first. */
   messages: PromptMessage[];
 };
 
@@ -634,14 +846,21 @@ export type GetPromptResult = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#gettaskpayloadrequest
  */
 export type GetTaskPayloadRequest = {
+  /** Pairs a request with its response. */
   id: RequestId;
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "tasks/result";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** Names the task, in every request about it. */
     taskId: string;
   };
 };
@@ -653,6 +872,7 @@ export type GetTaskPayloadRequest = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#gettaskpayloadresult
  */
 export type GetTaskPayloadResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
@@ -666,14 +886,21 @@ export type GetTaskPayloadResult = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#gettaskrequest
  */
 export type GetTaskRequest = {
+  /** Pairs a request with its response. */
   id: RequestId;
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "tasks/get";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: {
+      /** Ties progress reports to a request. A request that has one asks for them. */
       progressToken?: ProgressToken;
       [k: string]: unknown;
     };
+    /** Names the task, in every request about it. */
     taskId: string;
   };
 };
@@ -685,15 +912,23 @@ export type GetTaskRequest = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#gettaskresult
  */
 export type GetTaskResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** When the task began, as an ISO 8601 timestamp. */
   createdAt: string;
+  /** When the task last changed, as an ISO 8601 timestamp. */
   lastUpdatedAt: string;
+  /** How many milliseconds to wait between two `tasks/get` requests. */
   pollInterval?: number;
+  /** Where the task stands. `completed`, `failed` and `cancelled` are final. */
   status: TaskStatus;
+  /** Tells people what the task is doing, or why it ended. */
   statusMessage?: string;
+  /** Names the task, in every request about it. */
   taskId: string;
+  /** How many milliseconds the task is kept after it began, or `null` for no limit. */
   ttl: number | null;
 };
 
@@ -703,9 +938,13 @@ export type GetTaskResult = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#icon
  */
 export type Icon = {
+  /** The media type, such as `text/plain` or `image/png`. */
   mimeType?: string;
+  /** The sizes that the picture suits, such as `48x48`, or `any` if it scales. */
   sizes?: string[];
+  /** Where the picture is: a web URL or a `data:` URI. */
   src: string;
+  /** The background that the picture was drawn for. Without it, any will do. */
   theme?: "dark" | "light";
 };
 
@@ -715,6 +954,7 @@ export type Icon = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#icons
  */
 export type Icons = {
+  /** Pictures that a user interface may show for this. */
   icons?: Icon[];
 };
 
@@ -724,13 +964,20 @@ export type Icons = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#imagecontent
  */
 export type ImageContent = {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   _meta?: {
     [k: string]: unknown;
   };
+  /** Hints on who this is for and how much it matters. */
   annotations?: Annotations;
+  /** The picture, in base64. */
   data: string;
+  /** The media type, such as `text/plain` or `image/png`. */
   mimeType: string;
+  /** Says which kind of value this is. */
   type: "image";
 };
 
@@ -740,15 +987,29 @@ export type ImageContent = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#implementation
  */
 export type Implementation = {
-  /** @since 2025-11-25 */
+  /**
+   * Explains what this is for, to a person or a model.
+   * @since 2025-11-25
+   */
   description?: string;
-  /** @since 2025-11-25 */
+  /**
+   * Pictures that a user interface may show for this.
+   * @since 2025-11-25
+   */
   icons?: Icon[];
+  /** What programs call this. People see it too, where there is no title. */
   name: string;
-  /** @since 2025-06-18 */
+  /**
+   * The label that people see.
+   * @since 2025-06-18
+   */
   title?: string;
+  /** The software's own version, not that of the protocol. */
   version: string;
-  /** @since 2025-11-25 */
+  /**
+   * The software's home page.
+   * @since 2025-11-25
+   */
   websiteUrl?: string;
 };
 
@@ -759,27 +1020,34 @@ export type Implementation = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#initializerequest
  */
 export type InitializeRequest = {
-  /** @since 2025-11-25 */
+  /** Pairs a request with its response. */
   id: RequestId;
-  /** @since 2025-11-25 */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "initialize";
+  /** The values that the method takes. */
   params: InitializeRequestParams;
 };
 
 /**
  * The params of `initialize`.
  * Removed in 2026-07-28.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#initializerequestparams
  */
 export type InitializeRequestParams = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
+    /** Ties progress reports to a request. A request that has one asks for them. */
     progressToken?: ProgressToken;
     [k: string]: unknown;
   };
+  /** The optional features that the sender offers. */
   capabilities: ClientCapabilities;
+  /** Which software the client is, and its version. */
   clientInfo: Implementation;
+  /** The date of a revision: the client proposes one, and the server answers with the one to use. */
   protocolVersion: string;
 };
 
@@ -790,12 +1058,17 @@ export type InitializeRequestParams = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#initializeresult
  */
 export type InitializeResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** The optional features that the sender offers. */
   capabilities: ServerCapabilities;
+  /** Advice on using this server, which a client may pass to its model. */
   instructions?: string;
+  /** The date of a revision: the client proposes one, and the server answers with the one to use. */
   protocolVersion: string;
+  /** Which software the server is, and its version. */
   serverInfo: Implementation;
 };
 
@@ -806,20 +1079,25 @@ export type InitializeResult = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#initializednotification
  */
 export type InitializedNotification = {
-  /** @since 2025-11-25 */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "notifications/initialized";
+  /** The values that the method takes. */
   params?: NotificationParams;
 };
 
 /**
  * The envelope of a failure.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#jsonrpcerrorresponse
  */
 export type JSONRPCErrorResponse = {
+  /** Why the request failed. */
   error: ErrorObject;
+  /** Pairs a request with its response. */
   id?: RequestId | null;
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
 };
 
@@ -836,8 +1114,11 @@ export type JSONRPCMessage = JSONRPCRequest | JSONRPCNotification | JSONRPCResul
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#jsonrpcnotification
  */
 export type JSONRPCNotification = {
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: string;
+  /** The values that the method takes. */
   params?: {
     [k: string]: unknown;
   };
@@ -849,9 +1130,13 @@ export type JSONRPCNotification = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#jsonrpcrequest
  */
 export type JSONRPCRequest = {
+  /** Pairs a request with its response. */
   id: RequestId;
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: string;
+  /** The values that the method takes. */
   params?: {
     [k: string]: unknown;
   };
@@ -866,26 +1151,38 @@ export type JSONRPCResponse = JSONRPCResultResponse | JSONRPCErrorResponse;
 
 /**
  * The envelope of a success.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#jsonrpcresultresponse
  */
 export type JSONRPCResultResponse = {
+  /** Pairs a request with its response. */
   id: RequestId;
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** What the request produced. */
   result: Result;
 };
 
 /**
  * A pick-one form field whose labels are in `enumNames`.
- * @since 2025-11-25
+ * @since 2025-06-18
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#legacytitledenumschema
  */
 export type LegacyTitledEnumSchema = {
+  /**
+   * The value that the field starts with.
+   * @since 2025-11-25
+   */
   default?: string;
+  /** Explains what this is for, to a person or a model. */
   description?: string;
+  /** The values to pick from. */
   enum: string[];
+  /** A label for each value of `enum`, in the same order. It is no JSON Schema keyword. */
   enumNames?: string[];
+  /** The label that people see. */
   title?: string;
+  /** Says which kind of value this is. */
   type: "string";
 };
 
@@ -895,11 +1192,13 @@ export type LegacyTitledEnumSchema = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#listpromptsrequest
  */
 export type ListPromptsRequest = {
-  /** @since 2025-11-25 */
+  /** Pairs a request with its response. */
   id: RequestId;
-  /** @since 2025-11-25 */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "prompts/list";
+  /** The values that the method takes. */
   params?: PaginatedRequestParams;
 };
 
@@ -909,10 +1208,13 @@ export type ListPromptsRequest = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#listpromptsresult
  */
 export type ListPromptsResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** Send this as `cursor` to get the next page. The last page has none. */
   nextCursor?: string;
+  /** The prompts on this page of the list. */
   prompts: Prompt[];
 };
 
@@ -922,11 +1224,13 @@ export type ListPromptsResult = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#listresourcetemplatesrequest
  */
 export type ListResourceTemplatesRequest = {
-  /** @since 2025-11-25 */
+  /** Pairs a request with its response. */
   id: RequestId;
-  /** @since 2025-11-25 */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "resources/templates/list";
+  /** The values that the method takes. */
   params?: PaginatedRequestParams;
 };
 
@@ -936,10 +1240,13 @@ export type ListResourceTemplatesRequest = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#listresourcetemplatesresult
  */
 export type ListResourceTemplatesResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** Send this as `cursor` to get the next page. The last page has none. */
   nextCursor?: string;
+  /** The resource templates on this page of the list. */
   resourceTemplates: ResourceTemplate[];
 };
 
@@ -949,11 +1256,13 @@ export type ListResourceTemplatesResult = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#listresourcesrequest
  */
 export type ListResourcesRequest = {
-  /** @since 2025-11-25 */
+  /** Pairs a request with its response. */
   id: RequestId;
-  /** @since 2025-11-25 */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "resources/list";
+  /** The values that the method takes. */
   params?: PaginatedRequestParams;
 };
 
@@ -963,10 +1272,13 @@ export type ListResourcesRequest = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#listresourcesresult
  */
 export type ListResourcesResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** Send this as `cursor` to get the next page. The last page has none. */
   nextCursor?: string;
+  /** The resources on this page of the list. */
   resources: Resource[];
 };
 
@@ -977,16 +1289,18 @@ export type ListResourcesResult = {
  */
 export type ListRootsRequest = {
   /**
+   * Pairs a request with its response.
    * Removed in 2026-07-28.
-   * @since 2025-11-25
    */
   id: RequestId;
   /**
+   * Marks the message as JSON-RPC 2.0.
    * Removed in 2026-07-28.
-   * @since 2025-11-25
    */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "roots/list";
+  /** The values that the method takes. */
   params?: RequestParams;
 };
 
@@ -996,10 +1310,14 @@ export type ListRootsRequest = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#listrootsresult
  */
 export type ListRootsResult = {
-  /** Removed in 2026-07-28. */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * Removed in 2026-07-28.
+   */
   _meta?: {
     [k: string]: unknown;
   };
+  /** The folders and files that the server may work in. */
   roots: Root[];
 };
 
@@ -1010,9 +1328,13 @@ export type ListRootsResult = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#listtasksrequest
  */
 export type ListTasksRequest = {
+  /** Pairs a request with its response. */
   id: RequestId;
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "tasks/list";
+  /** The values that the method takes. */
   params?: PaginatedRequestParams;
 };
 
@@ -1023,10 +1345,13 @@ export type ListTasksRequest = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#listtasksresult
  */
 export type ListTasksResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** Send this as `cursor` to get the next page. The last page has none. */
   nextCursor?: string;
+  /** The tasks on this page of the list. */
   tasks: Task[];
 };
 
@@ -1036,11 +1361,13 @@ export type ListTasksResult = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#listtoolsrequest
  */
 export type ListToolsRequest = {
-  /** @since 2025-11-25 */
+  /** Pairs a request with its response. */
   id: RequestId;
-  /** @since 2025-11-25 */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "tools/list";
+  /** The values that the method takes. */
   params?: PaginatedRequestParams;
 };
 
@@ -1050,10 +1377,13 @@ export type ListToolsRequest = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#listtoolsresult
  */
 export type ListToolsResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** Send this as `cursor` to get the next page. The last page has none. */
   nextCursor?: string;
+  /** The tools on this page of the list. */
   tools: Tool[];
 };
 
@@ -1070,23 +1400,29 @@ export type LoggingLevel = "alert" | "critical" | "debug" | "emergency" | "error
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#loggingmessagenotification
  */
 export type LoggingMessageNotification = {
-  /** @since 2025-11-25 */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "notifications/message";
+  /** The values that the method takes. */
   params: LoggingMessageNotificationParams;
 };
 
 /**
  * The params of `notifications/message`.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#loggingmessagenotificationparams
  */
 export type LoggingMessageNotificationParams = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** What is logged: a string, or any other JSON. */
   data: unknown;
+  /** How serious the message is. */
   level: LoggingLevel;
+  /** Which part of the server wrote the message. */
   logger?: string;
 };
 
@@ -1096,6 +1432,7 @@ export type LoggingMessageNotificationParams = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#modelhint
  */
 export type ModelHint = {
+  /** Part of a model's name. The client may pick a like model from another provider. */
   name?: string;
 };
 
@@ -1105,9 +1442,13 @@ export type ModelHint = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#modelpreferences
  */
 export type ModelPreferences = {
+  /** How much a low price counts in choosing a model, from 0 to 1. */
   costPriority?: number;
+  /** Model names to look for, best first. They outrank the priorities. */
   hints?: ModelHint[];
+  /** How much ability counts in choosing a model, from 0 to 1. */
   intelligencePriority?: number;
+  /** How much a quick answer counts in choosing a model, from 0 to 1. */
   speedPriority?: number;
 };
 
@@ -1124,7 +1465,9 @@ export type MultiSelectEnumSchema = UntitledMultiSelectEnumSchema | TitledMultiS
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#notification
  */
 export type Notification = {
+  /** Names the operation or event. */
   method: string;
+  /** The values that the method takes. */
   params?: {
     [k: string]: unknown;
   };
@@ -1132,10 +1475,11 @@ export type Notification = {
 
 /**
  * The base of every notification's params.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#notificationparams
  */
 export type NotificationParams = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
@@ -1147,12 +1491,20 @@ export type NotificationParams = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#numberschema
  */
 export type NumberSchema = {
-  /** @since 2025-11-25 */
+  /**
+   * The value that the field starts with.
+   * @since 2025-11-25
+   */
   default?: number;
+  /** Explains what this is for, to a person or a model. */
   description?: string;
+  /** The highest number that is accepted. */
   maximum?: number;
+  /** The lowest number that is accepted. */
   minimum?: number;
+  /** The label that people see. */
   title?: string;
+  /** Says which kind of value this is. */
   type: "integer" | "number";
 };
 
@@ -1162,24 +1514,29 @@ export type NumberSchema = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#paginatedrequest
  */
 export type PaginatedRequest = {
-  /** @since 2025-11-25 */
+  /** Pairs a request with its response. */
   id: RequestId;
-  /** @since 2025-11-25 */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: string;
+  /** The values that the method takes. */
   params?: PaginatedRequestParams;
 };
 
 /**
  * Says which page of a list is wanted.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#paginatedrequestparams
  */
 export type PaginatedRequestParams = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
+    /** Ties progress reports to a request. A request that has one asks for them. */
     progressToken?: ProgressToken;
     [k: string]: unknown;
   };
+  /** The `nextCursor` of the page before. Leave it out for the first page. */
   cursor?: string;
 };
 
@@ -1189,9 +1546,11 @@ export type PaginatedRequestParams = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#paginatedresult
  */
 export type PaginatedResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** Send this as `cursor` to get the next page. The last page has none. */
   nextCursor?: string;
 };
 
@@ -1202,11 +1561,13 @@ export type PaginatedResult = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#pingrequest
  */
 export type PingRequest = {
-  /** @since 2025-11-25 */
+  /** Pairs a request with its response. */
   id: RequestId;
-  /** @since 2025-11-25 */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "ping";
+  /** The values that the method takes. */
   params?: RequestParams;
 };
 
@@ -1231,24 +1592,34 @@ export type PrimitiveSchemaDefinition =
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#progressnotification
  */
 export type ProgressNotification = {
-  /** @since 2025-11-25 */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "notifications/progress";
+  /** The values that the method takes. */
   params: ProgressNotificationParams;
 };
 
 /**
  * The params of `notifications/progress`.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#progressnotificationparams
  */
 export type ProgressNotificationParams = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /**
+   * A short explanation for people.
+   * @since 2025-03-26
+   */
   message?: string;
+  /** How much is done. It grows with every report. */
   progress: number;
+  /** Ties progress reports to a request. A request that has one asks for them. */
   progressToken: ProgressToken;
+  /** What `progress` will be at the end, if that is known. */
   total?: number;
 };
 
@@ -1265,16 +1636,28 @@ export type ProgressToken = string | number;
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#prompt
  */
 export type Prompt = {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   _meta?: {
     [k: string]: unknown;
   };
+  /** The values that the prompt takes. */
   arguments?: PromptArgument[];
+  /** Explains what this is for, to a person or a model. */
   description?: string;
-  /** @since 2025-11-25 */
+  /**
+   * Pictures that a user interface may show for this.
+   * @since 2025-11-25
+   */
   icons?: Icon[];
+  /** What programs call this. People see it too, where there is no title. */
   name: string;
-  /** @since 2025-06-18 */
+  /**
+   * The label that people see.
+   * @since 2025-06-18
+   */
   title?: string;
 };
 
@@ -1284,10 +1667,16 @@ export type Prompt = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#promptargument
  */
 export type PromptArgument = {
+  /** Explains what this is for, to a person or a model. */
   description?: string;
+  /** What programs call this. People see it too, where there is no title. */
   name: string;
+  /** Whether the prompt needs this argument. */
   required?: boolean;
-  /** @since 2025-06-18 */
+  /**
+   * The label that people see.
+   * @since 2025-06-18
+   */
   title?: string;
 };
 
@@ -1297,9 +1686,11 @@ export type PromptArgument = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#promptlistchangednotification
  */
 export type PromptListChangedNotification = {
-  /** @since 2025-11-25 */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "notifications/prompts/list_changed";
+  /** The values that the method takes. */
   params?: NotificationParams;
 };
 
@@ -1309,7 +1700,9 @@ export type PromptListChangedNotification = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#promptmessage
  */
 export type PromptMessage = {
+  /** What the message says or shows. */
   content: ContentBlock;
+  /** Who speaks: the user or the model. */
   role: Role;
 };
 
@@ -1319,9 +1712,14 @@ export type PromptMessage = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#promptreference
  */
 export type PromptReference = {
+  /** What programs call this. People see it too, where there is no title. */
   name: string;
-  /** @since 2025-06-18 */
+  /**
+   * The label that people see.
+   * @since 2025-06-18
+   */
   title?: string;
+  /** Says which kind of value this is. */
   type: "ref/prompt";
 };
 
@@ -1331,24 +1729,29 @@ export type PromptReference = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#readresourcerequest
  */
 export type ReadResourceRequest = {
-  /** @since 2025-11-25 */
+  /** Pairs a request with its response. */
   id: RequestId;
-  /** @since 2025-11-25 */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "resources/read";
+  /** The values that the method takes. */
   params: ReadResourceRequestParams;
 };
 
 /**
  * The params of `resources/read`.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#readresourcerequestparams
  */
 export type ReadResourceRequestParams = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
+    /** Ties progress reports to a request. A request that has one asks for them. */
     progressToken?: ProgressToken;
     [k: string]: unknown;
   };
+  /** The address of the resource, such as `file:///notes.txt`. */
   uri: string;
 };
 
@@ -1358,9 +1761,11 @@ export type ReadResourceRequestParams = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#readresourceresult
  */
 export type ReadResourceResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** The text or bytes that were read. One URI can give several, as a folder does. */
   contents: (TextResourceContents | BlobResourceContents)[];
 };
 
@@ -1371,6 +1776,7 @@ export type ReadResourceResult = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#relatedtaskmetadata
  */
 export type RelatedTaskMetadata = {
+  /** Names the task, in every request about it. */
   taskId: string;
 };
 
@@ -1380,7 +1786,9 @@ export type RelatedTaskMetadata = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#request
  */
 export type Request = {
+  /** Names the operation or event. */
   method: string;
+  /** The values that the method takes. */
   params?: {
     [k: string]: unknown;
   };
@@ -1395,11 +1803,13 @@ export type RequestId = string | number;
 
 /**
  * The base of every request's params.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#requestparams
  */
 export type RequestParams = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
+    /** Ties progress reports to a request. A request that has one asks for them. */
     progressToken?: ProgressToken;
     [k: string]: unknown;
   };
@@ -1411,19 +1821,34 @@ export type RequestParams = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#resource
  */
 export type Resource = {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   _meta?: {
     [k: string]: unknown;
   };
+  /** Hints on who this is for and how much it matters. */
   annotations?: Annotations;
+  /** Explains what this is for, to a person or a model. */
   description?: string;
-  /** @since 2025-11-25 */
+  /**
+   * Pictures that a user interface may show for this.
+   * @since 2025-11-25
+   */
   icons?: Icon[];
+  /** The media type, such as `text/plain` or `image/png`. */
   mimeType?: string;
+  /** What programs call this. People see it too, where there is no title. */
   name: string;
+  /** How many bytes the resource has, before any base64 encoding. */
   size?: number;
-  /** @since 2025-06-18 */
+  /**
+   * The label that people see.
+   * @since 2025-06-18
+   */
   title?: string;
+  /** The address of the resource, such as `file:///notes.txt`. */
   uri: string;
 };
 
@@ -1433,11 +1858,16 @@ export type Resource = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#resourcecontents
  */
 export type ResourceContents = {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   _meta?: {
     [k: string]: unknown;
   };
+  /** The media type, such as `text/plain` or `image/png`. */
   mimeType?: string;
+  /** The address of the resource, such as `file:///notes.txt`. */
   uri: string;
 };
 
@@ -1447,18 +1877,30 @@ export type ResourceContents = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#resourcelink
  */
 export type ResourceLink = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** Hints on who this is for and how much it matters. */
   annotations?: Annotations;
+  /** Explains what this is for, to a person or a model. */
   description?: string;
-  /** @since 2025-11-25 */
+  /**
+   * Pictures that a user interface may show for this.
+   * @since 2025-11-25
+   */
   icons?: Icon[];
+  /** The media type, such as `text/plain` or `image/png`. */
   mimeType?: string;
+  /** What programs call this. People see it too, where there is no title. */
   name: string;
+  /** How many bytes the resource has, before any base64 encoding. */
   size?: number;
+  /** The label that people see. */
   title?: string;
+  /** Says which kind of value this is. */
   type: "resource_link";
+  /** The address of the resource, such as `file:///notes.txt`. */
   uri: string;
 };
 
@@ -1468,22 +1910,27 @@ export type ResourceLink = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#resourcelistchangednotification
  */
 export type ResourceListChangedNotification = {
-  /** @since 2025-11-25 */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "notifications/resources/list_changed";
+  /** The values that the method takes. */
   params?: NotificationParams;
 };
 
 /**
  * The base of params that name a resource.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#resourcerequestparams
  */
 export type ResourceRequestParams = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
+    /** Ties progress reports to a request. A request that has one asks for them. */
     progressToken?: ProgressToken;
     [k: string]: unknown;
   };
+  /** The address of the resource, such as `file:///notes.txt`. */
   uri: string;
 };
 
@@ -1493,28 +1940,44 @@ export type ResourceRequestParams = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#resourcetemplate
  */
 export type ResourceTemplate = {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   _meta?: {
     [k: string]: unknown;
   };
+  /** Hints on who this is for and how much it matters. */
   annotations?: Annotations;
+  /** Explains what this is for, to a person or a model. */
   description?: string;
-  /** @since 2025-11-25 */
+  /**
+   * Pictures that a user interface may show for this.
+   * @since 2025-11-25
+   */
   icons?: Icon[];
+  /** The media type, such as `text/plain` or `image/png`. */
   mimeType?: string;
+  /** What programs call this. People see it too, where there is no title. */
   name: string;
-  /** @since 2025-06-18 */
+  /**
+   * The label that people see.
+   * @since 2025-06-18
+   */
   title?: string;
+  /** The pattern of the resources' URIs (RFC 6570), such as `file:///{path}`. */
   uriTemplate: string;
 };
 
 /**
  * Names the resource template whose variable is being completed.
- * @since 2025-06-18
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#resourcetemplatereference
  */
 export type ResourceTemplateReference = {
+  /** Says which kind of value this is. */
   type: "ref/resource";
+  /** The URI template, or the URI, whose variable is being completed. */
   uri: string;
 };
 
@@ -1524,21 +1987,25 @@ export type ResourceTemplateReference = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#resourceupdatednotification
  */
 export type ResourceUpdatedNotification = {
-  /** @since 2025-11-25 */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "notifications/resources/updated";
+  /** The values that the method takes. */
   params: ResourceUpdatedNotificationParams;
 };
 
 /**
  * The params of `notifications/resources/updated`.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#resourceupdatednotificationparams
  */
 export type ResourceUpdatedNotificationParams = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** The address of the resource, such as `file:///notes.txt`. */
   uri: string;
 };
 
@@ -1548,6 +2015,7 @@ export type ResourceUpdatedNotificationParams = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#result
  */
 export type Result = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
@@ -1567,11 +2035,16 @@ export type Role = "assistant" | "user";
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#root
  */
 export type Root = {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   _meta?: {
     [k: string]: unknown;
   };
+  /** A label for the folder or file. */
   name?: string;
+  /** Where the folder or file is, as a `file://` URI. */
   uri: string;
 };
 
@@ -1582,9 +2055,11 @@ export type Root = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#rootslistchangednotification
  */
 export type RootsListChangedNotification = {
-  /** @since 2025-11-25 */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "notifications/roots/list_changed";
+  /** The values that the method takes. */
   params?: NotificationParams;
 };
 
@@ -1594,10 +2069,14 @@ export type RootsListChangedNotification = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#samplingmessage
  */
 export type SamplingMessage = {
-  /** @since 2025-11-25 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-11-25
+   */
   _meta?: {
     [k: string]: unknown;
   };
+  /** What the message says or shows. */
   content:
     | TextContent
     | ImageContent
@@ -1605,12 +2084,13 @@ export type SamplingMessage = {
     | ToolUseContent
     | ToolResultContent
     | SamplingMessageContentBlock[];
+  /** Who speaks: the user or the model. */
   role: Role;
 };
 
 /**
  * One piece of a sampling message, told apart by `type`.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#samplingmessagecontentblock
  */
 export type SamplingMessageContentBlock = TextContent | ImageContent | AudioContent | ToolUseContent | ToolResultContent;
@@ -1621,45 +2101,63 @@ export type SamplingMessageContentBlock = TextContent | ImageContent | AudioCont
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#servercapabilities
  */
 export type ServerCapabilities = {
-  /** @since 2025-03-26 */
+  /**
+   * Present if the server suggests values through `completion/complete`.
+   * @since 2025-03-26
+   */
   completions?: {
     [k: string]: unknown;
   };
+  /** Features outside the specification, each with its settings. */
   experimental?: {
     [k: string]: {
       [k: string]: unknown;
     };
   };
+  /** Present if the server sends log messages. */
   logging?: {
     [k: string]: unknown;
   };
+  /** Present if the server has prompts. */
   prompts?: {
+    /** Whether a notification is sent when this list changes. */
     listChanged?: boolean;
   };
+  /** Present if the server has resources. */
   resources?: {
+    /** Whether a notification is sent when this list changes. */
     listChanged?: boolean;
+    /** Whether a client can ask to be told when one resource changes. */
     subscribe?: boolean;
   };
   /**
+   * Present if this side can run requests as tasks.
    * Removed in 2026-07-28.
    * @since 2025-11-25
    */
   tasks?: {
+    /** Present if this side answers `tasks/cancel`. */
     cancel?: {
       [k: string]: unknown;
     };
+    /** Present if this side answers `tasks/list`. */
     list?: {
       [k: string]: unknown;
     };
+    /** The requests that this side can run as tasks. */
     requests?: {
+      /** The methods of this group that can run as tasks. */
       tools?: {
+        /** Present if this method can run as a task. */
         call?: {
           [k: string]: unknown;
         };
       };
     };
   };
+  /** Present if the server has tools. */
   tools?: {
+    /** Whether a notification is sent when this list changes. */
     listChanged?: boolean;
   };
   [k: string]: unknown;
@@ -1725,31 +2223,36 @@ export type ServerResult =
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#setlevelrequest
  */
 export type SetLevelRequest = {
-  /** @since 2025-11-25 */
+  /** Pairs a request with its response. */
   id: RequestId;
-  /** @since 2025-11-25 */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "logging/setLevel";
+  /** The values that the method takes. */
   params: SetLevelRequestParams;
 };
 
 /**
  * The params of `logging/setLevel`.
  * Removed in 2026-07-28.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#setlevelrequestparams
  */
 export type SetLevelRequestParams = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
+    /** Ties progress reports to a request. A request that has one asks for them. */
     progressToken?: ProgressToken;
     [k: string]: unknown;
   };
+  /** The least serious log messages that the client wants. */
   level: LoggingLevel;
 };
 
 /**
  * A pick-one form field.
- * @since 2025-11-25
+ * @since 2025-06-18
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#singleselectenumschema
  */
 export type SingleSelectEnumSchema = UntitledSingleSelectEnumSchema | TitledSingleSelectEnumSchema;
@@ -1760,13 +2263,22 @@ export type SingleSelectEnumSchema = UntitledSingleSelectEnumSchema | TitledSing
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#stringschema
  */
 export type StringSchema = {
-  /** @since 2025-11-25 */
+  /**
+   * The value that the field starts with.
+   * @since 2025-11-25
+   */
   default?: string;
+  /** Explains what this is for, to a person or a model. */
   description?: string;
+  /** The kind of text that the answer must be. */
   format?: "date" | "date-time" | "email" | "uri";
+  /** The most characters that the answer may have. */
   maxLength?: number;
+  /** The fewest characters that the answer may have. */
   minLength?: number;
+  /** The label that people see. */
   title?: string;
+  /** Says which kind of value this is. */
   type: "string";
 };
 
@@ -1777,25 +2289,30 @@ export type StringSchema = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#subscriberequest
  */
 export type SubscribeRequest = {
-  /** @since 2025-11-25 */
+  /** Pairs a request with its response. */
   id: RequestId;
-  /** @since 2025-11-25 */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "resources/subscribe";
+  /** The values that the method takes. */
   params: SubscribeRequestParams;
 };
 
 /**
  * The params of `resources/subscribe`.
  * Removed in 2026-07-28.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#subscriberequestparams
  */
 export type SubscribeRequestParams = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
+    /** Ties progress reports to a request. A request that has one asks for them. */
     progressToken?: ProgressToken;
     [k: string]: unknown;
   };
+  /** The address of the resource, such as `file:///notes.txt`. */
   uri: string;
 };
 
@@ -1806,12 +2323,19 @@ export type SubscribeRequestParams = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#task
  */
 export type Task = {
+  /** When the task began, as an ISO 8601 timestamp. */
   createdAt: string;
+  /** When the task last changed, as an ISO 8601 timestamp. */
   lastUpdatedAt: string;
+  /** How many milliseconds to wait between two `tasks/get` requests. */
   pollInterval?: number;
+  /** Where the task stands. `completed`, `failed` and `cancelled` are final. */
   status: TaskStatus;
+  /** Tells people what the task is doing, or why it ended. */
   statusMessage?: string;
+  /** Names the task, in every request about it. */
   taskId: string;
+  /** How many milliseconds the task is kept after it began, or `null` for no limit. */
   ttl: number | null;
 };
 
@@ -1822,10 +2346,13 @@ export type Task = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#taskaugmentedrequestparams
  */
 export type TaskAugmentedRequestParams = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
+    /** Ties progress reports to a request. A request that has one asks for them. */
     progressToken?: ProgressToken;
     [k: string]: unknown;
   };
+  /** Asks for a task handle at once, and the result later. */
   task?: TaskMetadata;
 };
 
@@ -1836,6 +2363,7 @@ export type TaskAugmentedRequestParams = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#taskmetadata
  */
 export type TaskMetadata = {
+  /** How many milliseconds the sender would like the task to be kept after it begins. */
   ttl?: number;
 };
 
@@ -1854,8 +2382,11 @@ export type TaskStatus = "cancelled" | "completed" | "failed" | "input_required"
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#taskstatusnotification
  */
 export type TaskStatusNotification = {
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "notifications/tasks/status";
+  /** The values that the method takes. */
   params: TaskStatusNotificationParams;
 };
 
@@ -1866,15 +2397,23 @@ export type TaskStatusNotification = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#taskstatusnotificationparams
  */
 export type TaskStatusNotificationParams = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** When the task began, as an ISO 8601 timestamp. */
   createdAt: string;
+  /** When the task last changed, as an ISO 8601 timestamp. */
   lastUpdatedAt: string;
+  /** How many milliseconds to wait between two `tasks/get` requests. */
   pollInterval?: number;
+  /** Where the task stands. `completed`, `failed` and `cancelled` are final. */
   status: TaskStatus;
+  /** Tells people what the task is doing, or why it ended. */
   statusMessage?: string;
+  /** Names the task, in every request about it. */
   taskId: string;
+  /** How many milliseconds the task is kept after it began, or `null` for no limit. */
   ttl: number | null;
 };
 
@@ -1884,12 +2423,18 @@ export type TaskStatusNotificationParams = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#textcontent
  */
 export type TextContent = {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   _meta?: {
     [k: string]: unknown;
   };
+  /** Hints on who this is for and how much it matters. */
   annotations?: Annotations;
+  /** The content, as a string. */
   text: string;
+  /** Says which kind of value this is. */
   type: "text";
 };
 
@@ -1899,12 +2444,18 @@ export type TextContent = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#textresourcecontents
  */
 export type TextResourceContents = {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   _meta?: {
     [k: string]: unknown;
   };
+  /** The media type, such as `text/plain` or `image/png`. */
   mimeType?: string;
+  /** The content, as a string. */
   text: string;
+  /** The address of the resource, such as `file:///notes.txt`. */
   uri: string;
 };
 
@@ -1914,17 +2465,27 @@ export type TextResourceContents = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#titledmultiselectenumschema
  */
 export type TitledMultiSelectEnumSchema = {
+  /** The value that the field starts with. */
   default?: string[];
+  /** Explains what this is for, to a person or a model. */
   description?: string;
+  /** Describes the options to pick from. */
   items: {
+    /** The options, each with its value and label. */
     anyOf: {
+      /** The value that is sent when this option is picked. */
       const: string;
+      /** The label that people see. */
       title: string;
     }[];
   };
+  /** The most options that may be picked. */
   maxItems?: number;
+  /** The fewest options that may be picked. */
   minItems?: number;
+  /** The label that people see. */
   title?: string;
+  /** Says which kind of value this is. */
   type: "array";
 };
 
@@ -1934,13 +2495,20 @@ export type TitledMultiSelectEnumSchema = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#titledsingleselectenumschema
  */
 export type TitledSingleSelectEnumSchema = {
+  /** The value that the field starts with. */
   default?: string;
+  /** Explains what this is for, to a person or a model. */
   description?: string;
+  /** The options, each with its value and label. */
   oneOf: {
+    /** The value that is sent when this option is picked. */
     const: string;
+    /** The label that people see. */
     title: string;
   }[];
+  /** The label that people see. */
   title?: string;
+  /** Says which kind of value this is. */
   type: "string";
 };
 
@@ -1950,45 +2518,72 @@ export type TitledSingleSelectEnumSchema = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#tool
  */
 export type Tool = {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   _meta?: {
     [k: string]: unknown;
   };
-  /** @since 2025-03-26 */
+  /**
+   * The server's unverified claims about the tool's side effects.
+   * @since 2025-03-26
+   */
   annotations?: ToolAnnotations;
+  /** Explains what this is for, to a person or a model. */
   description?: string;
   /**
+   * Says whether the tool can run as a task.
    * Removed in 2026-07-28.
    * @since 2025-11-25
    */
   execution?: ToolExecution;
-  /** @since 2025-11-25 */
+  /**
+   * Pictures that a user interface may show for this.
+   * @since 2025-11-25
+   */
   icons?: Icon[];
+  /** The JSON Schema that the tool's arguments must match. */
   inputSchema: {
+    /** The URI of the JSON Schema dialect that this schema is written in. */
     $schema?: string;
+    /** The schema of each member, by name. */
     properties?: {
       [k: string]: {
         [k: string]: unknown;
       };
     };
+    /** The names of the members that must be present. */
     required?: string[];
+    /** Says which kind of value this is. */
     type: "object";
     [k: string]: unknown;
   };
+  /** What programs call this. People see it too, where there is no title. */
   name: string;
-  /** @since 2025-06-18 */
+  /**
+   * The JSON Schema that the tool's `structuredContent` matches.
+   * @since 2025-06-18
+   */
   outputSchema?: {
+    /** The URI of the JSON Schema dialect that this schema is written in. */
     $schema?: string;
+    /** The schema of each member, by name. */
     properties?: {
       [k: string]: {
         [k: string]: unknown;
       };
     };
+    /** The names of the members that must be present. */
     required?: string[];
+    /** Says which kind of value this is. */
     type: "object";
     [k: string]: unknown;
   };
-  /** @since 2025-06-18 */
+  /**
+   * The label that people see.
+   * @since 2025-06-18
+   */
   title?: string;
 };
 
@@ -1998,10 +2593,15 @@ export type Tool = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#toolannotations
  */
 export type ToolAnnotations = {
+  /** Whether a tool that writes may delete or overwrite, rather than only add. Assumed true. */
   destructiveHint?: boolean;
+  /** Whether repeating a call that writes changes nothing further. Assumed false. */
   idempotentHint?: boolean;
+  /** Whether the tool reaches beyond a closed system, as a web search does. Assumed true. */
   openWorldHint?: boolean;
+  /** Whether the tool only reads, and changes nothing. Assumed false. */
   readOnlyHint?: boolean;
+  /** The label that people see. */
   title?: string;
 };
 
@@ -2011,6 +2611,7 @@ export type ToolAnnotations = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#toolchoice
  */
 export type ToolChoice = {
+  /** Whether the model may (`auto`), must (`required`) or must not (`none`) call a tool. */
   mode?: "auto" | "none" | "required";
 };
 
@@ -2021,6 +2622,7 @@ export type ToolChoice = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#toolexecution
  */
 export type ToolExecution = {
+  /** Whether a call may, must or must not run as a task. Assumed `forbidden`. */
   taskSupport?: "forbidden" | "optional" | "required";
 };
 
@@ -2030,9 +2632,11 @@ export type ToolExecution = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#toollistchangednotification
  */
 export type ToolListChangedNotification = {
-  /** @since 2025-11-25 */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "notifications/tools/list_changed";
+  /** The values that the method takes. */
   params?: NotificationParams;
 };
 
@@ -2042,15 +2646,21 @@ export type ToolListChangedNotification = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#toolresultcontent
  */
 export type ToolResultContent = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** What the tool returned, as blocks for the model to read. */
   content: ContentBlock[];
+  /** True if the tool failed. `content` then tells the model why, so that it can try again. */
   isError?: boolean;
+  /** The tool's result as data for programs. It matches the tool's `outputSchema`, if there is one. */
   structuredContent?: {
     [k: string]: unknown;
   };
+  /** The `id` of the `tool_use` block that this answers. */
   toolUseId: string;
+  /** Says which kind of value this is. */
   type: "tool_result";
 };
 
@@ -2060,14 +2670,19 @@ export type ToolResultContent = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#toolusecontent
  */
 export type ToolUseContent = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
     [k: string]: unknown;
   };
+  /** Names this call, so that its result can refer to it. */
   id: string;
+  /** The arguments that the model chose for the tool. */
   input: {
     [k: string]: unknown;
   };
+  /** Which tool to call. */
   name: string;
+  /** Says which kind of value this is. */
   type: "tool_use";
 };
 
@@ -2078,15 +2693,22 @@ export type ToolUseContent = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#urlelicitationrequirederror
  */
 export type URLElicitationRequiredError = {
+  /** Why the request failed. */
   error: {
+    /** A number for the kind of error. `ErrorCode` has the well-known ones. */
     code: -32042;
+    /** More about the error, for programs. */
     data: {
+      /** The pages that the user must visit before the request is sent again. */
       elicitations: ElicitRequestURLParams[];
       [k: string]: unknown;
     };
+    /** A short explanation for people. */
     message: string;
   };
+  /** Pairs a request with its response. */
   id?: RequestId | null;
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
 };
 
@@ -2097,25 +2719,30 @@ export type URLElicitationRequiredError = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#unsubscriberequest
  */
 export type UnsubscribeRequest = {
-  /** @since 2025-11-25 */
+  /** Pairs a request with its response. */
   id: RequestId;
-  /** @since 2025-11-25 */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "resources/unsubscribe";
+  /** The values that the method takes. */
   params: UnsubscribeRequestParams;
 };
 
 /**
  * The params of `resources/unsubscribe`.
  * Removed in 2026-07-28.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#unsubscriberequestparams
  */
 export type UnsubscribeRequestParams = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: {
+    /** Ties progress reports to a request. A request that has one asks for them. */
     progressToken?: ProgressToken;
     [k: string]: unknown;
   };
+  /** The address of the resource, such as `file:///notes.txt`. */
   uri: string;
 };
 
@@ -2125,27 +2752,44 @@ export type UnsubscribeRequestParams = {
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#untitledmultiselectenumschema
  */
 export type UntitledMultiSelectEnumSchema = {
+  /** The value that the field starts with. */
   default?: string[];
+  /** Explains what this is for, to a person or a model. */
   description?: string;
+  /** Describes the options to pick from. */
   items: {
+    /** The values to pick from. */
     enum: string[];
+    /** Says which kind of value this is. */
     type: "string";
   };
+  /** The most options that may be picked. */
   maxItems?: number;
+  /** The fewest options that may be picked. */
   minItems?: number;
+  /** The label that people see. */
   title?: string;
+  /** Says which kind of value this is. */
   type: "array";
 };
 
 /**
  * A pick-one form field whose values are their own labels.
- * @since 2025-11-25
+ * @since 2025-06-18
  * @see https://modelcontextprotocol.io/specification/2025-11-25/schema#untitledsingleselectenumschema
  */
 export type UntitledSingleSelectEnumSchema = {
+  /**
+   * The value that the field starts with.
+   * @since 2025-11-25
+   */
   default?: string;
+  /** Explains what this is for, to a person or a model. */
   description?: string;
+  /** The values to pick from. */
   enum: string[];
+  /** The label that people see. */
   title?: string;
+  /** Says which kind of value this is. */
   type: "string";
 };

@@ -11,7 +11,7 @@ export type * from "./types.js";
 
 /**
  * Hints on who a piece of content is for and how much it matters.
- * @since 2025-03-26
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#annotations
  */
 export type Annotations = types.Annotations;
@@ -22,9 +22,14 @@ interface StepsOfAnnotations extends MethodsOfAnnotations {}
 declare namespace StepsOfAnnotations { const plain: never; }
 
 declare class MethodsOfAnnotations {
+  /** Who this is meant for: the user, the model, or both. */
   withAudience(audience: Annotations["audience"]): BuiltAnnotations;
-  /** @since 2025-06-18 */
+  /**
+   * When this last changed, as an ISO 8601 timestamp.
+   * @since 2025-06-18
+   */
   withLastModified(lastModified: Annotations["lastModified"]): BuiltAnnotations;
+  /** How much this matters, from 0 (can be dropped) to 1 (essential). */
   withPriority(priority: Annotations["priority"]): BuiltAnnotations;
 }
 
@@ -33,6 +38,7 @@ const buildAnnotations = /* @__PURE__ */ builder<Annotations, BuiltAnnotations>(
   withLastModified: "lastModified",
   withPriority: "priority",
 });
+/** Hints on who a piece of content is for and how much it matters. */
 function newAnnotations(): BuiltAnnotations {
   return buildAnnotations({});
 }
@@ -50,19 +56,28 @@ interface StepsOfAudioContent extends MethodsOfAudioContent {}
 declare namespace StepsOfAudioContent { const plain: never; }
 
 declare class MethodsOfAudioContent {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   withMeta(meta: AudioContent["_meta"]): BuiltAudioContent;
+  /** Hints on who this is for and how much it matters. */
   withAnnotations(annotations: AudioContent["annotations"]): BuiltAudioContent;
 }
 
 const buildAudioContent = /* @__PURE__ */ builder<AudioContent, BuiltAudioContent>({ withMeta: "_meta", withAnnotations: "annotations" });
+/**
+ * A sound clip in base64, with its MIME type.
+ * @param data The sound, in base64.
+ * @param mimeType The media type, such as `text/plain` or `image/png`.
+ */
 function newAudioContent(data: AudioContent["data"], mimeType: AudioContent["mimeType"]): BuiltAudioContent {
   return buildAudioContent({ type: "audio", data, mimeType });
 }
 
 /**
  * A name for programs, and a title for people.
- * @since 2025-06-18
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#basemetadata
  */
 export type BaseMetadata = types.BaseMetadata;
@@ -73,10 +88,18 @@ interface StepsOfBaseMetadata extends MethodsOfBaseMetadata {}
 declare namespace StepsOfBaseMetadata { const plain: never; }
 
 declare class MethodsOfBaseMetadata {
+  /**
+   * The label that people see.
+   * @since 2025-06-18
+   */
   withTitle(title: BaseMetadata["title"]): BuiltBaseMetadata;
 }
 
 const buildBaseMetadata = /* @__PURE__ */ builder<BaseMetadata, BuiltBaseMetadata>({ withTitle: "title" });
+/**
+ * A name for programs, and a title for people.
+ * @param name What programs call this. People see it too, where there is no title.
+ */
 function newBaseMetadata(name: BaseMetadata["name"]): BuiltBaseMetadata {
   return buildBaseMetadata({ name });
 }
@@ -94,12 +117,21 @@ interface StepsOfBlobResourceContents extends MethodsOfBlobResourceContents {}
 declare namespace StepsOfBlobResourceContents { const plain: never; }
 
 declare class MethodsOfBlobResourceContents {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   withMeta(meta: BlobResourceContents["_meta"]): BuiltBlobResourceContents;
+  /** The media type, such as `text/plain` or `image/png`. */
   withMimeType(mimeType: BlobResourceContents["mimeType"]): BuiltBlobResourceContents;
 }
 
 const buildBlobResourceContents = /* @__PURE__ */ builder<BlobResourceContents, BuiltBlobResourceContents>({ withMeta: "_meta", withMimeType: "mimeType" });
+/**
+ * The bytes of a resource, in base64.
+ * @param uri The address of the resource, such as `file:///notes.txt`.
+ * @param blob The bytes, in base64.
+ */
 function newBlobResourceContents(uri: BlobResourceContents["uri"], blob: BlobResourceContents["blob"]): BuiltBlobResourceContents {
   return buildBlobResourceContents({ uri, blob });
 }
@@ -117,8 +149,11 @@ interface StepsOfBooleanSchema extends MethodsOfBooleanSchema {}
 declare namespace StepsOfBooleanSchema { const plain: never; }
 
 declare class MethodsOfBooleanSchema {
+  /** The value that the field starts with. */
   withDefault(theDefault: BooleanSchema["default"]): BuiltBooleanSchema;
+  /** Explains what this is for, to a person or a model. */
   withDescription(description: BooleanSchema["description"]): BuiltBooleanSchema;
+  /** The label that people see. */
   withTitle(title: BooleanSchema["title"]): BuiltBooleanSchema;
 }
 
@@ -127,6 +162,7 @@ const buildBooleanSchema = /* @__PURE__ */ builder<BooleanSchema, BuiltBooleanSc
   withDescription: "description",
   withTitle: "title",
 });
+/** A yes-or-no field of an elicitation form. */
 function newBooleanSchema(): BuiltBooleanSchema {
   return buildBooleanSchema({ type: "boolean" });
 }
@@ -144,9 +180,13 @@ interface StepsOfCacheableResult extends MethodsOfCacheableResult {}
 declare namespace StepsOfCacheableResult { const plain: never; }
 
 declare class MethodsOfCacheableResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: CacheableResult["_meta"]): BuiltCacheableResult;
+  /** Who may be served a cached copy: anyone (`public`), or only the same credentials (`private`). */
   withCacheScope(cacheScope: CacheableResult["cacheScope"]): BuiltCacheableResult;
+  /** Says whether this result is final, or what must happen next. */
   withResultType(resultType: CacheableResult["resultType"]): BuiltCacheableResult;
+  /** How many milliseconds the result stays fresh in a cache. With 0 it is stale at once. */
   withTtlMs(ttlMs: CacheableResult["ttlMs"]): BuiltCacheableResult;
 }
 
@@ -156,6 +196,7 @@ const buildCacheableResult = /* @__PURE__ */ builder<CacheableResult, BuiltCache
   withResultType: "resultType",
   withTtlMs: "ttlMs",
 }, { resultType: "complete", ttlMs: 0, cacheScope: "private" });
+/** The base of results that say how long, and for whom, they may be cached. */
 function newCacheableResult(): BuiltCacheableResult {
   return buildCacheableResult({ resultType: "complete", ttlMs: 0, cacheScope: "private" });
 }
@@ -167,13 +208,18 @@ function newCacheableResult(): BuiltCacheableResult {
  */
 export type CallToolRequest = types.CallToolRequest;
 export const CallToolRequest = { new: newCallToolRequest };
+/**
+ * The `tools/call` request, from the client.
+ * @param id Pairs a request with its response.
+ * @param params The values that the method takes.
+ */
 function newCallToolRequest(id: CallToolRequest["id"], params: CallToolRequest["params"]): CallToolRequest {
   return { jsonrpc: "2.0", method: "tools/call", id, params };
 }
 
 /**
  * The params of `tools/call`.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#calltoolrequestparams
  */
 export type CallToolRequestParams = types.CallToolRequestParams;
@@ -184,10 +230,17 @@ interface StepsOfCallToolRequestParams extends MethodsOfCallToolRequestParams {}
 declare namespace StepsOfCallToolRequestParams { const plain: never; }
 
 declare class MethodsOfCallToolRequestParams {
+  /** The value of each argument, by name. */
   withArguments(theArguments: CallToolRequestParams["arguments"]): BuiltCallToolRequestParams;
-  /** @since 2026-07-28 */
+  /**
+   * The client's answers, under the keys of the questions.
+   * @since 2026-07-28
+   */
   withInputResponses(inputResponses: CallToolRequestParams["inputResponses"]): BuiltCallToolRequestParams;
-  /** @since 2026-07-28 */
+  /**
+   * The server's own state, which the client echoes unread when it sends the request again.
+   * @since 2026-07-28
+   */
   withRequestState(requestState: CallToolRequestParams["requestState"]): BuiltCallToolRequestParams;
 }
 
@@ -196,6 +249,11 @@ const buildCallToolRequestParams = /* @__PURE__ */ builder<CallToolRequestParams
   withInputResponses: "inputResponses",
   withRequestState: "requestState",
 });
+/**
+ * The params of `tools/call`.
+ * @param name Which tool to call.
+ * @param meta Extra data for programs, under namespaced keys such as `com.example/trace`.
+ */
 function newCallToolRequestParams(
   name: CallToolRequestParams["name"],
   meta: CallToolRequestParams["_meta"],
@@ -209,16 +267,25 @@ function newCallToolRequestParams(
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#calltoolresult
  */
 export type CallToolResult = types.CallToolResult;
-export const CallToolResult = { new: newCallToolResult };
+export const CallToolResult = {
+  new: newCallToolResult,
+  text: newCallToolResult_text,
+  error: newCallToolResult_error,
+};
 export type BuiltCallToolResult = CallToolResult & StepsOfCallToolResult;
 interface StepsOfCallToolResult extends MethodsOfCallToolResult {}
 
 declare namespace StepsOfCallToolResult { const plain: never; }
 
 declare class MethodsOfCallToolResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: CallToolResult["_meta"]): BuiltCallToolResult;
+  /** True if the tool failed. `content` then tells the model why, so that it can try again. */
   withIsError(isError: CallToolResult["isError"]): BuiltCallToolResult;
-  /** @since 2025-06-18 */
+  /**
+   * The tool's result as data for programs. It matches the tool's `outputSchema`, if there is one.
+   * @since 2025-06-18
+   */
   withStructuredContent(structuredContent: CallToolResult["structuredContent"]): BuiltCallToolResult;
 }
 
@@ -227,17 +294,42 @@ const buildCallToolResult = /* @__PURE__ */ builder<CallToolResult, BuiltCallToo
   withIsError: "isError",
   withStructuredContent: "structuredContent",
 });
+/**
+ * The result of `tools/call`.
+ * @param content What the tool returned, as blocks for the model to read.
+ */
 function newCallToolResult(content: CallToolResult["content"]): BuiltCallToolResult {
   return buildCallToolResult({ resultType: "complete", content });
 }
 
 /**
+ * A result of one text block.
+ * @param text The content, as a string.
+ */
+function newCallToolResult_text(text: TextContent["text"]): BuiltCallToolResult {
+  return buildCallToolResult({ resultType: "complete", content: [{ type: "text", text }] });
+}
+
+/**
+ * A failure, with a text that tells the model what went wrong.
+ * @param text The content, as a string.
+ */
+function newCallToolResult_error(text: TextContent["text"]): BuiltCallToolResult {
+  return buildCallToolResult({ resultType: "complete", content: [{ type: "text", text }], isError: true });
+}
+
+/**
  * A successful response to `tools/call`.
- * @since 2026-07-28
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#calltoolresultresponse
  */
 export type CallToolResultResponse = types.CallToolResultResponse;
 export const CallToolResultResponse = { new: newCallToolResultResponse };
+/**
+ * A successful response to `tools/call`.
+ * @param id Pairs a request with its response.
+ * @param result What the request produced.
+ */
 function newCallToolResultResponse(
   id: CallToolResultResponse["id"],
   result: CallToolResultResponse["result"],
@@ -252,13 +344,17 @@ function newCallToolResultResponse(
  */
 export type CancelledNotification = types.CancelledNotification;
 export const CancelledNotification = { new: newCancelledNotification };
+/**
+ * The `notifications/cancelled` notification, from either side.
+ * @param params The values that the method takes.
+ */
 function newCancelledNotification(params: CancelledNotification["params"]): CancelledNotification {
   return { jsonrpc: "2.0", method: "notifications/cancelled", params };
 }
 
 /**
  * The params of `notifications/cancelled`.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#cancellednotificationparams
  */
 export type CancelledNotificationParams = types.CancelledNotificationParams;
@@ -269,11 +365,17 @@ interface StepsOfCancelledNotificationParams extends MethodsOfCancelledNotificat
 declare namespace StepsOfCancelledNotificationParams { const plain: never; }
 
 declare class MethodsOfCancelledNotificationParams {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: CancelledNotificationParams["_meta"]): BuiltCancelledNotificationParams;
+  /** Why the request was cancelled, for a log or a person. */
   withReason(reason: CancelledNotificationParams["reason"]): BuiltCancelledNotificationParams;
 }
 
 const buildCancelledNotificationParams = /* @__PURE__ */ builder<CancelledNotificationParams, BuiltCancelledNotificationParams>({ withMeta: "_meta", withReason: "reason" });
+/**
+ * The params of `notifications/cancelled`.
+ * @param requestId The id of the request to stop, which the same side sent earlier.
+ */
 function newCancelledNotificationParams(requestId: CancelledNotificationParams["requestId"]): BuiltCancelledNotificationParams {
   return buildCancelledNotificationParams({ requestId });
 }
@@ -284,21 +386,34 @@ function newCancelledNotificationParams(requestId: CancelledNotificationParams["
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#clientcapabilities
  */
 export type ClientCapabilities = types.ClientCapabilities;
-export const ClientCapabilities = { new: newClientCapabilities };
+export const ClientCapabilities = { new: newClientCapabilities, of: newClientCapabilities_of };
 export type BuiltClientCapabilities = ClientCapabilities & StepsOfClientCapabilities;
 interface StepsOfClientCapabilities extends MethodsOfClientCapabilities {}
 
 declare namespace StepsOfClientCapabilities { const plain: never; }
 
 declare class MethodsOfClientCapabilities {
-  /** @since 2025-06-18 */
+  /**
+   * Present if the client can put a server's questions to its user.
+   * @since 2025-06-18
+   */
   withElicitation(elicitation: ClientCapabilities["elicitation"]): BuiltClientCapabilities;
+  /** Features outside the specification, each with its settings. */
   withExperimental(experimental: ClientCapabilities["experimental"]): BuiltClientCapabilities;
-  /** @since 2026-07-28 */
+  /**
+   * The settings of each supported extension, by its identifier.
+   * @since 2026-07-28
+   */
   withExtensions(extensions: ClientCapabilities["extensions"]): BuiltClientCapabilities;
-  /** @deprecated Since 2026-07-28. It still works, but new code should not adopt it. */
+  /**
+   * Present if the client answers `roots/list`.
+   * @deprecated Since 2026-07-28. It still works, but new code should not adopt it.
+   */
   withRoots(roots: ClientCapabilities["roots"]): BuiltClientCapabilities;
-  /** @deprecated Since 2026-07-28. It still works, but new code should not adopt it. */
+  /**
+   * Present if the client lets servers ask its model.
+   * @deprecated Since 2026-07-28. It still works, but new code should not adopt it.
+   */
   withSampling(sampling: ClientCapabilities["sampling"]): BuiltClientCapabilities;
 }
 
@@ -309,8 +424,17 @@ const buildClientCapabilities = /* @__PURE__ */ builder<ClientCapabilities, Buil
   withRoots: "roots",
   withSampling: "sampling",
 });
+/** The optional features that a client offers. */
 function newClientCapabilities(): BuiltClientCapabilities {
   return buildClientCapabilities({});
+}
+
+/**
+ * Declares each of the named features, with no settings.
+ * @param names The features to offer.
+ */
+function newClientCapabilities_of(...names: ("elicitation" | "roots" | "sampling")[]): BuiltClientCapabilities {
+  return buildClientCapabilities(Object.fromEntries(names.map((name) => [name, {}])));
 }
 
 /**
@@ -320,6 +444,10 @@ function newClientCapabilities(): BuiltClientCapabilities {
  */
 export type ClientNotification = types.ClientNotification;
 export const ClientNotification = { new: newClientNotification };
+/**
+ * Any notification that a client may send.
+ * @param params The values that the method takes.
+ */
 function newClientNotification(params: ClientNotification["params"]): ClientNotification {
   return { jsonrpc: "2.0", method: "notifications/cancelled", params };
 }
@@ -356,11 +484,17 @@ interface StepsOfClientResult extends MethodsOfClientResult {}
 declare namespace StepsOfClientResult { const plain: never; }
 
 declare class MethodsOfClientResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: ClientResult["_meta"]): BuiltClientResult;
+  /**
+   * Says whether this result is final, or what must happen next.
+   * @since 2026-07-28
+   */
   withResultType(resultType: ClientResult["resultType"]): BuiltClientResult;
 }
 
 const buildClientResult = /* @__PURE__ */ builder<ClientResult, BuiltClientResult>({ withMeta: "_meta", withResultType: "resultType" }, { resultType: "complete" });
+/** Any result that a client may return. */
 function newClientResult(): BuiltClientResult {
   return buildClientResult({ resultType: "complete" });
 }
@@ -372,13 +506,18 @@ function newClientResult(): BuiltClientResult {
  */
 export type CompleteRequest = types.CompleteRequest;
 export const CompleteRequest = { new: newCompleteRequest };
+/**
+ * The `completion/complete` request, from the client.
+ * @param id Pairs a request with its response.
+ * @param params The values that the method takes.
+ */
 function newCompleteRequest(id: CompleteRequest["id"], params: CompleteRequest["params"]): CompleteRequest {
   return { jsonrpc: "2.0", method: "completion/complete", id, params };
 }
 
 /**
  * The params of `completion/complete`.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#completerequestparams
  */
 export type CompleteRequestParams = types.CompleteRequestParams;
@@ -389,10 +528,20 @@ interface StepsOfCompleteRequestParams extends MethodsOfCompleteRequestParams {}
 declare namespace StepsOfCompleteRequestParams { const plain: never; }
 
 declare class MethodsOfCompleteRequestParams {
+  /**
+   * What else is known, to narrow the suggestions.
+   * @since 2025-06-18
+   */
   withContext(context: CompleteRequestParams["context"]): BuiltCompleteRequestParams;
 }
 
 const buildCompleteRequestParams = /* @__PURE__ */ builder<CompleteRequestParams, BuiltCompleteRequestParams>({ withContext: "context" });
+/**
+ * The params of `completion/complete`.
+ * @param ref The prompt or resource template that the argument belongs to.
+ * @param argument The argument or template variable that is being typed.
+ * @param meta Extra data for programs, under namespaced keys such as `com.example/trace`.
+ */
 function newCompleteRequestParams(
   ref: CompleteRequestParams["ref"],
   argument: CompleteRequestParams["argument"],
@@ -414,21 +563,31 @@ interface StepsOfCompleteResult extends MethodsOfCompleteResult {}
 declare namespace StepsOfCompleteResult { const plain: never; }
 
 declare class MethodsOfCompleteResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: CompleteResult["_meta"]): BuiltCompleteResult;
 }
 
 const buildCompleteResult = /* @__PURE__ */ builder<CompleteResult, BuiltCompleteResult>({ withMeta: "_meta" });
+/**
+ * The result of `completion/complete`.
+ * @param completion The suggestions, and whether there are more.
+ */
 function newCompleteResult(completion: CompleteResult["completion"]): BuiltCompleteResult {
   return buildCompleteResult({ resultType: "complete", completion });
 }
 
 /**
  * A successful response to `completion/complete`.
- * @since 2026-07-28
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#completeresultresponse
  */
 export type CompleteResultResponse = types.CompleteResultResponse;
 export const CompleteResultResponse = { new: newCompleteResultResponse };
+/**
+ * A successful response to `completion/complete`.
+ * @param id Pairs a request with its response.
+ * @param result What the request produced.
+ */
 function newCompleteResultResponse(
   id: CompleteResultResponse["id"],
   result: CompleteResultResponse["result"],
@@ -438,7 +597,7 @@ function newCompleteResultResponse(
 
 /**
  * One piece of a tool result or prompt message, told apart by `type`.
- * @since 2025-06-18
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#contentblock
  */
 export type ContentBlock = types.ContentBlock;
@@ -459,13 +618,17 @@ export const ContentBlock = {
 export type CreateMessageRequest = types.CreateMessageRequest;
 /** @deprecated Since 2026-07-28. It still works, but new code should not adopt it. */
 export const CreateMessageRequest = { new: newCreateMessageRequest };
+/**
+ * The `sampling/createMessage` request, from the server.
+ * @param params The values that the method takes.
+ */
 function newCreateMessageRequest(params: CreateMessageRequest["params"]): CreateMessageRequest {
   return { method: "sampling/createMessage", params };
 }
 
 /**
  * The params of `sampling/createMessage`.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @deprecated Since 2026-07-28. It still works, but new code should not adopt it.
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#createmessagerequestparams
  */
@@ -478,14 +641,30 @@ interface StepsOfCreateMessageRequestParams extends MethodsOfCreateMessageReques
 declare namespace StepsOfCreateMessageRequestParams { const plain: never; }
 
 declare class MethodsOfCreateMessageRequestParams {
-  /** @deprecated Since 2026-07-28. It still works, but new code should not adopt it. */
+  /**
+   * Which servers' context the client is asked to add to the prompt. It may decline.
+   * @deprecated Since 2026-07-28. It still works, but new code should not adopt it.
+   */
   withIncludeContext(includeContext: CreateMessageRequestParams["includeContext"]): BuiltCreateMessageRequestParams;
+  /** Settings that the client hands on to the model's provider, in that provider's format. */
   withMetadata(metadata: CreateMessageRequestParams["metadata"]): BuiltCreateMessageRequestParams;
+  /** What kind of model the server would like. The client decides. */
   withModelPreferences(modelPreferences: CreateMessageRequestParams["modelPreferences"]): BuiltCreateMessageRequestParams;
+  /** Strings that end the answer as soon as the model writes one. */
   withStopSequences(stopSequences: CreateMessageRequestParams["stopSequences"]): BuiltCreateMessageRequestParams;
+  /** Standing instructions for the model, which the client may edit or drop. */
   withSystemPrompt(systemPrompt: CreateMessageRequestParams["systemPrompt"]): BuiltCreateMessageRequestParams;
+  /** How much chance goes into the model's answer. Lower is more predictable. */
   withTemperature(temperature: CreateMessageRequestParams["temperature"]): BuiltCreateMessageRequestParams;
+  /**
+   * Whether the model may, must or must not call one of `tools`.
+   * @since 2025-11-25
+   */
   withToolChoice(toolChoice: CreateMessageRequestParams["toolChoice"]): BuiltCreateMessageRequestParams;
+  /**
+   * The tools that the model may ask to call.
+   * @since 2025-11-25
+   */
   withTools(tools: CreateMessageRequestParams["tools"]): BuiltCreateMessageRequestParams;
 }
 
@@ -499,6 +678,11 @@ const buildCreateMessageRequestParams = /* @__PURE__ */ builder<CreateMessageReq
   withToolChoice: "toolChoice",
   withTools: "tools",
 });
+/**
+ * The params of `sampling/createMessage`.
+ * @param messages The turns of the conversation, oldest first.
+ * @param maxTokens The most tokens that the model should produce.
+ */
 function newCreateMessageRequestParams(
   messages: CreateMessageRequestParams["messages"],
   maxTokens: CreateMessageRequestParams["maxTokens"],
@@ -521,11 +705,19 @@ interface StepsOfCreateMessageResult extends MethodsOfCreateMessageResult {}
 declare namespace StepsOfCreateMessageResult { const plain: never; }
 
 declare class MethodsOfCreateMessageResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: CreateMessageResult["_meta"]): BuiltCreateMessageResult;
+  /** Why the model stopped, such as `endTurn`, `stopSequence` or `maxTokens`. */
   withStopReason(stopReason: CreateMessageResult["stopReason"]): BuiltCreateMessageResult;
 }
 
 const buildCreateMessageResult = /* @__PURE__ */ builder<CreateMessageResult, BuiltCreateMessageResult>({ withMeta: "_meta", withStopReason: "stopReason" });
+/**
+ * The result of `sampling/createMessage`.
+ * @param role Who speaks: the user or the model.
+ * @param content What the message says or shows.
+ * @param model Which model wrote the answer.
+ */
 function newCreateMessageResult(
   role: CreateMessageResult["role"],
   content: CreateMessageResult["content"],
@@ -541,6 +733,11 @@ function newCreateMessageResult(
  */
 export type DiscoverRequest = types.DiscoverRequest;
 export const DiscoverRequest = { new: newDiscoverRequest };
+/**
+ * The `server/discover` request, from the client.
+ * @param id Pairs a request with its response.
+ * @param params The values that the method takes.
+ */
 function newDiscoverRequest(id: DiscoverRequest["id"], params: DiscoverRequest["params"]): DiscoverRequest {
   return { jsonrpc: "2.0", method: "server/discover", id, params };
 }
@@ -558,9 +755,13 @@ interface StepsOfDiscoverResult extends MethodsOfDiscoverResult {}
 declare namespace StepsOfDiscoverResult { const plain: never; }
 
 declare class MethodsOfDiscoverResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: DiscoverResult["_meta"]): BuiltDiscoverResult;
+  /** Who may be served a cached copy: anyone (`public`), or only the same credentials (`private`). */
   withCacheScope(cacheScope: DiscoverResult["cacheScope"]): BuiltDiscoverResult;
+  /** Advice on using this server, which a client may pass to its model. */
   withInstructions(instructions: DiscoverResult["instructions"]): BuiltDiscoverResult;
+  /** How many milliseconds the result stays fresh in a cache. With 0 it is stale at once. */
   withTtlMs(ttlMs: DiscoverResult["ttlMs"]): BuiltDiscoverResult;
 }
 
@@ -570,6 +771,11 @@ const buildDiscoverResult = /* @__PURE__ */ builder<DiscoverResult, BuiltDiscove
   withInstructions: "instructions",
   withTtlMs: "ttlMs",
 }, { ttlMs: 0, cacheScope: "private" });
+/**
+ * The result of `server/discover`.
+ * @param supportedVersions The dates of the revisions that the server speaks.
+ * @param capabilities The optional features that the sender offers.
+ */
 function newDiscoverResult(
   supportedVersions: DiscoverResult["supportedVersions"],
   capabilities: DiscoverResult["capabilities"],
@@ -590,6 +796,11 @@ function newDiscoverResult(
  */
 export type DiscoverResultResponse = types.DiscoverResultResponse;
 export const DiscoverResultResponse = { new: newDiscoverResultResponse };
+/**
+ * A successful response to `server/discover`.
+ * @param id Pairs a request with its response.
+ * @param result What the request produced.
+ */
 function newDiscoverResultResponse(
   id: DiscoverResultResponse["id"],
   result: DiscoverResultResponse["result"],
@@ -604,13 +815,17 @@ function newDiscoverResultResponse(
  */
 export type ElicitRequest = types.ElicitRequest;
 export const ElicitRequest = { new: newElicitRequest };
+/**
+ * The `elicitation/create` request, from the server.
+ * @param params The values that the method takes.
+ */
 function newElicitRequest(params: ElicitRequest["params"]): ElicitRequest {
   return { method: "elicitation/create", params };
 }
 
 /**
  * Asks the user to fill in a form.
- * @since 2025-11-25
+ * @since 2025-06-18
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#elicitrequestformparams
  */
 export type ElicitRequestFormParams = types.ElicitRequestFormParams;
@@ -621,10 +836,19 @@ interface StepsOfElicitRequestFormParams extends MethodsOfElicitRequestFormParam
 declare namespace StepsOfElicitRequestFormParams { const plain: never; }
 
 declare class MethodsOfElicitRequestFormParams {
+  /**
+   * Whether the user fills in a form or visits a URL.
+   * @since 2025-11-25
+   */
   withMode(mode: ElicitRequestFormParams["mode"]): BuiltElicitRequestFormParams;
 }
 
 const buildElicitRequestFormParams = /* @__PURE__ */ builder<ElicitRequestFormParams, BuiltElicitRequestFormParams>({ withMode: "mode" });
+/**
+ * Asks the user to fill in a form.
+ * @param message Tells the user what is wanted, and why.
+ * @param requestedSchema The form, as a flat JSON Schema object with a property for each field.
+ */
 function newElicitRequestFormParams(
   message: ElicitRequestFormParams["message"],
   requestedSchema: ElicitRequestFormParams["requestedSchema"],
@@ -634,7 +858,7 @@ function newElicitRequestFormParams(
 
 /**
  * The params of `elicitation/create`.
- * @since 2025-11-25
+ * @since 2025-06-18
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#elicitrequestparams
  */
 export type ElicitRequestParams = types.ElicitRequestParams;
@@ -647,6 +871,11 @@ export const ElicitRequestParams = { form: newElicitRequestFormParams, url: newE
  */
 export type ElicitRequestURLParams = types.ElicitRequestURLParams;
 export const ElicitRequestURLParams = { new: newElicitRequestURLParams };
+/**
+ * Asks the user to visit a URL.
+ * @param message Tells the user what is wanted, and why.
+ * @param url The page that the user is asked to open.
+ */
 function newElicitRequestURLParams(
   message: ElicitRequestURLParams["message"],
   url: ElicitRequestURLParams["url"],
@@ -667,10 +896,15 @@ interface StepsOfElicitResult extends MethodsOfElicitResult {}
 declare namespace StepsOfElicitResult { const plain: never; }
 
 declare class MethodsOfElicitResult {
+  /** The user's answers by field, once a form has been accepted. */
   withContent(content: ElicitResult["content"]): BuiltElicitResult;
 }
 
 const buildElicitResult = /* @__PURE__ */ builder<ElicitResult, BuiltElicitResult>({ withContent: "content" });
+/**
+ * The result of `elicitation/create`.
+ * @param action What the user did: agreed, refused, or closed the question without choosing.
+ */
 function newElicitResult(action: ElicitResult["action"]): BuiltElicitResult {
   return buildElicitResult({ action });
 }
@@ -681,21 +915,46 @@ function newElicitResult(action: ElicitResult["action"]): BuiltElicitResult {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#embeddedresource
  */
 export type EmbeddedResource = types.EmbeddedResource;
-export const EmbeddedResource = { new: newEmbeddedResource };
+export const EmbeddedResource = { new: newEmbeddedResource, text: newEmbeddedResource_text };
 export type BuiltEmbeddedResource = EmbeddedResource & StepsOfEmbeddedResource;
 interface StepsOfEmbeddedResource extends MethodsOfEmbeddedResource {}
 
 declare namespace StepsOfEmbeddedResource { const plain: never; }
 
 declare class MethodsOfEmbeddedResource {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   withMeta(meta: EmbeddedResource["_meta"]): BuiltEmbeddedResource;
+  /** Hints on who this is for and how much it matters. */
   withAnnotations(annotations: EmbeddedResource["annotations"]): BuiltEmbeddedResource;
 }
 
 const buildEmbeddedResource = /* @__PURE__ */ builder<EmbeddedResource, BuiltEmbeddedResource>({ withMeta: "_meta", withAnnotations: "annotations" });
+/**
+ * Content that holds a resource's text or bytes.
+ * @param resource The resource's URI, with its text or bytes.
+ */
 function newEmbeddedResource(resource: EmbeddedResource["resource"]): BuiltEmbeddedResource {
   return buildEmbeddedResource({ type: "resource", resource });
+}
+
+/**
+ * Content that holds the text of a resource.
+ * @param uri The address of the resource, such as `file:///notes.txt`.
+ * @param text The content, as a string.
+ * @param mimeType The media type, such as `text/plain` or `image/png`.
+ */
+function newEmbeddedResource_text(
+  uri: TextResourceContents["uri"],
+  text: TextResourceContents["text"],
+  mimeType?: TextResourceContents["mimeType"],
+): BuiltEmbeddedResource {
+  return buildEmbeddedResource({
+    type: "resource",
+    resource: { uri, text, ...(mimeType !== undefined && { mimeType }) },
+  });
 }
 
 /**
@@ -711,11 +970,17 @@ interface StepsOfEmptyResult extends MethodsOfEmptyResult {}
 declare namespace StepsOfEmptyResult { const plain: never; }
 
 declare class MethodsOfEmptyResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: EmptyResult["_meta"]): BuiltEmptyResult;
+  /**
+   * Says whether this result is final, or what must happen next.
+   * @since 2026-07-28
+   */
   withResultType(resultType: EmptyResult["resultType"]): BuiltEmptyResult;
 }
 
 const buildEmptyResult = /* @__PURE__ */ builder<EmptyResult, BuiltEmptyResult>({ withMeta: "_meta", withResultType: "resultType" }, { resultType: "complete" });
+/** A bare acknowledgement. */
 function newEmptyResult(): BuiltEmptyResult {
   return buildEmptyResult({ resultType: "complete" });
 }
@@ -736,7 +1001,7 @@ export const EnumSchema = {
 
 /**
  * The `error` member of a failed response.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#error
  */
 export type ErrorObject = types.ErrorObject;
@@ -747,10 +1012,16 @@ interface StepsOfErrorObject extends MethodsOfErrorObject {}
 declare namespace StepsOfErrorObject { const plain: never; }
 
 declare class MethodsOfErrorObject {
+  /** More about the error, for programs. */
   withData(data: ErrorObject["data"]): BuiltErrorObject;
 }
 
 const buildErrorObject = /* @__PURE__ */ builder<ErrorObject, BuiltErrorObject>({ withData: "data" });
+/**
+ * The `error` member of a failed response.
+ * @param code A number for the kind of error. `ErrorCode` has the well-known ones.
+ * @param message A short explanation for people.
+ */
 function newErrorObject(code: ErrorObject["code"], message: ErrorObject["message"]): BuiltErrorObject {
   return buildErrorObject({ code, message });
 }
@@ -762,13 +1033,18 @@ function newErrorObject(code: ErrorObject["code"], message: ErrorObject["message
  */
 export type GetPromptRequest = types.GetPromptRequest;
 export const GetPromptRequest = { new: newGetPromptRequest };
+/**
+ * The `prompts/get` request, from the client.
+ * @param id Pairs a request with its response.
+ * @param params The values that the method takes.
+ */
 function newGetPromptRequest(id: GetPromptRequest["id"], params: GetPromptRequest["params"]): GetPromptRequest {
   return { jsonrpc: "2.0", method: "prompts/get", id, params };
 }
 
 /**
  * The params of `prompts/get`.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#getpromptrequestparams
  */
 export type GetPromptRequestParams = types.GetPromptRequestParams;
@@ -779,10 +1055,17 @@ interface StepsOfGetPromptRequestParams extends MethodsOfGetPromptRequestParams 
 declare namespace StepsOfGetPromptRequestParams { const plain: never; }
 
 declare class MethodsOfGetPromptRequestParams {
+  /** The value of each argument, by name. */
   withArguments(theArguments: GetPromptRequestParams["arguments"]): BuiltGetPromptRequestParams;
-  /** @since 2026-07-28 */
+  /**
+   * The client's answers, under the keys of the questions.
+   * @since 2026-07-28
+   */
   withInputResponses(inputResponses: GetPromptRequestParams["inputResponses"]): BuiltGetPromptRequestParams;
-  /** @since 2026-07-28 */
+  /**
+   * The server's own state, which the client echoes unread when it sends the request again.
+   * @since 2026-07-28
+   */
   withRequestState(requestState: GetPromptRequestParams["requestState"]): BuiltGetPromptRequestParams;
 }
 
@@ -791,6 +1074,11 @@ const buildGetPromptRequestParams = /* @__PURE__ */ builder<GetPromptRequestPara
   withInputResponses: "inputResponses",
   withRequestState: "requestState",
 });
+/**
+ * The params of `prompts/get`.
+ * @param name Which prompt to fill in.
+ * @param meta Extra data for programs, under namespaced keys such as `com.example/trace`.
+ */
 function newGetPromptRequestParams(
   name: GetPromptRequestParams["name"],
   meta: GetPromptRequestParams["_meta"],
@@ -811,22 +1099,33 @@ interface StepsOfGetPromptResult extends MethodsOfGetPromptResult {}
 declare namespace StepsOfGetPromptResult { const plain: never; }
 
 declare class MethodsOfGetPromptResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: GetPromptResult["_meta"]): BuiltGetPromptResult;
+  /** Explains what this is for, to a person or a model. */
   withDescription(description: GetPromptResult["description"]): BuiltGetPromptResult;
 }
 
 const buildGetPromptResult = /* @__PURE__ */ builder<GetPromptResult, BuiltGetPromptResult>({ withMeta: "_meta", withDescription: "description" });
+/**
+ * The result of `prompts/get`.
+ * @param messages The turns of the conversation, oldest first.
+ */
 function newGetPromptResult(messages: GetPromptResult["messages"]): BuiltGetPromptResult {
   return buildGetPromptResult({ resultType: "complete", messages });
 }
 
 /**
  * A successful response to `prompts/get`.
- * @since 2026-07-28
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#getpromptresultresponse
  */
 export type GetPromptResultResponse = types.GetPromptResultResponse;
 export const GetPromptResultResponse = { new: newGetPromptResultResponse };
+/**
+ * A successful response to `prompts/get`.
+ * @param id Pairs a request with its response.
+ * @param result What the request produced.
+ */
 function newGetPromptResultResponse(
   id: GetPromptResultResponse["id"],
   result: GetPromptResultResponse["result"],
@@ -847,10 +1146,15 @@ interface StepsOfHeaderMismatchError extends MethodsOfHeaderMismatchError {}
 declare namespace StepsOfHeaderMismatchError { const plain: never; }
 
 declare class MethodsOfHeaderMismatchError {
+  /** Pairs a request with its response. */
   withId(id: HeaderMismatchError["id"]): BuiltHeaderMismatchError;
 }
 
 const buildHeaderMismatchError = /* @__PURE__ */ builder<HeaderMismatchError, BuiltHeaderMismatchError>({ withId: "id" });
+/**
+ * The response to a request whose HTTP headers and body disagree.
+ * @param error Why the request failed.
+ */
 function newHeaderMismatchError(error: HeaderMismatchError["error"]): BuiltHeaderMismatchError {
   return buildHeaderMismatchError({ jsonrpc: "2.0", error });
 }
@@ -868,12 +1172,19 @@ interface StepsOfIcon extends MethodsOfIcon {}
 declare namespace StepsOfIcon { const plain: never; }
 
 declare class MethodsOfIcon {
+  /** The media type, such as `text/plain` or `image/png`. */
   withMimeType(mimeType: Icon["mimeType"]): BuiltIcon;
+  /** The sizes that the picture suits, such as `48x48`, or `any` if it scales. */
   withSizes(sizes: Icon["sizes"]): BuiltIcon;
+  /** The background that the picture was drawn for. Without it, any will do. */
   withTheme(theme: Icon["theme"]): BuiltIcon;
 }
 
 const buildIcon = /* @__PURE__ */ builder<Icon, BuiltIcon>({ withMimeType: "mimeType", withSizes: "sizes", withTheme: "theme" });
+/**
+ * Where to find a picture for a user interface, and in which sizes.
+ * @param src Where the picture is: a web URL or a `data:` URI.
+ */
 function newIcon(src: Icon["src"]): BuiltIcon {
   return buildIcon({ src });
 }
@@ -891,10 +1202,12 @@ interface StepsOfIcons extends MethodsOfIcons {}
 declare namespace StepsOfIcons { const plain: never; }
 
 declare class MethodsOfIcons {
+  /** Pictures that a user interface may show for this. */
   withIcons(icons: Icons["icons"]): BuiltIcons;
 }
 
 const buildIcons = /* @__PURE__ */ builder<Icons, BuiltIcons>({ withIcons: "icons" });
+/** Anything that can carry icons. */
 function newIcons(): BuiltIcons {
   return buildIcons({});
 }
@@ -912,12 +1225,21 @@ interface StepsOfImageContent extends MethodsOfImageContent {}
 declare namespace StepsOfImageContent { const plain: never; }
 
 declare class MethodsOfImageContent {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   withMeta(meta: ImageContent["_meta"]): BuiltImageContent;
+  /** Hints on who this is for and how much it matters. */
   withAnnotations(annotations: ImageContent["annotations"]): BuiltImageContent;
 }
 
 const buildImageContent = /* @__PURE__ */ builder<ImageContent, BuiltImageContent>({ withMeta: "_meta", withAnnotations: "annotations" });
+/**
+ * A picture in base64, with its MIME type.
+ * @param data The picture, in base64.
+ * @param mimeType The media type, such as `text/plain` or `image/png`.
+ */
 function newImageContent(data: ImageContent["data"], mimeType: ImageContent["mimeType"]): BuiltImageContent {
   return buildImageContent({ type: "image", data, mimeType });
 }
@@ -935,13 +1257,25 @@ interface StepsOfImplementation extends MethodsOfImplementation {}
 declare namespace StepsOfImplementation { const plain: never; }
 
 declare class MethodsOfImplementation {
-  /** @since 2025-11-25 */
+  /**
+   * Explains what this is for, to a person or a model.
+   * @since 2025-11-25
+   */
   withDescription(description: Implementation["description"]): BuiltImplementation;
-  /** @since 2025-11-25 */
+  /**
+   * Pictures that a user interface may show for this.
+   * @since 2025-11-25
+   */
   withIcons(icons: Implementation["icons"]): BuiltImplementation;
-  /** @since 2025-06-18 */
+  /**
+   * The label that people see.
+   * @since 2025-06-18
+   */
   withTitle(title: Implementation["title"]): BuiltImplementation;
-  /** @since 2025-11-25 */
+  /**
+   * The software's home page.
+   * @since 2025-11-25
+   */
   withWebsiteUrl(websiteUrl: Implementation["websiteUrl"]): BuiltImplementation;
 }
 
@@ -951,6 +1285,11 @@ const buildImplementation = /* @__PURE__ */ builder<Implementation, BuiltImpleme
   withTitle: "title",
   withWebsiteUrl: "websiteUrl",
 });
+/**
+ * Which software a client or server is, and its version.
+ * @param name What programs call this. People see it too, where there is no title.
+ * @param version The software's own version, not that of the protocol.
+ */
 function newImplementation(name: Implementation["name"], version: Implementation["version"]): BuiltImplementation {
   return buildImplementation({ name, version });
 }
@@ -974,6 +1313,7 @@ export const InputRequest = {
  */
 export type InputRequests = types.InputRequests;
 export const InputRequests = { new: newInputRequests };
+/** A server's questions, under keys of its choosing. */
 function newInputRequests(): InputRequests {
   return {};
 }
@@ -991,16 +1331,25 @@ interface StepsOfInputRequiredResult extends MethodsOfInputRequiredResult {}
 declare namespace StepsOfInputRequiredResult { const plain: never; }
 
 declare class MethodsOfInputRequiredResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: InputRequiredResult["_meta"]): BuiltInputRequiredResult;
+  /** The server's questions, under keys of its choosing. */
   withInputRequests(inputRequests: InputRequiredResult["inputRequests"]): BuiltInputRequiredResult;
+  /** The server's own state, which the client echoes unread when it sends the request again. */
   withRequestState(requestState: InputRequiredResult["requestState"]): BuiltInputRequiredResult;
+  /** Adds one question. Its answer comes back under `key`. */
+  withInputRequest(key: string, value: NonNullable<InputRequiredResult["inputRequests"]>[string]): BuiltInputRequiredResult;
 }
 
 const buildInputRequiredResult = /* @__PURE__ */ builder<InputRequiredResult, BuiltInputRequiredResult>({
   withMeta: "_meta",
   withInputRequests: "inputRequests",
   withRequestState: "requestState",
+  withInputRequest: function (key: string, value: NonNullable<InputRequiredResult["inputRequests"]>[string]) {
+    return this.withInputRequests({ ...this["inputRequests"], [key]: value });
+  },
 });
+/** Tells the client to answer questions, or echo state, and send its request again. */
 function newInputRequiredResult(): BuiltInputRequiredResult {
   return buildInputRequiredResult({ resultType: "input_required" });
 }
@@ -1030,11 +1379,17 @@ interface StepsOfInputResponseRequestParams extends MethodsOfInputResponseReques
 declare namespace StepsOfInputResponseRequestParams { const plain: never; }
 
 declare class MethodsOfInputResponseRequestParams {
+  /** The client's answers, under the keys of the questions. */
   withInputResponses(inputResponses: InputResponseRequestParams["inputResponses"]): BuiltInputResponseRequestParams;
+  /** The server's own state, which the client echoes unread when it sends the request again. */
   withRequestState(requestState: InputResponseRequestParams["requestState"]): BuiltInputResponseRequestParams;
 }
 
 const buildInputResponseRequestParams = /* @__PURE__ */ builder<InputResponseRequestParams, BuiltInputResponseRequestParams>({ withInputResponses: "inputResponses", withRequestState: "requestState" });
+/**
+ * The base of params that can carry answers and echoed state.
+ * @param meta Extra data for programs, under namespaced keys such as `com.example/trace`.
+ */
 function newInputResponseRequestParams(meta: InputResponseRequestParams["_meta"]): BuiltInputResponseRequestParams {
   return buildInputResponseRequestParams({ _meta: meta });
 }
@@ -1046,13 +1401,14 @@ function newInputResponseRequestParams(meta: InputResponseRequestParams["_meta"]
  */
 export type InputResponses = types.InputResponses;
 export const InputResponses = { new: newInputResponses };
+/** The client's answers, under the keys of the questions. */
 function newInputResponses(): InputResponses {
   return {};
 }
 
 /**
  * Error -32603: the receiver failed.
- * @since 2026-07-28
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#internalerror
  */
 export type InternalError = types.InternalError;
@@ -1063,17 +1419,22 @@ interface StepsOfInternalError extends MethodsOfInternalError {}
 declare namespace StepsOfInternalError { const plain: never; }
 
 declare class MethodsOfInternalError {
+  /** More about the error, for programs. */
   withData(data: InternalError["data"]): BuiltInternalError;
 }
 
 const buildInternalError = /* @__PURE__ */ builder<InternalError, BuiltInternalError>({ withData: "data" });
+/**
+ * Error -32603: the receiver failed.
+ * @param message A short explanation for people.
+ */
 function newInternalError(message: InternalError["message"]): BuiltInternalError {
   return buildInternalError({ code: -32603, message });
 }
 
 /**
  * Error -32602: the params are wrong.
- * @since 2026-07-28
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#invalidparamserror
  */
 export type InvalidParamsError = types.InvalidParamsError;
@@ -1084,17 +1445,22 @@ interface StepsOfInvalidParamsError extends MethodsOfInvalidParamsError {}
 declare namespace StepsOfInvalidParamsError { const plain: never; }
 
 declare class MethodsOfInvalidParamsError {
+  /** More about the error, for programs. */
   withData(data: InvalidParamsError["data"]): BuiltInvalidParamsError;
 }
 
 const buildInvalidParamsError = /* @__PURE__ */ builder<InvalidParamsError, BuiltInvalidParamsError>({ withData: "data" });
+/**
+ * Error -32602: the params are wrong.
+ * @param message A short explanation for people.
+ */
 function newInvalidParamsError(message: InvalidParamsError["message"]): BuiltInvalidParamsError {
   return buildInvalidParamsError({ code: -32602, message });
 }
 
 /**
  * Error -32600: the JSON is no request.
- * @since 2026-07-28
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#invalidrequesterror
  */
 export type InvalidRequestError = types.InvalidRequestError;
@@ -1105,28 +1471,34 @@ interface StepsOfInvalidRequestError extends MethodsOfInvalidRequestError {}
 declare namespace StepsOfInvalidRequestError { const plain: never; }
 
 declare class MethodsOfInvalidRequestError {
+  /** More about the error, for programs. */
   withData(data: InvalidRequestError["data"]): BuiltInvalidRequestError;
 }
 
 const buildInvalidRequestError = /* @__PURE__ */ builder<InvalidRequestError, BuiltInvalidRequestError>({ withData: "data" });
+/**
+ * Error -32600: the JSON is no request.
+ * @param message A short explanation for people.
+ */
 function newInvalidRequestError(message: InvalidRequestError["message"]): BuiltInvalidRequestError {
   return buildInvalidRequestError({ code: -32600, message });
 }
 
 /**
  * Any JSON object.
- * @since 2026-07-28
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#jsonobject
  */
 export type JSONObject = types.JSONObject;
 export const JSONObject = { new: newJSONObject };
+/** Any JSON object. */
 function newJSONObject(): JSONObject {
   return {};
 }
 
 /**
  * The envelope of a failure.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#jsonrpcerrorresponse
  */
 export type JSONRPCErrorResponse = types.JSONRPCErrorResponse;
@@ -1137,10 +1509,15 @@ interface StepsOfJSONRPCErrorResponse extends MethodsOfJSONRPCErrorResponse {}
 declare namespace StepsOfJSONRPCErrorResponse { const plain: never; }
 
 declare class MethodsOfJSONRPCErrorResponse {
+  /** Pairs a request with its response. */
   withId(id: JSONRPCErrorResponse["id"]): BuiltJSONRPCErrorResponse;
 }
 
 const buildJSONRPCErrorResponse = /* @__PURE__ */ builder<JSONRPCErrorResponse, BuiltJSONRPCErrorResponse>({ withId: "id" });
+/**
+ * The envelope of a failure.
+ * @param error Why the request failed.
+ */
 function newJSONRPCErrorResponse(error: JSONRPCErrorResponse["error"]): BuiltJSONRPCErrorResponse {
   return buildJSONRPCErrorResponse({ jsonrpc: "2.0", error });
 }
@@ -1171,10 +1548,15 @@ interface StepsOfJSONRPCNotification extends MethodsOfJSONRPCNotification {}
 declare namespace StepsOfJSONRPCNotification { const plain: never; }
 
 declare class MethodsOfJSONRPCNotification {
+  /** The values that the method takes. */
   withParams(params: JSONRPCNotification["params"]): BuiltJSONRPCNotification;
 }
 
 const buildJSONRPCNotification = /* @__PURE__ */ builder<JSONRPCNotification, BuiltJSONRPCNotification>({ withParams: "params" });
+/**
+ * The envelope of a message that gets no answer.
+ * @param method Names the operation or event.
+ */
 function newJSONRPCNotification(method: JSONRPCNotification["method"]): BuiltJSONRPCNotification {
   return buildJSONRPCNotification({ jsonrpc: "2.0", method });
 }
@@ -1192,10 +1574,16 @@ interface StepsOfJSONRPCRequest extends MethodsOfJSONRPCRequest {}
 declare namespace StepsOfJSONRPCRequest { const plain: never; }
 
 declare class MethodsOfJSONRPCRequest {
+  /** The values that the method takes. */
   withParams(params: JSONRPCRequest["params"]): BuiltJSONRPCRequest;
 }
 
 const buildJSONRPCRequest = /* @__PURE__ */ builder<JSONRPCRequest, BuiltJSONRPCRequest>({ withParams: "params" });
+/**
+ * The envelope of a message that must be answered.
+ * @param id Pairs a request with its response.
+ * @param method Names the operation or event.
+ */
 function newJSONRPCRequest(id: JSONRPCRequest["id"], method: JSONRPCRequest["method"]): BuiltJSONRPCRequest {
   return buildJSONRPCRequest({ jsonrpc: "2.0", id, method });
 }
@@ -1213,18 +1601,23 @@ export const JSONRPCResponse = {
 
 /**
  * The envelope of a success.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#jsonrpcresultresponse
  */
 export type JSONRPCResultResponse = types.JSONRPCResultResponse;
 export const JSONRPCResultResponse = { new: newJSONRPCResultResponse };
+/**
+ * The envelope of a success.
+ * @param id Pairs a request with its response.
+ * @param result What the request produced.
+ */
 function newJSONRPCResultResponse(id: JSONRPCResultResponse["id"], result: JSONRPCResultResponse["result"]): JSONRPCResultResponse {
   return { jsonrpc: "2.0", id, result };
 }
 
 /**
  * A pick-one form field whose labels are in `enumNames`.
- * @since 2025-11-25
+ * @since 2025-06-18
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#legacytitledenumschema
  */
 export type LegacyTitledEnumSchema = types.LegacyTitledEnumSchema;
@@ -1235,9 +1628,16 @@ interface StepsOfLegacyTitledEnumSchema extends MethodsOfLegacyTitledEnumSchema 
 declare namespace StepsOfLegacyTitledEnumSchema { const plain: never; }
 
 declare class MethodsOfLegacyTitledEnumSchema {
+  /**
+   * The value that the field starts with.
+   * @since 2025-11-25
+   */
   withDefault(theDefault: LegacyTitledEnumSchema["default"]): BuiltLegacyTitledEnumSchema;
+  /** Explains what this is for, to a person or a model. */
   withDescription(description: LegacyTitledEnumSchema["description"]): BuiltLegacyTitledEnumSchema;
+  /** A label for each value of `enum`, in the same order. It is no JSON Schema keyword. */
   withEnumNames(enumNames: LegacyTitledEnumSchema["enumNames"]): BuiltLegacyTitledEnumSchema;
+  /** The label that people see. */
   withTitle(title: LegacyTitledEnumSchema["title"]): BuiltLegacyTitledEnumSchema;
 }
 
@@ -1247,6 +1647,10 @@ const buildLegacyTitledEnumSchema = /* @__PURE__ */ builder<LegacyTitledEnumSche
   withEnumNames: "enumNames",
   withTitle: "title",
 });
+/**
+ * A pick-one form field whose labels are in `enumNames`.
+ * @param theEnum The values to pick from.
+ */
 function newLegacyTitledEnumSchema(theEnum: LegacyTitledEnumSchema["enum"]): BuiltLegacyTitledEnumSchema {
   return buildLegacyTitledEnumSchema({ type: "string", enum: theEnum });
 }
@@ -1258,6 +1662,11 @@ function newLegacyTitledEnumSchema(theEnum: LegacyTitledEnumSchema["enum"]): Bui
  */
 export type ListPromptsRequest = types.ListPromptsRequest;
 export const ListPromptsRequest = { new: newListPromptsRequest };
+/**
+ * The `prompts/list` request, from the client.
+ * @param id Pairs a request with its response.
+ * @param params The values that the method takes.
+ */
 function newListPromptsRequest(id: ListPromptsRequest["id"], params: ListPromptsRequest["params"]): ListPromptsRequest {
   return { jsonrpc: "2.0", method: "prompts/list", id, params };
 }
@@ -1275,11 +1684,19 @@ interface StepsOfListPromptsResult extends MethodsOfListPromptsResult {}
 declare namespace StepsOfListPromptsResult { const plain: never; }
 
 declare class MethodsOfListPromptsResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: ListPromptsResult["_meta"]): BuiltListPromptsResult;
-  /** @since 2026-07-28 */
+  /**
+   * Who may be served a cached copy: anyone (`public`), or only the same credentials (`private`).
+   * @since 2026-07-28
+   */
   withCacheScope(cacheScope: ListPromptsResult["cacheScope"]): BuiltListPromptsResult;
+  /** Send this as `cursor` to get the next page. The last page has none. */
   withNextCursor(nextCursor: ListPromptsResult["nextCursor"]): BuiltListPromptsResult;
-  /** @since 2026-07-28 */
+  /**
+   * How many milliseconds the result stays fresh in a cache. With 0 it is stale at once.
+   * @since 2026-07-28
+   */
   withTtlMs(ttlMs: ListPromptsResult["ttlMs"]): BuiltListPromptsResult;
 }
 
@@ -1289,17 +1706,26 @@ const buildListPromptsResult = /* @__PURE__ */ builder<ListPromptsResult, BuiltL
   withNextCursor: "nextCursor",
   withTtlMs: "ttlMs",
 }, { ttlMs: 0, cacheScope: "private" });
+/**
+ * The result of `prompts/list`.
+ * @param prompts The prompts on this page of the list.
+ */
 function newListPromptsResult(prompts: ListPromptsResult["prompts"]): BuiltListPromptsResult {
   return buildListPromptsResult({ resultType: "complete", ttlMs: 0, cacheScope: "private", prompts });
 }
 
 /**
  * A successful response to `prompts/list`.
- * @since 2026-07-28
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#listpromptsresultresponse
  */
 export type ListPromptsResultResponse = types.ListPromptsResultResponse;
 export const ListPromptsResultResponse = { new: newListPromptsResultResponse };
+/**
+ * A successful response to `prompts/list`.
+ * @param id Pairs a request with its response.
+ * @param result What the request produced.
+ */
 function newListPromptsResultResponse(
   id: ListPromptsResultResponse["id"],
   result: ListPromptsResultResponse["result"],
@@ -1314,6 +1740,11 @@ function newListPromptsResultResponse(
  */
 export type ListResourceTemplatesRequest = types.ListResourceTemplatesRequest;
 export const ListResourceTemplatesRequest = { new: newListResourceTemplatesRequest };
+/**
+ * The `resources/templates/list` request, from the client.
+ * @param id Pairs a request with its response.
+ * @param params The values that the method takes.
+ */
 function newListResourceTemplatesRequest(
   id: ListResourceTemplatesRequest["id"],
   params: ListResourceTemplatesRequest["params"],
@@ -1334,11 +1765,19 @@ interface StepsOfListResourceTemplatesResult extends MethodsOfListResourceTempla
 declare namespace StepsOfListResourceTemplatesResult { const plain: never; }
 
 declare class MethodsOfListResourceTemplatesResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: ListResourceTemplatesResult["_meta"]): BuiltListResourceTemplatesResult;
-  /** @since 2026-07-28 */
+  /**
+   * Who may be served a cached copy: anyone (`public`), or only the same credentials (`private`).
+   * @since 2026-07-28
+   */
   withCacheScope(cacheScope: ListResourceTemplatesResult["cacheScope"]): BuiltListResourceTemplatesResult;
+  /** Send this as `cursor` to get the next page. The last page has none. */
   withNextCursor(nextCursor: ListResourceTemplatesResult["nextCursor"]): BuiltListResourceTemplatesResult;
-  /** @since 2026-07-28 */
+  /**
+   * How many milliseconds the result stays fresh in a cache. With 0 it is stale at once.
+   * @since 2026-07-28
+   */
   withTtlMs(ttlMs: ListResourceTemplatesResult["ttlMs"]): BuiltListResourceTemplatesResult;
 }
 
@@ -1348,6 +1787,10 @@ const buildListResourceTemplatesResult = /* @__PURE__ */ builder<ListResourceTem
   withNextCursor: "nextCursor",
   withTtlMs: "ttlMs",
 }, { ttlMs: 0, cacheScope: "private" });
+/**
+ * The result of `resources/templates/list`.
+ * @param resourceTemplates The resource templates on this page of the list.
+ */
 function newListResourceTemplatesResult(resourceTemplates: ListResourceTemplatesResult["resourceTemplates"]): BuiltListResourceTemplatesResult {
   return buildListResourceTemplatesResult({
     resultType: "complete",
@@ -1359,11 +1802,16 @@ function newListResourceTemplatesResult(resourceTemplates: ListResourceTemplates
 
 /**
  * A successful response to `resources/templates/list`.
- * @since 2026-07-28
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#listresourcetemplatesresultresponse
  */
 export type ListResourceTemplatesResultResponse = types.ListResourceTemplatesResultResponse;
 export const ListResourceTemplatesResultResponse = { new: newListResourceTemplatesResultResponse };
+/**
+ * A successful response to `resources/templates/list`.
+ * @param id Pairs a request with its response.
+ * @param result What the request produced.
+ */
 function newListResourceTemplatesResultResponse(
   id: ListResourceTemplatesResultResponse["id"],
   result: ListResourceTemplatesResultResponse["result"],
@@ -1378,6 +1826,11 @@ function newListResourceTemplatesResultResponse(
  */
 export type ListResourcesRequest = types.ListResourcesRequest;
 export const ListResourcesRequest = { new: newListResourcesRequest };
+/**
+ * The `resources/list` request, from the client.
+ * @param id Pairs a request with its response.
+ * @param params The values that the method takes.
+ */
 function newListResourcesRequest(id: ListResourcesRequest["id"], params: ListResourcesRequest["params"]): ListResourcesRequest {
   return { jsonrpc: "2.0", method: "resources/list", id, params };
 }
@@ -1395,11 +1848,19 @@ interface StepsOfListResourcesResult extends MethodsOfListResourcesResult {}
 declare namespace StepsOfListResourcesResult { const plain: never; }
 
 declare class MethodsOfListResourcesResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: ListResourcesResult["_meta"]): BuiltListResourcesResult;
-  /** @since 2026-07-28 */
+  /**
+   * Who may be served a cached copy: anyone (`public`), or only the same credentials (`private`).
+   * @since 2026-07-28
+   */
   withCacheScope(cacheScope: ListResourcesResult["cacheScope"]): BuiltListResourcesResult;
+  /** Send this as `cursor` to get the next page. The last page has none. */
   withNextCursor(nextCursor: ListResourcesResult["nextCursor"]): BuiltListResourcesResult;
-  /** @since 2026-07-28 */
+  /**
+   * How many milliseconds the result stays fresh in a cache. With 0 it is stale at once.
+   * @since 2026-07-28
+   */
   withTtlMs(ttlMs: ListResourcesResult["ttlMs"]): BuiltListResourcesResult;
 }
 
@@ -1409,17 +1870,26 @@ const buildListResourcesResult = /* @__PURE__ */ builder<ListResourcesResult, Bu
   withNextCursor: "nextCursor",
   withTtlMs: "ttlMs",
 }, { ttlMs: 0, cacheScope: "private" });
+/**
+ * The result of `resources/list`.
+ * @param resources The resources on this page of the list.
+ */
 function newListResourcesResult(resources: ListResourcesResult["resources"]): BuiltListResourcesResult {
   return buildListResourcesResult({ resultType: "complete", ttlMs: 0, cacheScope: "private", resources });
 }
 
 /**
  * A successful response to `resources/list`.
- * @since 2026-07-28
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#listresourcesresultresponse
  */
 export type ListResourcesResultResponse = types.ListResourcesResultResponse;
 export const ListResourcesResultResponse = { new: newListResourcesResultResponse };
+/**
+ * A successful response to `resources/list`.
+ * @param id Pairs a request with its response.
+ * @param result What the request produced.
+ */
 function newListResourcesResultResponse(
   id: ListResourcesResultResponse["id"],
   result: ListResourcesResultResponse["result"],
@@ -1442,10 +1912,12 @@ interface StepsOfListRootsRequest extends MethodsOfListRootsRequest {}
 declare namespace StepsOfListRootsRequest { const plain: never; }
 
 declare class MethodsOfListRootsRequest {
+  /** The values that the method takes. */
   withParams(params: ListRootsRequest["params"]): BuiltListRootsRequest;
 }
 
 const buildListRootsRequest = /* @__PURE__ */ builder<ListRootsRequest, BuiltListRootsRequest>({ withParams: "params" });
+/** The `roots/list` request, from the server. */
 function newListRootsRequest(): BuiltListRootsRequest {
   return buildListRootsRequest({ method: "roots/list" });
 }
@@ -1459,6 +1931,10 @@ function newListRootsRequest(): BuiltListRootsRequest {
 export type ListRootsResult = types.ListRootsResult;
 /** @deprecated Since 2026-07-28. It still works, but new code should not adopt it. */
 export const ListRootsResult = { new: newListRootsResult };
+/**
+ * The result of `roots/list`.
+ * @param roots The folders and files that the server may work in.
+ */
 function newListRootsResult(roots: ListRootsResult["roots"]): ListRootsResult {
   return { roots };
 }
@@ -1470,6 +1946,11 @@ function newListRootsResult(roots: ListRootsResult["roots"]): ListRootsResult {
  */
 export type ListToolsRequest = types.ListToolsRequest;
 export const ListToolsRequest = { new: newListToolsRequest };
+/**
+ * The `tools/list` request, from the client.
+ * @param id Pairs a request with its response.
+ * @param params The values that the method takes.
+ */
 function newListToolsRequest(id: ListToolsRequest["id"], params: ListToolsRequest["params"]): ListToolsRequest {
   return { jsonrpc: "2.0", method: "tools/list", id, params };
 }
@@ -1487,11 +1968,19 @@ interface StepsOfListToolsResult extends MethodsOfListToolsResult {}
 declare namespace StepsOfListToolsResult { const plain: never; }
 
 declare class MethodsOfListToolsResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: ListToolsResult["_meta"]): BuiltListToolsResult;
-  /** @since 2026-07-28 */
+  /**
+   * Who may be served a cached copy: anyone (`public`), or only the same credentials (`private`).
+   * @since 2026-07-28
+   */
   withCacheScope(cacheScope: ListToolsResult["cacheScope"]): BuiltListToolsResult;
+  /** Send this as `cursor` to get the next page. The last page has none. */
   withNextCursor(nextCursor: ListToolsResult["nextCursor"]): BuiltListToolsResult;
-  /** @since 2026-07-28 */
+  /**
+   * How many milliseconds the result stays fresh in a cache. With 0 it is stale at once.
+   * @since 2026-07-28
+   */
   withTtlMs(ttlMs: ListToolsResult["ttlMs"]): BuiltListToolsResult;
 }
 
@@ -1501,23 +1990,54 @@ const buildListToolsResult = /* @__PURE__ */ builder<ListToolsResult, BuiltListT
   withNextCursor: "nextCursor",
   withTtlMs: "ttlMs",
 }, { ttlMs: 0, cacheScope: "private" });
+/**
+ * The result of `tools/list`.
+ * @param tools The tools on this page of the list.
+ */
 function newListToolsResult(tools: ListToolsResult["tools"]): BuiltListToolsResult {
   return buildListToolsResult({ resultType: "complete", ttlMs: 0, cacheScope: "private", tools });
 }
 
 /**
  * A successful response to `tools/list`.
- * @since 2026-07-28
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#listtoolsresultresponse
  */
 export type ListToolsResultResponse = types.ListToolsResultResponse;
 export const ListToolsResultResponse = { new: newListToolsResultResponse };
+/**
+ * A successful response to `tools/list`.
+ * @param id Pairs a request with its response.
+ * @param result What the request produced.
+ */
 function newListToolsResultResponse(
   id: ListToolsResultResponse["id"],
   result: ListToolsResultResponse["result"],
 ): ListToolsResultResponse {
   return { jsonrpc: "2.0", id, result };
 }
+
+/**
+ * How serious a log message is, on the syslog scale.
+ * @since 2024-11-05
+ * @deprecated Since 2026-07-28. It still works, but new code should not adopt it.
+ * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#logginglevel
+ */
+export type LoggingLevel = types.LoggingLevel;
+/** @deprecated Since 2026-07-28. It still works, but new code should not adopt it. */
+export const LoggingLevel = {
+  /** Every value of this type. */
+  values: [
+    "debug",
+    "info",
+    "notice",
+    "warning",
+    "error",
+    "critical",
+    "alert",
+    "emergency",
+  ] as const,
+};
 
 /**
  * The `notifications/message` notification, from the server.
@@ -1528,13 +2048,17 @@ function newListToolsResultResponse(
 export type LoggingMessageNotification = types.LoggingMessageNotification;
 /** @deprecated Since 2026-07-28. It still works, but new code should not adopt it. */
 export const LoggingMessageNotification = { new: newLoggingMessageNotification };
+/**
+ * The `notifications/message` notification, from the server.
+ * @param params The values that the method takes.
+ */
 function newLoggingMessageNotification(params: LoggingMessageNotification["params"]): LoggingMessageNotification {
   return { jsonrpc: "2.0", method: "notifications/message", params };
 }
 
 /**
  * The params of `notifications/message`.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @deprecated Since 2026-07-28. It still works, but new code should not adopt it.
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#loggingmessagenotificationparams
  */
@@ -1547,11 +2071,18 @@ interface StepsOfLoggingMessageNotificationParams extends MethodsOfLoggingMessag
 declare namespace StepsOfLoggingMessageNotificationParams { const plain: never; }
 
 declare class MethodsOfLoggingMessageNotificationParams {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: LoggingMessageNotificationParams["_meta"]): BuiltLoggingMessageNotificationParams;
+  /** Which part of the server wrote the message. */
   withLogger(logger: LoggingMessageNotificationParams["logger"]): BuiltLoggingMessageNotificationParams;
 }
 
 const buildLoggingMessageNotificationParams = /* @__PURE__ */ builder<LoggingMessageNotificationParams, BuiltLoggingMessageNotificationParams>({ withMeta: "_meta", withLogger: "logger" });
+/**
+ * The params of `notifications/message`.
+ * @param level How serious the message is.
+ * @param data What is logged: a string, or any other JSON.
+ */
 function newLoggingMessageNotificationParams(
   level: LoggingMessageNotificationParams["level"],
   data: LoggingMessageNotificationParams["data"],
@@ -1561,18 +2092,19 @@ function newLoggingMessageNotificationParams(
 
 /**
  * Extra data under namespaced keys.
- * @since 2026-07-28
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#metaobject
  */
 export type MetaObject = types.MetaObject;
 export const MetaObject = { new: newMetaObject };
+/** Extra data under namespaced keys. */
 function newMetaObject(): MetaObject {
   return {};
 }
 
 /**
  * Error -32601: the method is unknown or not offered.
- * @since 2026-07-28
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#methodnotfounderror
  */
 export type MethodNotFoundError = types.MethodNotFoundError;
@@ -1583,10 +2115,15 @@ interface StepsOfMethodNotFoundError extends MethodsOfMethodNotFoundError {}
 declare namespace StepsOfMethodNotFoundError { const plain: never; }
 
 declare class MethodsOfMethodNotFoundError {
+  /** More about the error, for programs. */
   withData(data: MethodNotFoundError["data"]): BuiltMethodNotFoundError;
 }
 
 const buildMethodNotFoundError = /* @__PURE__ */ builder<MethodNotFoundError, BuiltMethodNotFoundError>({ withData: "data" });
+/**
+ * Error -32601: the method is unknown or not offered.
+ * @param message A short explanation for people.
+ */
 function newMethodNotFoundError(message: MethodNotFoundError["message"]): BuiltMethodNotFoundError {
   return buildMethodNotFoundError({ code: -32601, message });
 }
@@ -1604,10 +2141,15 @@ interface StepsOfMissingRequiredClientCapabilityError extends MethodsOfMissingRe
 declare namespace StepsOfMissingRequiredClientCapabilityError { const plain: never; }
 
 declare class MethodsOfMissingRequiredClientCapabilityError {
+  /** Pairs a request with its response. */
   withId(id: MissingRequiredClientCapabilityError["id"]): BuiltMissingRequiredClientCapabilityError;
 }
 
 const buildMissingRequiredClientCapabilityError = /* @__PURE__ */ builder<MissingRequiredClientCapabilityError, BuiltMissingRequiredClientCapabilityError>({ withId: "id" });
+/**
+ * The response to a request that needs a capability the client did not declare.
+ * @param error Why the request failed.
+ */
 function newMissingRequiredClientCapabilityError(error: MissingRequiredClientCapabilityError["error"]): BuiltMissingRequiredClientCapabilityError {
   return buildMissingRequiredClientCapabilityError({ jsonrpc: "2.0", error });
 }
@@ -1627,10 +2169,12 @@ interface StepsOfModelHint extends MethodsOfModelHint {}
 declare namespace StepsOfModelHint { const plain: never; }
 
 declare class MethodsOfModelHint {
+  /** Part of a model's name. The client may pick a like model from another provider. */
   withName(name: ModelHint["name"]): BuiltModelHint;
 }
 
 const buildModelHint = /* @__PURE__ */ builder<ModelHint, BuiltModelHint>({ withName: "name" });
+/** Part of the name of a model that the server would like. */
 function newModelHint(): BuiltModelHint {
   return buildModelHint({});
 }
@@ -1650,9 +2194,13 @@ interface StepsOfModelPreferences extends MethodsOfModelPreferences {}
 declare namespace StepsOfModelPreferences { const plain: never; }
 
 declare class MethodsOfModelPreferences {
+  /** How much a low price counts in choosing a model, from 0 to 1. */
   withCostPriority(costPriority: ModelPreferences["costPriority"]): BuiltModelPreferences;
+  /** Model names to look for, best first. They outrank the priorities. */
   withHints(hints: ModelPreferences["hints"]): BuiltModelPreferences;
+  /** How much ability counts in choosing a model, from 0 to 1. */
   withIntelligencePriority(intelligencePriority: ModelPreferences["intelligencePriority"]): BuiltModelPreferences;
+  /** How much a quick answer counts in choosing a model, from 0 to 1. */
   withSpeedPriority(speedPriority: ModelPreferences["speedPriority"]): BuiltModelPreferences;
 }
 
@@ -1662,6 +2210,7 @@ const buildModelPreferences = /* @__PURE__ */ builder<ModelPreferences, BuiltMod
   withIntelligencePriority: "intelligencePriority",
   withSpeedPriority: "speedPriority",
 });
+/** How a server weighs cost, speed and intelligence when it asks for sampling. */
 function newModelPreferences(): BuiltModelPreferences {
   return buildModelPreferences({});
 }
@@ -1690,17 +2239,22 @@ interface StepsOfNotification extends MethodsOfNotification {}
 declare namespace StepsOfNotification { const plain: never; }
 
 declare class MethodsOfNotification {
+  /** The values that the method takes. */
   withParams(params: Notification["params"]): BuiltNotification;
 }
 
 const buildNotification = /* @__PURE__ */ builder<Notification, BuiltNotification>({ withParams: "params" });
+/**
+ * The base of all notifications.
+ * @param method Names the operation or event.
+ */
 function newNotification(method: Notification["method"]): BuiltNotification {
   return buildNotification({ method });
 }
 
 /**
  * The `_meta` of a notification.
- * @since 2026-07-28
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#notificationmetaobject
  */
 export type NotificationMetaObject = types.NotificationMetaObject;
@@ -1711,17 +2265,22 @@ interface StepsOfNotificationMetaObject extends MethodsOfNotificationMetaObject 
 declare namespace StepsOfNotificationMetaObject { const plain: never; }
 
 declare class MethodsOfNotificationMetaObject {
+  /**
+   * The id of the `subscriptions/listen` request that this belongs to.
+   * @since 2026-07-28
+   */
   withSubscriptionId(subscriptionId: NotificationMetaObject["io.modelcontextprotocol/subscriptionId"]): BuiltNotificationMetaObject;
 }
 
 const buildNotificationMetaObject = /* @__PURE__ */ builder<NotificationMetaObject, BuiltNotificationMetaObject>({ withSubscriptionId: "io.modelcontextprotocol/subscriptionId" });
+/** The `_meta` of a notification. */
 function newNotificationMetaObject(): BuiltNotificationMetaObject {
   return buildNotificationMetaObject({});
 }
 
 /**
  * The base of every notification's params.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#notificationparams
  */
 export type NotificationParams = types.NotificationParams;
@@ -1732,10 +2291,12 @@ interface StepsOfNotificationParams extends MethodsOfNotificationParams {}
 declare namespace StepsOfNotificationParams { const plain: never; }
 
 declare class MethodsOfNotificationParams {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: NotificationParams["_meta"]): BuiltNotificationParams;
 }
 
 const buildNotificationParams = /* @__PURE__ */ builder<NotificationParams, BuiltNotificationParams>({ withMeta: "_meta" });
+/** The base of every notification's params. */
 function newNotificationParams(): BuiltNotificationParams {
   return buildNotificationParams({});
 }
@@ -1753,11 +2314,18 @@ interface StepsOfNumberSchema extends MethodsOfNumberSchema {}
 declare namespace StepsOfNumberSchema { const plain: never; }
 
 declare class MethodsOfNumberSchema {
-  /** @since 2025-11-25 */
+  /**
+   * The value that the field starts with.
+   * @since 2025-11-25
+   */
   withDefault(theDefault: NumberSchema["default"]): BuiltNumberSchema;
+  /** Explains what this is for, to a person or a model. */
   withDescription(description: NumberSchema["description"]): BuiltNumberSchema;
+  /** The highest number that is accepted. */
   withMaximum(maximum: NumberSchema["maximum"]): BuiltNumberSchema;
+  /** The lowest number that is accepted. */
   withMinimum(minimum: NumberSchema["minimum"]): BuiltNumberSchema;
+  /** The label that people see. */
   withTitle(title: NumberSchema["title"]): BuiltNumberSchema;
 }
 
@@ -1768,6 +2336,10 @@ const buildNumberSchema = /* @__PURE__ */ builder<NumberSchema, BuiltNumberSchem
   withMinimum: "minimum",
   withTitle: "title",
 });
+/**
+ * A numeric field of an elicitation form.
+ * @param type Says which kind of value this is.
+ */
 function newNumberSchema(type: NumberSchema["type"]): BuiltNumberSchema {
   return buildNumberSchema({ type });
 }
@@ -1779,6 +2351,12 @@ function newNumberSchema(type: NumberSchema["type"]): BuiltNumberSchema {
  */
 export type PaginatedRequest = types.PaginatedRequest;
 export const PaginatedRequest = { new: newPaginatedRequest };
+/**
+ * The base of requests for one page of a list.
+ * @param id Pairs a request with its response.
+ * @param method Names the operation or event.
+ * @param params The values that the method takes.
+ */
 function newPaginatedRequest(
   id: PaginatedRequest["id"],
   method: PaginatedRequest["method"],
@@ -1789,7 +2367,7 @@ function newPaginatedRequest(
 
 /**
  * Says which page of a list is wanted.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#paginatedrequestparams
  */
 export type PaginatedRequestParams = types.PaginatedRequestParams;
@@ -1800,10 +2378,15 @@ interface StepsOfPaginatedRequestParams extends MethodsOfPaginatedRequestParams 
 declare namespace StepsOfPaginatedRequestParams { const plain: never; }
 
 declare class MethodsOfPaginatedRequestParams {
+  /** The `nextCursor` of the page before. Leave it out for the first page. */
   withCursor(cursor: PaginatedRequestParams["cursor"]): BuiltPaginatedRequestParams;
 }
 
 const buildPaginatedRequestParams = /* @__PURE__ */ builder<PaginatedRequestParams, BuiltPaginatedRequestParams>({ withCursor: "cursor" });
+/**
+ * Says which page of a list is wanted.
+ * @param meta Extra data for programs, under namespaced keys such as `com.example/trace`.
+ */
 function newPaginatedRequestParams(meta: PaginatedRequestParams["_meta"]): BuiltPaginatedRequestParams {
   return buildPaginatedRequestParams({ _meta: meta });
 }
@@ -1821,9 +2404,14 @@ interface StepsOfPaginatedResult extends MethodsOfPaginatedResult {}
 declare namespace StepsOfPaginatedResult { const plain: never; }
 
 declare class MethodsOfPaginatedResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: PaginatedResult["_meta"]): BuiltPaginatedResult;
+  /** Send this as `cursor` to get the next page. The last page has none. */
   withNextCursor(nextCursor: PaginatedResult["nextCursor"]): BuiltPaginatedResult;
-  /** @since 2026-07-28 */
+  /**
+   * Says whether this result is final, or what must happen next.
+   * @since 2026-07-28
+   */
   withResultType(resultType: PaginatedResult["resultType"]): BuiltPaginatedResult;
 }
 
@@ -1832,13 +2420,14 @@ const buildPaginatedResult = /* @__PURE__ */ builder<PaginatedResult, BuiltPagin
   withNextCursor: "nextCursor",
   withResultType: "resultType",
 }, { resultType: "complete" });
+/** The base of results that hold one page of a list. */
 function newPaginatedResult(): BuiltPaginatedResult {
   return buildPaginatedResult({ resultType: "complete" });
 }
 
 /**
  * Error -32700: the message is not JSON.
- * @since 2026-07-28
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#parseerror
  */
 export type ParseError = types.ParseError;
@@ -1849,10 +2438,15 @@ interface StepsOfParseError extends MethodsOfParseError {}
 declare namespace StepsOfParseError { const plain: never; }
 
 declare class MethodsOfParseError {
+  /** More about the error, for programs. */
   withData(data: ParseError["data"]): BuiltParseError;
 }
 
 const buildParseError = /* @__PURE__ */ builder<ParseError, BuiltParseError>({ withData: "data" });
+/**
+ * Error -32700: the message is not JSON.
+ * @param message A short explanation for people.
+ */
 function newParseError(message: ParseError["message"]): BuiltParseError {
   return buildParseError({ code: -32700, message });
 }
@@ -1881,13 +2475,17 @@ export const PrimitiveSchemaDefinition = {
  */
 export type ProgressNotification = types.ProgressNotification;
 export const ProgressNotification = { new: newProgressNotification };
+/**
+ * The `notifications/progress` notification, from the server.
+ * @param params The values that the method takes.
+ */
 function newProgressNotification(params: ProgressNotification["params"]): ProgressNotification {
   return { jsonrpc: "2.0", method: "notifications/progress", params };
 }
 
 /**
  * The params of `notifications/progress`.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#progressnotificationparams
  */
 export type ProgressNotificationParams = types.ProgressNotificationParams;
@@ -1898,12 +2496,23 @@ interface StepsOfProgressNotificationParams extends MethodsOfProgressNotificatio
 declare namespace StepsOfProgressNotificationParams { const plain: never; }
 
 declare class MethodsOfProgressNotificationParams {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: ProgressNotificationParams["_meta"]): BuiltProgressNotificationParams;
+  /**
+   * A short explanation for people.
+   * @since 2025-03-26
+   */
   withMessage(message: ProgressNotificationParams["message"]): BuiltProgressNotificationParams;
+  /** What `progress` will be at the end, if that is known. */
   withTotal(total: ProgressNotificationParams["total"]): BuiltProgressNotificationParams;
 }
 
 const buildProgressNotificationParams = /* @__PURE__ */ builder<ProgressNotificationParams, BuiltProgressNotificationParams>({ withMeta: "_meta", withMessage: "message", withTotal: "total" });
+/**
+ * The params of `notifications/progress`.
+ * @param progressToken Ties progress reports to a request. A request that has one asks for them.
+ * @param progress How much is done. It grows with every report.
+ */
 function newProgressNotificationParams(
   progressToken: ProgressNotificationParams["progressToken"],
   progress: ProgressNotificationParams["progress"],
@@ -1924,13 +2533,24 @@ interface StepsOfPrompt extends MethodsOfPrompt {}
 declare namespace StepsOfPrompt { const plain: never; }
 
 declare class MethodsOfPrompt {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   withMeta(meta: Prompt["_meta"]): BuiltPrompt;
+  /** The values that the prompt takes. */
   withArguments(theArguments: Prompt["arguments"]): BuiltPrompt;
+  /** Explains what this is for, to a person or a model. */
   withDescription(description: Prompt["description"]): BuiltPrompt;
-  /** @since 2025-11-25 */
+  /**
+   * Pictures that a user interface may show for this.
+   * @since 2025-11-25
+   */
   withIcons(icons: Prompt["icons"]): BuiltPrompt;
-  /** @since 2025-06-18 */
+  /**
+   * The label that people see.
+   * @since 2025-06-18
+   */
   withTitle(title: Prompt["title"]): BuiltPrompt;
 }
 
@@ -1941,6 +2561,10 @@ const buildPrompt = /* @__PURE__ */ builder<Prompt, BuiltPrompt>({
   withIcons: "icons",
   withTitle: "title",
 });
+/**
+ * A message template, as `prompts/list` shows it.
+ * @param name What programs call this. People see it too, where there is no title.
+ */
 function newPrompt(name: Prompt["name"]): BuiltPrompt {
   return buildPrompt({ name });
 }
@@ -1958,9 +2582,14 @@ interface StepsOfPromptArgument extends MethodsOfPromptArgument {}
 declare namespace StepsOfPromptArgument { const plain: never; }
 
 declare class MethodsOfPromptArgument {
+  /** Explains what this is for, to a person or a model. */
   withDescription(description: PromptArgument["description"]): BuiltPromptArgument;
+  /** Whether the prompt needs this argument. */
   withRequired(required: PromptArgument["required"]): BuiltPromptArgument;
-  /** @since 2025-06-18 */
+  /**
+   * The label that people see.
+   * @since 2025-06-18
+   */
   withTitle(title: PromptArgument["title"]): BuiltPromptArgument;
 }
 
@@ -1969,6 +2598,10 @@ const buildPromptArgument = /* @__PURE__ */ builder<PromptArgument, BuiltPromptA
   withRequired: "required",
   withTitle: "title",
 });
+/**
+ * One value that a prompt takes.
+ * @param name What programs call this. People see it too, where there is no title.
+ */
 function newPromptArgument(name: PromptArgument["name"]): BuiltPromptArgument {
   return buildPromptArgument({ name });
 }
@@ -1986,10 +2619,12 @@ interface StepsOfPromptListChangedNotification extends MethodsOfPromptListChange
 declare namespace StepsOfPromptListChangedNotification { const plain: never; }
 
 declare class MethodsOfPromptListChangedNotification {
+  /** The values that the method takes. */
   withParams(params: PromptListChangedNotification["params"]): BuiltPromptListChangedNotification;
 }
 
 const buildPromptListChangedNotification = /* @__PURE__ */ builder<PromptListChangedNotification, BuiltPromptListChangedNotification>({ withParams: "params" });
+/** The `notifications/prompts/list_changed` notification, from the server. */
 function newPromptListChangedNotification(): BuiltPromptListChangedNotification {
   return buildPromptListChangedNotification({ jsonrpc: "2.0", method: "notifications/prompts/list_changed" });
 }
@@ -2000,9 +2635,40 @@ function newPromptListChangedNotification(): BuiltPromptListChangedNotification 
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#promptmessage
  */
 export type PromptMessage = types.PromptMessage;
-export const PromptMessage = { new: newPromptMessage };
+export const PromptMessage = {
+  new: newPromptMessage,
+  user: newPromptMessage_user,
+  assistant: newPromptMessage_assistant,
+};
+/**
+ * One turn of a filled-in prompt.
+ * @param role Who speaks: the user or the model.
+ * @param content What the message says or shows.
+ */
 function newPromptMessage(role: PromptMessage["role"], content: PromptMessage["content"]): PromptMessage {
   return { role, content };
+}
+
+/**
+ * A message from the user. A string becomes a text block.
+ * @param content What the message says or shows.
+ */
+function newPromptMessage_user(content: string | PromptMessage["content"]): PromptMessage {
+  return {
+    role: "user",
+    content: typeof content === "string" ? { type: "text", text: content } : content,
+  };
+}
+
+/**
+ * A message from the assistant. A string becomes a text block.
+ * @param content What the message says or shows.
+ */
+function newPromptMessage_assistant(content: string | PromptMessage["content"]): PromptMessage {
+  return {
+    role: "assistant",
+    content: typeof content === "string" ? { type: "text", text: content } : content,
+  };
 }
 
 /**
@@ -2018,11 +2684,18 @@ interface StepsOfPromptReference extends MethodsOfPromptReference {}
 declare namespace StepsOfPromptReference { const plain: never; }
 
 declare class MethodsOfPromptReference {
-  /** @since 2025-06-18 */
+  /**
+   * The label that people see.
+   * @since 2025-06-18
+   */
   withTitle(title: PromptReference["title"]): BuiltPromptReference;
 }
 
 const buildPromptReference = /* @__PURE__ */ builder<PromptReference, BuiltPromptReference>({ withTitle: "title" });
+/**
+ * Names the prompt whose argument is being completed.
+ * @param name What programs call this. People see it too, where there is no title.
+ */
 function newPromptReference(name: PromptReference["name"]): BuiltPromptReference {
   return buildPromptReference({ type: "ref/prompt", name });
 }
@@ -2034,13 +2707,18 @@ function newPromptReference(name: PromptReference["name"]): BuiltPromptReference
  */
 export type ReadResourceRequest = types.ReadResourceRequest;
 export const ReadResourceRequest = { new: newReadResourceRequest };
+/**
+ * The `resources/read` request, from the client.
+ * @param id Pairs a request with its response.
+ * @param params The values that the method takes.
+ */
 function newReadResourceRequest(id: ReadResourceRequest["id"], params: ReadResourceRequest["params"]): ReadResourceRequest {
   return { jsonrpc: "2.0", method: "resources/read", id, params };
 }
 
 /**
  * The params of `resources/read`.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#readresourcerequestparams
  */
 export type ReadResourceRequestParams = types.ReadResourceRequestParams;
@@ -2051,13 +2729,24 @@ interface StepsOfReadResourceRequestParams extends MethodsOfReadResourceRequestP
 declare namespace StepsOfReadResourceRequestParams { const plain: never; }
 
 declare class MethodsOfReadResourceRequestParams {
-  /** @since 2026-07-28 */
+  /**
+   * The client's answers, under the keys of the questions.
+   * @since 2026-07-28
+   */
   withInputResponses(inputResponses: ReadResourceRequestParams["inputResponses"]): BuiltReadResourceRequestParams;
-  /** @since 2026-07-28 */
+  /**
+   * The server's own state, which the client echoes unread when it sends the request again.
+   * @since 2026-07-28
+   */
   withRequestState(requestState: ReadResourceRequestParams["requestState"]): BuiltReadResourceRequestParams;
 }
 
 const buildReadResourceRequestParams = /* @__PURE__ */ builder<ReadResourceRequestParams, BuiltReadResourceRequestParams>({ withInputResponses: "inputResponses", withRequestState: "requestState" });
+/**
+ * The params of `resources/read`.
+ * @param uri The address of the resource, such as `file:///notes.txt`.
+ * @param meta Extra data for programs, under namespaced keys such as `com.example/trace`.
+ */
 function newReadResourceRequestParams(
   uri: ReadResourceRequestParams["uri"],
   meta: ReadResourceRequestParams["_meta"],
@@ -2078,25 +2767,41 @@ interface StepsOfReadResourceResult extends MethodsOfReadResourceResult {}
 declare namespace StepsOfReadResourceResult { const plain: never; }
 
 declare class MethodsOfReadResourceResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: ReadResourceResult["_meta"]): BuiltReadResourceResult;
-  /** @since 2026-07-28 */
+  /**
+   * Who may be served a cached copy: anyone (`public`), or only the same credentials (`private`).
+   * @since 2026-07-28
+   */
   withCacheScope(cacheScope: ReadResourceResult["cacheScope"]): BuiltReadResourceResult;
-  /** @since 2026-07-28 */
+  /**
+   * How many milliseconds the result stays fresh in a cache. With 0 it is stale at once.
+   * @since 2026-07-28
+   */
   withTtlMs(ttlMs: ReadResourceResult["ttlMs"]): BuiltReadResourceResult;
 }
 
 const buildReadResourceResult = /* @__PURE__ */ builder<ReadResourceResult, BuiltReadResourceResult>({ withMeta: "_meta", withCacheScope: "cacheScope", withTtlMs: "ttlMs" }, { ttlMs: 0, cacheScope: "private" });
+/**
+ * The result of `resources/read`.
+ * @param contents The text or bytes that were read. One URI can give several, as a folder does.
+ */
 function newReadResourceResult(contents: ReadResourceResult["contents"]): BuiltReadResourceResult {
   return buildReadResourceResult({ resultType: "complete", ttlMs: 0, cacheScope: "private", contents });
 }
 
 /**
  * A successful response to `resources/read`.
- * @since 2026-07-28
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#readresourceresultresponse
  */
 export type ReadResourceResultResponse = types.ReadResourceResultResponse;
 export const ReadResourceResultResponse = { new: newReadResourceResultResponse };
+/**
+ * A successful response to `resources/read`.
+ * @param id Pairs a request with its response.
+ * @param result What the request produced.
+ */
 function newReadResourceResultResponse(
   id: ReadResourceResultResponse["id"],
   result: ReadResourceResultResponse["result"],
@@ -2117,17 +2822,22 @@ interface StepsOfRequest extends MethodsOfRequest {}
 declare namespace StepsOfRequest { const plain: never; }
 
 declare class MethodsOfRequest {
+  /** The values that the method takes. */
   withParams(params: Request["params"]): BuiltRequest;
 }
 
 const buildRequest = /* @__PURE__ */ builder<Request, BuiltRequest>({ withParams: "params" });
+/**
+ * The base of all requests.
+ * @param method Names the operation or event.
+ */
 function newRequest(method: Request["method"]): BuiltRequest {
   return buildRequest({ method });
 }
 
 /**
  * The `_meta` of a request: the client's revision, capabilities and identity.
- * @since 2026-07-28
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#requestmetaobject
  */
 export type RequestMetaObject = types.RequestMetaObject;
@@ -2138,9 +2848,18 @@ interface StepsOfRequestMetaObject extends MethodsOfRequestMetaObject {}
 declare namespace StepsOfRequestMetaObject { const plain: never; }
 
 declare class MethodsOfRequestMetaObject {
+  /**
+   * Which software the client says it is, and its version.
+   * @since 2026-07-28
+   */
   withClientInfo(clientInfo: RequestMetaObject["io.modelcontextprotocol/clientInfo"]): BuiltRequestMetaObject;
-  /** @deprecated Since 2026-07-28. It still works, but new code should not adopt it. */
+  /**
+   * The least serious log messages wanted for this request. Without it none are sent.
+   * @since 2026-07-28
+   * @deprecated Since 2026-07-28. It still works, but new code should not adopt it.
+   */
   withLogLevel(logLevel: RequestMetaObject["io.modelcontextprotocol/logLevel"]): BuiltRequestMetaObject;
+  /** Ties progress reports to a request. A request that has one asks for them. */
   withProgressToken(progressToken: RequestMetaObject["progressToken"]): BuiltRequestMetaObject;
 }
 
@@ -2149,6 +2868,11 @@ const buildRequestMetaObject = /* @__PURE__ */ builder<RequestMetaObject, BuiltR
   withLogLevel: "io.modelcontextprotocol/logLevel",
   withProgressToken: "progressToken",
 });
+/**
+ * The `_meta` of a request: the client's revision, capabilities and identity.
+ * @param protocolVersion The date of the revision that this request is written in.
+ * @param clientCapabilities The optional features that the client offers for this one request.
+ */
 function newRequestMetaObject(
   protocolVersion: RequestMetaObject["io.modelcontextprotocol/protocolVersion"],
   clientCapabilities: RequestMetaObject["io.modelcontextprotocol/clientCapabilities"],
@@ -2161,11 +2885,15 @@ function newRequestMetaObject(
 
 /**
  * The base of every request's params.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#requestparams
  */
 export type RequestParams = types.RequestParams;
 export const RequestParams = { new: newRequestParams };
+/**
+ * The base of every request's params.
+ * @param meta Extra data for programs, under namespaced keys such as `com.example/trace`.
+ */
 function newRequestParams(meta: RequestParams["_meta"]): RequestParams {
   return { _meta: meta };
 }
@@ -2183,15 +2911,28 @@ interface StepsOfResource extends MethodsOfResource {}
 declare namespace StepsOfResource { const plain: never; }
 
 declare class MethodsOfResource {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   withMeta(meta: Resource["_meta"]): BuiltResource;
+  /** Hints on who this is for and how much it matters. */
   withAnnotations(annotations: Resource["annotations"]): BuiltResource;
+  /** Explains what this is for, to a person or a model. */
   withDescription(description: Resource["description"]): BuiltResource;
-  /** @since 2025-11-25 */
+  /**
+   * Pictures that a user interface may show for this.
+   * @since 2025-11-25
+   */
   withIcons(icons: Resource["icons"]): BuiltResource;
+  /** The media type, such as `text/plain` or `image/png`. */
   withMimeType(mimeType: Resource["mimeType"]): BuiltResource;
+  /** How many bytes the resource has, before any base64 encoding. */
   withSize(size: Resource["size"]): BuiltResource;
-  /** @since 2025-06-18 */
+  /**
+   * The label that people see.
+   * @since 2025-06-18
+   */
   withTitle(title: Resource["title"]): BuiltResource;
 }
 
@@ -2204,6 +2945,11 @@ const buildResource = /* @__PURE__ */ builder<Resource, BuiltResource>({
   withSize: "size",
   withTitle: "title",
 });
+/**
+ * Something readable, as `resources/list` shows it.
+ * @param uri The address of the resource, such as `file:///notes.txt`.
+ * @param name What programs call this. People see it too, where there is no title.
+ */
 function newResource(uri: Resource["uri"], name: Resource["name"]): BuiltResource {
   return buildResource({ uri, name });
 }
@@ -2221,12 +2967,20 @@ interface StepsOfResourceContents extends MethodsOfResourceContents {}
 declare namespace StepsOfResourceContents { const plain: never; }
 
 declare class MethodsOfResourceContents {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   withMeta(meta: ResourceContents["_meta"]): BuiltResourceContents;
+  /** The media type, such as `text/plain` or `image/png`. */
   withMimeType(mimeType: ResourceContents["mimeType"]): BuiltResourceContents;
 }
 
 const buildResourceContents = /* @__PURE__ */ builder<ResourceContents, BuiltResourceContents>({ withMeta: "_meta", withMimeType: "mimeType" });
+/**
+ * The base of a resource's text or bytes.
+ * @param uri The address of the resource, such as `file:///notes.txt`.
+ */
 function newResourceContents(uri: ResourceContents["uri"]): BuiltResourceContents {
   return buildResourceContents({ uri });
 }
@@ -2244,13 +2998,22 @@ interface StepsOfResourceLink extends MethodsOfResourceLink {}
 declare namespace StepsOfResourceLink { const plain: never; }
 
 declare class MethodsOfResourceLink {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: ResourceLink["_meta"]): BuiltResourceLink;
+  /** Hints on who this is for and how much it matters. */
   withAnnotations(annotations: ResourceLink["annotations"]): BuiltResourceLink;
+  /** Explains what this is for, to a person or a model. */
   withDescription(description: ResourceLink["description"]): BuiltResourceLink;
-  /** @since 2025-11-25 */
+  /**
+   * Pictures that a user interface may show for this.
+   * @since 2025-11-25
+   */
   withIcons(icons: ResourceLink["icons"]): BuiltResourceLink;
+  /** The media type, such as `text/plain` or `image/png`. */
   withMimeType(mimeType: ResourceLink["mimeType"]): BuiltResourceLink;
+  /** How many bytes the resource has, before any base64 encoding. */
   withSize(size: ResourceLink["size"]): BuiltResourceLink;
+  /** The label that people see. */
   withTitle(title: ResourceLink["title"]): BuiltResourceLink;
 }
 
@@ -2263,6 +3026,11 @@ const buildResourceLink = /* @__PURE__ */ builder<ResourceLink, BuiltResourceLin
   withSize: "size",
   withTitle: "title",
 });
+/**
+ * Content that points to a resource without holding it.
+ * @param uri The address of the resource, such as `file:///notes.txt`.
+ * @param name What programs call this. People see it too, where there is no title.
+ */
 function newResourceLink(uri: ResourceLink["uri"], name: ResourceLink["name"]): BuiltResourceLink {
   return buildResourceLink({ type: "resource_link", uri, name });
 }
@@ -2280,21 +3048,28 @@ interface StepsOfResourceListChangedNotification extends MethodsOfResourceListCh
 declare namespace StepsOfResourceListChangedNotification { const plain: never; }
 
 declare class MethodsOfResourceListChangedNotification {
+  /** The values that the method takes. */
   withParams(params: ResourceListChangedNotification["params"]): BuiltResourceListChangedNotification;
 }
 
 const buildResourceListChangedNotification = /* @__PURE__ */ builder<ResourceListChangedNotification, BuiltResourceListChangedNotification>({ withParams: "params" });
+/** The `notifications/resources/list_changed` notification, from the server. */
 function newResourceListChangedNotification(): BuiltResourceListChangedNotification {
   return buildResourceListChangedNotification({ jsonrpc: "2.0", method: "notifications/resources/list_changed" });
 }
 
 /**
  * The base of params that name a resource.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#resourcerequestparams
  */
 export type ResourceRequestParams = types.ResourceRequestParams;
 export const ResourceRequestParams = { new: newResourceRequestParams };
+/**
+ * The base of params that name a resource.
+ * @param uri The address of the resource, such as `file:///notes.txt`.
+ * @param meta Extra data for programs, under namespaced keys such as `com.example/trace`.
+ */
 function newResourceRequestParams(uri: ResourceRequestParams["uri"], meta: ResourceRequestParams["_meta"]): ResourceRequestParams {
   return { uri, _meta: meta };
 }
@@ -2312,14 +3087,26 @@ interface StepsOfResourceTemplate extends MethodsOfResourceTemplate {}
 declare namespace StepsOfResourceTemplate { const plain: never; }
 
 declare class MethodsOfResourceTemplate {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   withMeta(meta: ResourceTemplate["_meta"]): BuiltResourceTemplate;
+  /** Hints on who this is for and how much it matters. */
   withAnnotations(annotations: ResourceTemplate["annotations"]): BuiltResourceTemplate;
+  /** Explains what this is for, to a person or a model. */
   withDescription(description: ResourceTemplate["description"]): BuiltResourceTemplate;
-  /** @since 2025-11-25 */
+  /**
+   * Pictures that a user interface may show for this.
+   * @since 2025-11-25
+   */
   withIcons(icons: ResourceTemplate["icons"]): BuiltResourceTemplate;
+  /** The media type, such as `text/plain` or `image/png`. */
   withMimeType(mimeType: ResourceTemplate["mimeType"]): BuiltResourceTemplate;
-  /** @since 2025-06-18 */
+  /**
+   * The label that people see.
+   * @since 2025-06-18
+   */
   withTitle(title: ResourceTemplate["title"]): BuiltResourceTemplate;
 }
 
@@ -2331,6 +3118,11 @@ const buildResourceTemplate = /* @__PURE__ */ builder<ResourceTemplate, BuiltRes
   withMimeType: "mimeType",
   withTitle: "title",
 });
+/**
+ * A family of resources whose URIs follow one pattern.
+ * @param uriTemplate The pattern of the resources' URIs (RFC 6570), such as `file:///{path}`.
+ * @param name What programs call this. People see it too, where there is no title.
+ */
 function newResourceTemplate(
   uriTemplate: ResourceTemplate["uriTemplate"],
   name: ResourceTemplate["name"],
@@ -2340,11 +3132,15 @@ function newResourceTemplate(
 
 /**
  * Names the resource template whose variable is being completed.
- * @since 2025-06-18
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#resourcetemplatereference
  */
 export type ResourceTemplateReference = types.ResourceTemplateReference;
 export const ResourceTemplateReference = { new: newResourceTemplateReference };
+/**
+ * Names the resource template whose variable is being completed.
+ * @param uri The URI template, or the URI, whose variable is being completed.
+ */
 function newResourceTemplateReference(uri: ResourceTemplateReference["uri"]): ResourceTemplateReference {
   return { type: "ref/resource", uri };
 }
@@ -2356,13 +3152,17 @@ function newResourceTemplateReference(uri: ResourceTemplateReference["uri"]): Re
  */
 export type ResourceUpdatedNotification = types.ResourceUpdatedNotification;
 export const ResourceUpdatedNotification = { new: newResourceUpdatedNotification };
+/**
+ * The `notifications/resources/updated` notification, from the server.
+ * @param params The values that the method takes.
+ */
 function newResourceUpdatedNotification(params: ResourceUpdatedNotification["params"]): ResourceUpdatedNotification {
   return { jsonrpc: "2.0", method: "notifications/resources/updated", params };
 }
 
 /**
  * The params of `notifications/resources/updated`.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#resourceupdatednotificationparams
  */
 export type ResourceUpdatedNotificationParams = types.ResourceUpdatedNotificationParams;
@@ -2373,10 +3173,15 @@ interface StepsOfResourceUpdatedNotificationParams extends MethodsOfResourceUpda
 declare namespace StepsOfResourceUpdatedNotificationParams { const plain: never; }
 
 declare class MethodsOfResourceUpdatedNotificationParams {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: ResourceUpdatedNotificationParams["_meta"]): BuiltResourceUpdatedNotificationParams;
 }
 
 const buildResourceUpdatedNotificationParams = /* @__PURE__ */ builder<ResourceUpdatedNotificationParams, BuiltResourceUpdatedNotificationParams>({ withMeta: "_meta" });
+/**
+ * The params of `notifications/resources/updated`.
+ * @param uri The address of the resource, such as `file:///notes.txt`.
+ */
 function newResourceUpdatedNotificationParams(uri: ResourceUpdatedNotificationParams["uri"]): BuiltResourceUpdatedNotificationParams {
   return buildResourceUpdatedNotificationParams({ uri });
 }
@@ -2394,19 +3199,24 @@ interface StepsOfResult extends MethodsOfResult {}
 declare namespace StepsOfResult { const plain: never; }
 
 declare class MethodsOfResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: Result["_meta"]): BuiltResult;
-  /** @since 2026-07-28 */
+  /**
+   * Says whether this result is final, or what must happen next.
+   * @since 2026-07-28
+   */
   withResultType(resultType: Result["resultType"]): BuiltResult;
 }
 
 const buildResult = /* @__PURE__ */ builder<Result, BuiltResult>({ withMeta: "_meta", withResultType: "resultType" }, { resultType: "complete" });
+/** The base of all results, open to any member. */
 function newResult(): BuiltResult {
   return buildResult({ resultType: "complete" });
 }
 
 /**
  * The `_meta` of a result.
- * @since 2026-07-28
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#resultmetaobject
  */
 export type ResultMetaObject = types.ResultMetaObject;
@@ -2417,13 +3227,29 @@ interface StepsOfResultMetaObject extends MethodsOfResultMetaObject {}
 declare namespace StepsOfResultMetaObject { const plain: never; }
 
 declare class MethodsOfResultMetaObject {
+  /**
+   * Which software the server says it is, and its version.
+   * @since 2026-07-28
+   */
   withServerInfo(serverInfo: ResultMetaObject["io.modelcontextprotocol/serverInfo"]): BuiltResultMetaObject;
 }
 
 const buildResultMetaObject = /* @__PURE__ */ builder<ResultMetaObject, BuiltResultMetaObject>({ withServerInfo: "io.modelcontextprotocol/serverInfo" });
+/** The `_meta` of a result. */
 function newResultMetaObject(): BuiltResultMetaObject {
   return buildResultMetaObject({});
 }
+
+/**
+ * Which side of a conversation is meant.
+ * @since 2024-11-05
+ * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#role
+ */
+export type Role = types.Role;
+export const Role = {
+  /** Every value of this type. */
+  values: ["user", "assistant"] as const,
+};
 
 /**
  * A folder or file that the client lets the server work in.
@@ -2440,12 +3266,20 @@ interface StepsOfRoot extends MethodsOfRoot {}
 declare namespace StepsOfRoot { const plain: never; }
 
 declare class MethodsOfRoot {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   withMeta(meta: Root["_meta"]): BuiltRoot;
+  /** A label for the folder or file. */
   withName(name: Root["name"]): BuiltRoot;
 }
 
 const buildRoot = /* @__PURE__ */ builder<Root, BuiltRoot>({ withMeta: "_meta", withName: "name" });
+/**
+ * A folder or file that the client lets the server work in.
+ * @param uri Where the folder or file is, as a `file://` URI.
+ */
 function newRoot(uri: Root["uri"]): BuiltRoot {
   return buildRoot({ uri });
 }
@@ -2458,25 +3292,59 @@ function newRoot(uri: Root["uri"]): BuiltRoot {
  */
 export type SamplingMessage = types.SamplingMessage;
 /** @deprecated Since 2026-07-28. It still works, but new code should not adopt it. */
-export const SamplingMessage = { new: newSamplingMessage };
+export const SamplingMessage = {
+  new: newSamplingMessage,
+  user: newSamplingMessage_user,
+  assistant: newSamplingMessage_assistant,
+};
 export type BuiltSamplingMessage = SamplingMessage & StepsOfSamplingMessage;
 interface StepsOfSamplingMessage extends MethodsOfSamplingMessage {}
 
 declare namespace StepsOfSamplingMessage { const plain: never; }
 
 declare class MethodsOfSamplingMessage {
-  /** @since 2025-11-25 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-11-25
+   */
   withMeta(meta: SamplingMessage["_meta"]): BuiltSamplingMessage;
 }
 
 const buildSamplingMessage = /* @__PURE__ */ builder<SamplingMessage, BuiltSamplingMessage>({ withMeta: "_meta" });
+/**
+ * One turn of a conversation with a model.
+ * @param role Who speaks: the user or the model.
+ * @param content What the message says or shows.
+ */
 function newSamplingMessage(role: SamplingMessage["role"], content: SamplingMessage["content"]): BuiltSamplingMessage {
   return buildSamplingMessage({ role, content });
 }
 
 /**
+ * A message from the user. A string becomes a text block.
+ * @param content What the message says or shows.
+ */
+function newSamplingMessage_user(content: string | SamplingMessage["content"]): BuiltSamplingMessage {
+  return buildSamplingMessage({
+    role: "user",
+    content: typeof content === "string" ? { type: "text", text: content } : content,
+  });
+}
+
+/**
+ * A message from the assistant. A string becomes a text block.
+ * @param content What the message says or shows.
+ */
+function newSamplingMessage_assistant(content: string | SamplingMessage["content"]): BuiltSamplingMessage {
+  return buildSamplingMessage({
+    role: "assistant",
+    content: typeof content === "string" ? { type: "text", text: content } : content,
+  });
+}
+
+/**
  * One piece of a sampling message, told apart by `type`.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @deprecated Since 2026-07-28. It still works, but new code should not adopt it.
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#samplingmessagecontentblock
  */
@@ -2496,22 +3364,35 @@ export const SamplingMessageContentBlock = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#servercapabilities
  */
 export type ServerCapabilities = types.ServerCapabilities;
-export const ServerCapabilities = { new: newServerCapabilities };
+export const ServerCapabilities = { new: newServerCapabilities, of: newServerCapabilities_of };
 export type BuiltServerCapabilities = ServerCapabilities & StepsOfServerCapabilities;
 interface StepsOfServerCapabilities extends MethodsOfServerCapabilities {}
 
 declare namespace StepsOfServerCapabilities { const plain: never; }
 
 declare class MethodsOfServerCapabilities {
-  /** @since 2025-03-26 */
+  /**
+   * Present if the server suggests values through `completion/complete`.
+   * @since 2025-03-26
+   */
   withCompletions(completions: ServerCapabilities["completions"]): BuiltServerCapabilities;
+  /** Features outside the specification, each with its settings. */
   withExperimental(experimental: ServerCapabilities["experimental"]): BuiltServerCapabilities;
-  /** @since 2026-07-28 */
+  /**
+   * The settings of each supported extension, by its identifier.
+   * @since 2026-07-28
+   */
   withExtensions(extensions: ServerCapabilities["extensions"]): BuiltServerCapabilities;
-  /** @deprecated Since 2026-07-28. It still works, but new code should not adopt it. */
+  /**
+   * Present if the server sends log messages.
+   * @deprecated Since 2026-07-28. It still works, but new code should not adopt it.
+   */
   withLogging(logging: ServerCapabilities["logging"]): BuiltServerCapabilities;
+  /** Present if the server has prompts. */
   withPrompts(prompts: ServerCapabilities["prompts"]): BuiltServerCapabilities;
+  /** Present if the server has resources. */
   withResources(resources: ServerCapabilities["resources"]): BuiltServerCapabilities;
+  /** Present if the server has tools. */
   withTools(tools: ServerCapabilities["tools"]): BuiltServerCapabilities;
 }
 
@@ -2524,8 +3405,17 @@ const buildServerCapabilities = /* @__PURE__ */ builder<ServerCapabilities, Buil
   withResources: "resources",
   withTools: "tools",
 });
+/** The optional features that a server offers. */
 function newServerCapabilities(): BuiltServerCapabilities {
   return buildServerCapabilities({});
+}
+
+/**
+ * Declares each of the named features, with no settings.
+ * @param names The features to offer.
+ */
+function newServerCapabilities_of(...names: ("completions" | "logging" | "prompts" | "resources" | "tools")[]): BuiltServerCapabilities {
+  return buildServerCapabilities(Object.fromEntries(names.map((name) => [name, {}])));
 }
 
 /**
@@ -2568,7 +3458,7 @@ export const ServerResult = {
 
 /**
  * A pick-one form field.
- * @since 2025-11-25
+ * @since 2025-06-18
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#singleselectenumschema
  */
 export type SingleSelectEnumSchema = types.SingleSelectEnumSchema;
@@ -2590,12 +3480,20 @@ interface StepsOfStringSchema extends MethodsOfStringSchema {}
 declare namespace StepsOfStringSchema { const plain: never; }
 
 declare class MethodsOfStringSchema {
-  /** @since 2025-11-25 */
+  /**
+   * The value that the field starts with.
+   * @since 2025-11-25
+   */
   withDefault(theDefault: StringSchema["default"]): BuiltStringSchema;
+  /** Explains what this is for, to a person or a model. */
   withDescription(description: StringSchema["description"]): BuiltStringSchema;
+  /** The kind of text that the answer must be. */
   withFormat(format: StringSchema["format"]): BuiltStringSchema;
+  /** The most characters that the answer may have. */
   withMaxLength(maxLength: StringSchema["maxLength"]): BuiltStringSchema;
+  /** The fewest characters that the answer may have. */
   withMinLength(minLength: StringSchema["minLength"]): BuiltStringSchema;
+  /** The label that people see. */
   withTitle(title: StringSchema["title"]): BuiltStringSchema;
 }
 
@@ -2607,6 +3505,7 @@ const buildStringSchema = /* @__PURE__ */ builder<StringSchema, BuiltStringSchem
   withMinLength: "minLength",
   withTitle: "title",
 });
+/** A free-text field of an elicitation form. */
 function newStringSchema(): BuiltStringSchema {
   return buildStringSchema({ type: "string" });
 }
@@ -2624,9 +3523,13 @@ interface StepsOfSubscriptionFilter extends MethodsOfSubscriptionFilter {}
 declare namespace StepsOfSubscriptionFilter { const plain: never; }
 
 declare class MethodsOfSubscriptionFilter {
+  /** Whether the stream reports changes to the list of prompts. */
   withPromptsListChanged(promptsListChanged: SubscriptionFilter["promptsListChanged"]): BuiltSubscriptionFilter;
+  /** The URIs of the resources whose updates the stream reports. */
   withResourceSubscriptions(resourceSubscriptions: SubscriptionFilter["resourceSubscriptions"]): BuiltSubscriptionFilter;
+  /** Whether the stream reports changes to the list of resources. */
   withResourcesListChanged(resourcesListChanged: SubscriptionFilter["resourcesListChanged"]): BuiltSubscriptionFilter;
+  /** Whether the stream reports changes to the list of tools. */
   withToolsListChanged(toolsListChanged: SubscriptionFilter["toolsListChanged"]): BuiltSubscriptionFilter;
 }
 
@@ -2636,6 +3539,7 @@ const buildSubscriptionFilter = /* @__PURE__ */ builder<SubscriptionFilter, Buil
   withResourcesListChanged: "resourcesListChanged",
   withToolsListChanged: "toolsListChanged",
 });
+/** Which changes a listen stream reports. */
 function newSubscriptionFilter(): BuiltSubscriptionFilter {
   return buildSubscriptionFilter({});
 }
@@ -2647,6 +3551,10 @@ function newSubscriptionFilter(): BuiltSubscriptionFilter {
  */
 export type SubscriptionsAcknowledgedNotification = types.SubscriptionsAcknowledgedNotification;
 export const SubscriptionsAcknowledgedNotification = { new: newSubscriptionsAcknowledgedNotification };
+/**
+ * The `notifications/subscriptions/acknowledged` notification, from the server.
+ * @param params The values that the method takes.
+ */
 function newSubscriptionsAcknowledgedNotification(params: SubscriptionsAcknowledgedNotification["params"]): SubscriptionsAcknowledgedNotification {
   return {
     jsonrpc: "2.0",
@@ -2668,13 +3576,16 @@ interface StepsOfSubscriptionsAcknowledgedNotificationParams extends MethodsOfSu
 declare namespace StepsOfSubscriptionsAcknowledgedNotificationParams { const plain: never; }
 
 declare class MethodsOfSubscriptionsAcknowledgedNotificationParams {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: SubscriptionsAcknowledgedNotificationParams["_meta"]): BuiltSubscriptionsAcknowledgedNotificationParams;
 }
 
 const buildSubscriptionsAcknowledgedNotificationParams = /* @__PURE__ */ builder<SubscriptionsAcknowledgedNotificationParams, BuiltSubscriptionsAcknowledgedNotificationParams>({ withMeta: "_meta" });
-function newSubscriptionsAcknowledgedNotificationParams(
-  notifications: SubscriptionsAcknowledgedNotificationParams["notifications"],
-): BuiltSubscriptionsAcknowledgedNotificationParams {
+/**
+ * The params of `notifications/subscriptions/acknowledged`.
+ * @param notifications Those of the requested changes that will be reported.
+ */
+function newSubscriptionsAcknowledgedNotificationParams(notifications: SubscriptionsAcknowledgedNotificationParams["notifications"]): BuiltSubscriptionsAcknowledgedNotificationParams {
   return buildSubscriptionsAcknowledgedNotificationParams({ notifications });
 }
 
@@ -2685,6 +3596,11 @@ function newSubscriptionsAcknowledgedNotificationParams(
  */
 export type SubscriptionsListenRequest = types.SubscriptionsListenRequest;
 export const SubscriptionsListenRequest = { new: newSubscriptionsListenRequest };
+/**
+ * The `subscriptions/listen` request, from the client.
+ * @param id Pairs a request with its response.
+ * @param params The values that the method takes.
+ */
 function newSubscriptionsListenRequest(
   id: SubscriptionsListenRequest["id"],
   params: SubscriptionsListenRequest["params"],
@@ -2699,6 +3615,11 @@ function newSubscriptionsListenRequest(
  */
 export type SubscriptionsListenRequestParams = types.SubscriptionsListenRequestParams;
 export const SubscriptionsListenRequestParams = { new: newSubscriptionsListenRequestParams };
+/**
+ * The params of `subscriptions/listen`.
+ * @param notifications The changes that the client wants to hear of.
+ * @param meta Extra data for programs, under namespaced keys such as `com.example/trace`.
+ */
 function newSubscriptionsListenRequestParams(
   notifications: SubscriptionsListenRequestParams["notifications"],
   meta: SubscriptionsListenRequestParams["_meta"],
@@ -2713,6 +3634,10 @@ function newSubscriptionsListenRequestParams(
  */
 export type SubscriptionsListenResult = types.SubscriptionsListenResult;
 export const SubscriptionsListenResult = { new: newSubscriptionsListenResult };
+/**
+ * The result of `subscriptions/listen`.
+ * @param meta Extra data for programs, under namespaced keys such as `com.example/trace`.
+ */
 function newSubscriptionsListenResult(meta: SubscriptionsListenResult["_meta"]): SubscriptionsListenResult {
   return { resultType: "complete", _meta: meta };
 }
@@ -2730,13 +3655,16 @@ interface StepsOfSubscriptionsListenResultMetaObject extends MethodsOfSubscripti
 declare namespace StepsOfSubscriptionsListenResultMetaObject { const plain: never; }
 
 declare class MethodsOfSubscriptionsListenResultMetaObject {
+  /** Which software the server says it is, and its version. */
   withServerInfo(serverInfo: SubscriptionsListenResultMetaObject["io.modelcontextprotocol/serverInfo"]): BuiltSubscriptionsListenResultMetaObject;
 }
 
 const buildSubscriptionsListenResultMetaObject = /* @__PURE__ */ builder<SubscriptionsListenResultMetaObject, BuiltSubscriptionsListenResultMetaObject>({ withServerInfo: "io.modelcontextprotocol/serverInfo" });
-function newSubscriptionsListenResultMetaObject(
-  subscriptionId: SubscriptionsListenResultMetaObject["io.modelcontextprotocol/subscriptionId"],
-): BuiltSubscriptionsListenResultMetaObject {
+/**
+ * The `_meta` of the result that ends a listen stream.
+ * @param subscriptionId The id of the `subscriptions/listen` request that this belongs to.
+ */
+function newSubscriptionsListenResultMetaObject(subscriptionId: SubscriptionsListenResultMetaObject["io.modelcontextprotocol/subscriptionId"]): BuiltSubscriptionsListenResultMetaObject {
   return buildSubscriptionsListenResultMetaObject({ "io.modelcontextprotocol/subscriptionId": subscriptionId });
 }
 
@@ -2747,6 +3675,11 @@ function newSubscriptionsListenResultMetaObject(
  */
 export type SubscriptionsListenResultResponse = types.SubscriptionsListenResultResponse;
 export const SubscriptionsListenResultResponse = { new: newSubscriptionsListenResultResponse };
+/**
+ * A successful response to `subscriptions/listen`.
+ * @param id Pairs a request with its response.
+ * @param result What the request produced.
+ */
 function newSubscriptionsListenResultResponse(
   id: SubscriptionsListenResultResponse["id"],
   result: SubscriptionsListenResultResponse["result"],
@@ -2767,12 +3700,20 @@ interface StepsOfTextContent extends MethodsOfTextContent {}
 declare namespace StepsOfTextContent { const plain: never; }
 
 declare class MethodsOfTextContent {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   withMeta(meta: TextContent["_meta"]): BuiltTextContent;
+  /** Hints on who this is for and how much it matters. */
   withAnnotations(annotations: TextContent["annotations"]): BuiltTextContent;
 }
 
 const buildTextContent = /* @__PURE__ */ builder<TextContent, BuiltTextContent>({ withMeta: "_meta", withAnnotations: "annotations" });
+/**
+ * A piece of text.
+ * @param text The content, as a string.
+ */
 function newTextContent(text: TextContent["text"]): BuiltTextContent {
   return buildTextContent({ type: "text", text });
 }
@@ -2790,12 +3731,21 @@ interface StepsOfTextResourceContents extends MethodsOfTextResourceContents {}
 declare namespace StepsOfTextResourceContents { const plain: never; }
 
 declare class MethodsOfTextResourceContents {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   withMeta(meta: TextResourceContents["_meta"]): BuiltTextResourceContents;
+  /** The media type, such as `text/plain` or `image/png`. */
   withMimeType(mimeType: TextResourceContents["mimeType"]): BuiltTextResourceContents;
 }
 
 const buildTextResourceContents = /* @__PURE__ */ builder<TextResourceContents, BuiltTextResourceContents>({ withMeta: "_meta", withMimeType: "mimeType" });
+/**
+ * The text of a resource.
+ * @param uri The address of the resource, such as `file:///notes.txt`.
+ * @param text The content, as a string.
+ */
 function newTextResourceContents(uri: TextResourceContents["uri"], text: TextResourceContents["text"]): BuiltTextResourceContents {
   return buildTextResourceContents({ uri, text });
 }
@@ -2813,10 +3763,15 @@ interface StepsOfTitledMultiSelectEnumSchema extends MethodsOfTitledMultiSelectE
 declare namespace StepsOfTitledMultiSelectEnumSchema { const plain: never; }
 
 declare class MethodsOfTitledMultiSelectEnumSchema {
+  /** The value that the field starts with. */
   withDefault(theDefault: TitledMultiSelectEnumSchema["default"]): BuiltTitledMultiSelectEnumSchema;
+  /** Explains what this is for, to a person or a model. */
   withDescription(description: TitledMultiSelectEnumSchema["description"]): BuiltTitledMultiSelectEnumSchema;
+  /** The most options that may be picked. */
   withMaxItems(maxItems: TitledMultiSelectEnumSchema["maxItems"]): BuiltTitledMultiSelectEnumSchema;
+  /** The fewest options that may be picked. */
   withMinItems(minItems: TitledMultiSelectEnumSchema["minItems"]): BuiltTitledMultiSelectEnumSchema;
+  /** The label that people see. */
   withTitle(title: TitledMultiSelectEnumSchema["title"]): BuiltTitledMultiSelectEnumSchema;
 }
 
@@ -2827,6 +3782,10 @@ const buildTitledMultiSelectEnumSchema = /* @__PURE__ */ builder<TitledMultiSele
   withMinItems: "minItems",
   withTitle: "title",
 });
+/**
+ * A pick-many form field with a label for each option.
+ * @param items Describes the options to pick from.
+ */
 function newTitledMultiSelectEnumSchema(items: TitledMultiSelectEnumSchema["items"]): BuiltTitledMultiSelectEnumSchema {
   return buildTitledMultiSelectEnumSchema({ type: "array", items });
 }
@@ -2844,8 +3803,11 @@ interface StepsOfTitledSingleSelectEnumSchema extends MethodsOfTitledSingleSelec
 declare namespace StepsOfTitledSingleSelectEnumSchema { const plain: never; }
 
 declare class MethodsOfTitledSingleSelectEnumSchema {
+  /** The value that the field starts with. */
   withDefault(theDefault: TitledSingleSelectEnumSchema["default"]): BuiltTitledSingleSelectEnumSchema;
+  /** Explains what this is for, to a person or a model. */
   withDescription(description: TitledSingleSelectEnumSchema["description"]): BuiltTitledSingleSelectEnumSchema;
+  /** The label that people see. */
   withTitle(title: TitledSingleSelectEnumSchema["title"]): BuiltTitledSingleSelectEnumSchema;
 }
 
@@ -2854,6 +3816,10 @@ const buildTitledSingleSelectEnumSchema = /* @__PURE__ */ builder<TitledSingleSe
   withDescription: "description",
   withTitle: "title",
 });
+/**
+ * A pick-one form field with a label for each option.
+ * @param oneOf The options, each with its value and label.
+ */
 function newTitledSingleSelectEnumSchema(oneOf: TitledSingleSelectEnumSchema["oneOf"]): BuiltTitledSingleSelectEnumSchema {
   return buildTitledSingleSelectEnumSchema({ type: "string", oneOf });
 }
@@ -2871,16 +3837,32 @@ interface StepsOfTool extends MethodsOfTool {}
 declare namespace StepsOfTool { const plain: never; }
 
 declare class MethodsOfTool {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   withMeta(meta: Tool["_meta"]): BuiltTool;
-  /** @since 2025-03-26 */
+  /**
+   * The server's unverified claims about the tool's side effects.
+   * @since 2025-03-26
+   */
   withAnnotations(annotations: Tool["annotations"]): BuiltTool;
+  /** Explains what this is for, to a person or a model. */
   withDescription(description: Tool["description"]): BuiltTool;
-  /** @since 2025-11-25 */
+  /**
+   * Pictures that a user interface may show for this.
+   * @since 2025-11-25
+   */
   withIcons(icons: Tool["icons"]): BuiltTool;
-  /** @since 2025-06-18 */
+  /**
+   * The JSON Schema that the tool's `structuredContent` matches.
+   * @since 2025-06-18
+   */
   withOutputSchema(outputSchema: Tool["outputSchema"]): BuiltTool;
-  /** @since 2025-06-18 */
+  /**
+   * The label that people see.
+   * @since 2025-06-18
+   */
   withTitle(title: Tool["title"]): BuiltTool;
 }
 
@@ -2892,6 +3874,11 @@ const buildTool = /* @__PURE__ */ builder<Tool, BuiltTool>({
   withOutputSchema: "outputSchema",
   withTitle: "title",
 });
+/**
+ * A callable function, as `tools/list` shows it.
+ * @param name What programs call this. People see it too, where there is no title.
+ * @param inputSchema The JSON Schema that the tool's arguments must match.
+ */
 function newTool(name: Tool["name"], inputSchema: Tool["inputSchema"]): BuiltTool {
   return buildTool({ name, inputSchema });
 }
@@ -2909,10 +3896,15 @@ interface StepsOfToolAnnotations extends MethodsOfToolAnnotations {}
 declare namespace StepsOfToolAnnotations { const plain: never; }
 
 declare class MethodsOfToolAnnotations {
+  /** Whether a tool that writes may delete or overwrite, rather than only add. Assumed true. */
   withDestructiveHint(destructiveHint: ToolAnnotations["destructiveHint"]): BuiltToolAnnotations;
+  /** Whether repeating a call that writes changes nothing further. Assumed false. */
   withIdempotentHint(idempotentHint: ToolAnnotations["idempotentHint"]): BuiltToolAnnotations;
+  /** Whether the tool reaches beyond a closed system, as a web search does. Assumed true. */
   withOpenWorldHint(openWorldHint: ToolAnnotations["openWorldHint"]): BuiltToolAnnotations;
+  /** Whether the tool only reads, and changes nothing. Assumed false. */
   withReadOnlyHint(readOnlyHint: ToolAnnotations["readOnlyHint"]): BuiltToolAnnotations;
+  /** The label that people see. */
   withTitle(title: ToolAnnotations["title"]): BuiltToolAnnotations;
 }
 
@@ -2923,6 +3915,7 @@ const buildToolAnnotations = /* @__PURE__ */ builder<ToolAnnotations, BuiltToolA
   withReadOnlyHint: "readOnlyHint",
   withTitle: "title",
 });
+/** A server's unverified claims about a tool's side effects. */
 function newToolAnnotations(): BuiltToolAnnotations {
   return buildToolAnnotations({});
 }
@@ -2942,10 +3935,12 @@ interface StepsOfToolChoice extends MethodsOfToolChoice {}
 declare namespace StepsOfToolChoice { const plain: never; }
 
 declare class MethodsOfToolChoice {
+  /** Whether the model may (`auto`), must (`required`) or must not (`none`) call a tool. */
   withMode(mode: ToolChoice["mode"]): BuiltToolChoice;
 }
 
 const buildToolChoice = /* @__PURE__ */ builder<ToolChoice, BuiltToolChoice>({ withMode: "mode" });
+/** Whether a sampled model may, must or must not use tools. */
 function newToolChoice(): BuiltToolChoice {
   return buildToolChoice({});
 }
@@ -2963,10 +3958,12 @@ interface StepsOfToolListChangedNotification extends MethodsOfToolListChangedNot
 declare namespace StepsOfToolListChangedNotification { const plain: never; }
 
 declare class MethodsOfToolListChangedNotification {
+  /** The values that the method takes. */
   withParams(params: ToolListChangedNotification["params"]): BuiltToolListChangedNotification;
 }
 
 const buildToolListChangedNotification = /* @__PURE__ */ builder<ToolListChangedNotification, BuiltToolListChangedNotification>({ withParams: "params" });
+/** The `notifications/tools/list_changed` notification, from the server. */
 function newToolListChangedNotification(): BuiltToolListChangedNotification {
   return buildToolListChangedNotification({ jsonrpc: "2.0", method: "notifications/tools/list_changed" });
 }
@@ -2986,8 +3983,11 @@ interface StepsOfToolResultContent extends MethodsOfToolResultContent {}
 declare namespace StepsOfToolResultContent { const plain: never; }
 
 declare class MethodsOfToolResultContent {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: ToolResultContent["_meta"]): BuiltToolResultContent;
+  /** True if the tool failed. `content` then tells the model why, so that it can try again. */
   withIsError(isError: ToolResultContent["isError"]): BuiltToolResultContent;
+  /** The tool's result as data for programs. It matches the tool's `outputSchema`, if there is one. */
   withStructuredContent(structuredContent: ToolResultContent["structuredContent"]): BuiltToolResultContent;
 }
 
@@ -2996,6 +3996,11 @@ const buildToolResultContent = /* @__PURE__ */ builder<ToolResultContent, BuiltT
   withIsError: "isError",
   withStructuredContent: "structuredContent",
 });
+/**
+ * What a tool returned, handed back to a sampled model.
+ * @param toolUseId The `id` of the `tool_use` block that this answers.
+ * @param content What the tool returned, as blocks for the model to read.
+ */
 function newToolResultContent(
   toolUseId: ToolResultContent["toolUseId"],
   content: ToolResultContent["content"],
@@ -3018,10 +4023,17 @@ interface StepsOfToolUseContent extends MethodsOfToolUseContent {}
 declare namespace StepsOfToolUseContent { const plain: never; }
 
 declare class MethodsOfToolUseContent {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: ToolUseContent["_meta"]): BuiltToolUseContent;
 }
 
 const buildToolUseContent = /* @__PURE__ */ builder<ToolUseContent, BuiltToolUseContent>({ withMeta: "_meta" });
+/**
+ * A sampled model's wish to call a tool.
+ * @param id Names this call, so that its result can refer to it.
+ * @param name Which tool to call.
+ * @param input The arguments that the model chose for the tool.
+ */
 function newToolUseContent(
   id: ToolUseContent["id"],
   name: ToolUseContent["name"],
@@ -3043,10 +4055,15 @@ interface StepsOfUnsupportedProtocolVersionError extends MethodsOfUnsupportedPro
 declare namespace StepsOfUnsupportedProtocolVersionError { const plain: never; }
 
 declare class MethodsOfUnsupportedProtocolVersionError {
+  /** Pairs a request with its response. */
   withId(id: UnsupportedProtocolVersionError["id"]): BuiltUnsupportedProtocolVersionError;
 }
 
 const buildUnsupportedProtocolVersionError = /* @__PURE__ */ builder<UnsupportedProtocolVersionError, BuiltUnsupportedProtocolVersionError>({ withId: "id" });
+/**
+ * The response to a request in a revision that the server does not speak.
+ * @param error Why the request failed.
+ */
 function newUnsupportedProtocolVersionError(error: UnsupportedProtocolVersionError["error"]): BuiltUnsupportedProtocolVersionError {
   return buildUnsupportedProtocolVersionError({ jsonrpc: "2.0", error });
 }
@@ -3064,10 +4081,15 @@ interface StepsOfUntitledMultiSelectEnumSchema extends MethodsOfUntitledMultiSel
 declare namespace StepsOfUntitledMultiSelectEnumSchema { const plain: never; }
 
 declare class MethodsOfUntitledMultiSelectEnumSchema {
+  /** The value that the field starts with. */
   withDefault(theDefault: UntitledMultiSelectEnumSchema["default"]): BuiltUntitledMultiSelectEnumSchema;
+  /** Explains what this is for, to a person or a model. */
   withDescription(description: UntitledMultiSelectEnumSchema["description"]): BuiltUntitledMultiSelectEnumSchema;
+  /** The most options that may be picked. */
   withMaxItems(maxItems: UntitledMultiSelectEnumSchema["maxItems"]): BuiltUntitledMultiSelectEnumSchema;
+  /** The fewest options that may be picked. */
   withMinItems(minItems: UntitledMultiSelectEnumSchema["minItems"]): BuiltUntitledMultiSelectEnumSchema;
+  /** The label that people see. */
   withTitle(title: UntitledMultiSelectEnumSchema["title"]): BuiltUntitledMultiSelectEnumSchema;
 }
 
@@ -3078,13 +4100,17 @@ const buildUntitledMultiSelectEnumSchema = /* @__PURE__ */ builder<UntitledMulti
   withMinItems: "minItems",
   withTitle: "title",
 });
+/**
+ * A pick-many form field whose values are their own labels.
+ * @param items Describes the options to pick from.
+ */
 function newUntitledMultiSelectEnumSchema(items: UntitledMultiSelectEnumSchema["items"]): BuiltUntitledMultiSelectEnumSchema {
   return buildUntitledMultiSelectEnumSchema({ type: "array", items });
 }
 
 /**
  * A pick-one form field whose values are their own labels.
- * @since 2025-11-25
+ * @since 2025-06-18
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#untitledsingleselectenumschema
  */
 export type UntitledSingleSelectEnumSchema = types.UntitledSingleSelectEnumSchema;
@@ -3095,8 +4121,14 @@ interface StepsOfUntitledSingleSelectEnumSchema extends MethodsOfUntitledSingleS
 declare namespace StepsOfUntitledSingleSelectEnumSchema { const plain: never; }
 
 declare class MethodsOfUntitledSingleSelectEnumSchema {
+  /**
+   * The value that the field starts with.
+   * @since 2025-11-25
+   */
   withDefault(theDefault: UntitledSingleSelectEnumSchema["default"]): BuiltUntitledSingleSelectEnumSchema;
+  /** Explains what this is for, to a person or a model. */
   withDescription(description: UntitledSingleSelectEnumSchema["description"]): BuiltUntitledSingleSelectEnumSchema;
+  /** The label that people see. */
   withTitle(title: UntitledSingleSelectEnumSchema["title"]): BuiltUntitledSingleSelectEnumSchema;
 }
 
@@ -3105,6 +4137,10 @@ const buildUntitledSingleSelectEnumSchema = /* @__PURE__ */ builder<UntitledSing
   withDescription: "description",
   withTitle: "title",
 });
+/**
+ * A pick-one form field whose values are their own labels.
+ * @param theEnum The values to pick from.
+ */
 function newUntitledSingleSelectEnumSchema(theEnum: UntitledSingleSelectEnumSchema["enum"]): BuiltUntitledSingleSelectEnumSchema {
   return buildUntitledSingleSelectEnumSchema({ type: "string", enum: theEnum });
 }

@@ -2,13 +2,18 @@
 
 /**
  * Hints on who a piece of content is for and how much it matters.
- * @since 2025-03-26
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#annotations
  */
 export type Annotations = {
+  /** Who this is meant for: the user, the model, or both. */
   audience?: Role[];
-  /** @since 2025-06-18 */
+  /**
+   * When this last changed, as an ISO 8601 timestamp.
+   * @since 2025-06-18
+   */
   lastModified?: string;
+  /** How much this matters, from 0 (can be dropped) to 1 (essential). */
   priority?: number;
 };
 
@@ -18,21 +23,33 @@ export type Annotations = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#audiocontent
  */
 export type AudioContent = {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   _meta?: MetaObject;
+  /** Hints on who this is for and how much it matters. */
   annotations?: Annotations;
+  /** The sound, in base64. */
   data: string;
+  /** The media type, such as `text/plain` or `image/png`. */
   mimeType: string;
+  /** Says which kind of value this is. */
   type: "audio";
 };
 
 /**
  * A name for programs, and a title for people.
- * @since 2025-06-18
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#basemetadata
  */
 export type BaseMetadata = {
+  /** What programs call this. People see it too, where there is no title. */
   name: string;
+  /**
+   * The label that people see.
+   * @since 2025-06-18
+   */
   title?: string;
 };
 
@@ -42,10 +59,16 @@ export type BaseMetadata = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#blobresourcecontents
  */
 export type BlobResourceContents = {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   _meta?: MetaObject;
+  /** The bytes, in base64. */
   blob: string;
+  /** The media type, such as `text/plain` or `image/png`. */
   mimeType?: string;
+  /** The address of the resource, such as `file:///notes.txt`. */
   uri: string;
 };
 
@@ -55,9 +78,13 @@ export type BlobResourceContents = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#booleanschema
  */
 export type BooleanSchema = {
+  /** The value that the field starts with. */
   default?: boolean;
+  /** Explains what this is for, to a person or a model. */
   description?: string;
+  /** The label that people see. */
   title?: string;
+  /** Says which kind of value this is. */
   type: "boolean";
 };
 
@@ -67,9 +94,13 @@ export type BooleanSchema = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#cacheableresult
  */
 export type CacheableResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: ResultMetaObject;
+  /** Who may be served a cached copy: anyone (`public`), or only the same credentials (`private`). */
   cacheScope: "private" | "public";
+  /** Says whether this result is final, or what must happen next. */
   resultType: string;
+  /** How many milliseconds the result stays fresh in a cache. With 0 it is stale at once. */
   ttlMs: number;
 };
 
@@ -79,28 +110,39 @@ export type CacheableResult = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#calltoolrequest
  */
 export type CallToolRequest = {
-  /** @since 2025-11-25 */
+  /** Pairs a request with its response. */
   id: RequestId;
-  /** @since 2025-11-25 */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "tools/call";
+  /** The values that the method takes. */
   params: CallToolRequestParams;
 };
 
 /**
  * The params of `tools/call`.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#calltoolrequestparams
  */
 export type CallToolRequestParams = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta: RequestMetaObject;
+  /** The value of each argument, by name. */
   arguments?: {
     [k: string]: unknown;
   };
-  /** @since 2026-07-28 */
+  /**
+   * The client's answers, under the keys of the questions.
+   * @since 2026-07-28
+   */
   inputResponses?: InputResponses;
+  /** Which tool to call. */
   name: string;
-  /** @since 2026-07-28 */
+  /**
+   * The server's own state, which the client echoes unread when it sends the request again.
+   * @since 2026-07-28
+   */
   requestState?: string;
 };
 
@@ -110,23 +152,35 @@ export type CallToolRequestParams = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#calltoolresult
  */
 export type CallToolResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: ResultMetaObject;
+  /** What the tool returned, as blocks for the model to read. */
   content: ContentBlock[];
+  /** True if the tool failed. `content` then tells the model why, so that it can try again. */
   isError?: boolean;
-  /** @since 2026-07-28 */
+  /**
+   * Says whether this result is final, or what must happen next.
+   * @since 2026-07-28
+   */
   resultType: "complete";
-  /** @since 2025-06-18 */
+  /**
+   * The tool's result as data for programs. It matches the tool's `outputSchema`, if there is one.
+   * @since 2025-06-18
+   */
   structuredContent?: unknown;
 };
 
 /**
  * A successful response to `tools/call`.
- * @since 2026-07-28
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#calltoolresultresponse
  */
 export type CallToolResultResponse = {
+  /** Pairs a request with its response. */
   id: RequestId;
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** What the request produced. */
   result: InputRequiredResult | CallToolResult;
 };
 
@@ -136,20 +190,25 @@ export type CallToolResultResponse = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#cancellednotification
  */
 export type CancelledNotification = {
-  /** @since 2025-11-25 */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "notifications/cancelled";
+  /** The values that the method takes. */
   params: CancelledNotificationParams;
 };
 
 /**
  * The params of `notifications/cancelled`.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#cancellednotificationparams
  */
 export type CancelledNotificationParams = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: NotificationMetaObject;
+  /** Why the request was cancelled, for a log or a person. */
   reason?: string;
+  /** The id of the request to stop, which the same side sent earlier. */
   requestId: RequestId;
 };
 
@@ -159,25 +218,54 @@ export type CancelledNotificationParams = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#clientcapabilities
  */
 export type ClientCapabilities = {
-  /** @since 2025-06-18 */
+  /**
+   * Present if the client can put a server's questions to its user.
+   * @since 2025-06-18
+   */
   elicitation?: {
+    /**
+     * Present if the client can show forms.
+     * @since 2025-11-25
+     */
     form?: JSONObject;
+    /**
+     * Present if the client can send its user to a URL.
+     * @since 2025-11-25
+     */
     url?: JSONObject;
   };
+  /** Features outside the specification, each with its settings. */
   experimental?: {
     [k: string]: JSONObject;
   };
-  /** @since 2026-07-28 */
+  /**
+   * The settings of each supported extension, by its identifier.
+   * @since 2026-07-28
+   */
   extensions?: {
     [k: string]: JSONObject;
   };
-  /** @deprecated Since 2026-07-28. It still works, but new code should not adopt it. */
+  /**
+   * Present if the client answers `roots/list`.
+   * @deprecated Since 2026-07-28. It still works, but new code should not adopt it.
+   */
   roots?: {
     [k: string]: unknown;
   };
-  /** @deprecated Since 2026-07-28. It still works, but new code should not adopt it. */
+  /**
+   * Present if the client lets servers ask its model.
+   * @deprecated Since 2026-07-28. It still works, but new code should not adopt it.
+   */
   sampling?: {
+    /**
+     * Present if the client honours `includeContext`.
+     * @since 2025-11-25
+     */
     context?: JSONObject;
+    /**
+     * Present if a sampling request may offer the model tools.
+     * @since 2025-11-25
+     */
     tools?: JSONObject;
   };
   [k: string]: unknown;
@@ -189,11 +277,11 @@ export type ClientCapabilities = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#clientnotification
  */
 export type ClientNotification = {
-  /** @since 2026-07-28 */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
-  /** @since 2026-07-28 */
+  /** Names the operation or event. */
   method: "notifications/cancelled";
-  /** @since 2026-07-28 */
+  /** The values that the method takes. */
   params: CancelledNotificationParams;
 };
 
@@ -227,30 +315,42 @@ export type ClientResult = Result;
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#completerequest
  */
 export type CompleteRequest = {
-  /** @since 2025-11-25 */
+  /** Pairs a request with its response. */
   id: RequestId;
-  /** @since 2025-11-25 */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "completion/complete";
+  /** The values that the method takes. */
   params: CompleteRequestParams;
 };
 
 /**
  * The params of `completion/complete`.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#completerequestparams
  */
 export type CompleteRequestParams = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta: RequestMetaObject;
+  /** The argument or template variable that is being typed. */
   argument: {
+    /** What programs call this. People see it too, where there is no title. */
     name: string;
+    /** What has been typed so far. */
     value: string;
   };
+  /**
+   * What else is known, to narrow the suggestions.
+   * @since 2025-06-18
+   */
   context?: {
+    /** The values already chosen for the other arguments. */
     arguments?: {
       [k: string]: string;
     };
   };
+  /** The prompt or resource template that the argument belongs to. */
   ref: PromptReference | ResourceTemplateReference;
 };
 
@@ -260,30 +360,41 @@ export type CompleteRequestParams = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#completeresult
  */
 export type CompleteResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: ResultMetaObject;
+  /** The suggestions, and whether there are more. */
   completion: {
+    /** Whether there are further suggestions beyond `values`. */
     hasMore?: boolean;
+    /** How many suggestions exist, counting those that were not sent. */
     total?: number;
+    /** Up to 100 suggestions, best first. */
     values: string[];
   };
-  /** @since 2026-07-28 */
+  /**
+   * Says whether this result is final, or what must happen next.
+   * @since 2026-07-28
+   */
   resultType: "complete";
 };
 
 /**
  * A successful response to `completion/complete`.
- * @since 2026-07-28
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#completeresultresponse
  */
 export type CompleteResultResponse = {
+  /** Pairs a request with its response. */
   id: RequestId;
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** What the request produced. */
   result: CompleteResult;
 };
 
 /**
  * One piece of a tool result or prompt message, told apart by `type`.
- * @since 2025-06-18
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#contentblock
  */
 export type ContentBlock = TextContent | ImageContent | AudioContent | ResourceLink | EmbeddedResource;
@@ -295,27 +406,47 @@ export type ContentBlock = TextContent | ImageContent | AudioContent | ResourceL
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#createmessagerequest
  */
 export type CreateMessageRequest = {
+  /** Names the operation or event. */
   method: "sampling/createMessage";
+  /** The values that the method takes. */
   params: CreateMessageRequestParams;
 };
 
 /**
  * The params of `sampling/createMessage`.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @deprecated Since 2026-07-28. It still works, but new code should not adopt it.
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#createmessagerequestparams
  */
 export type CreateMessageRequestParams = {
-  /** @deprecated Since 2026-07-28. It still works, but new code should not adopt it. */
+  /**
+   * Which servers' context the client is asked to add to the prompt. It may decline.
+   * @deprecated Since 2026-07-28. It still works, but new code should not adopt it.
+   */
   includeContext?: "allServers" | "none" | "thisServer";
+  /** The most tokens that the model should produce. */
   maxTokens: number;
+  /** The turns of the conversation, oldest first. */
   messages: SamplingMessage[];
+  /** Settings that the client hands on to the model's provider, in that provider's format. */
   metadata?: JSONObject;
+  /** What kind of model the server would like. The client decides. */
   modelPreferences?: ModelPreferences;
+  /** Strings that end the answer as soon as the model writes one. */
   stopSequences?: string[];
+  /** Standing instructions for the model, which the client may edit or drop. */
   systemPrompt?: string;
+  /** How much chance goes into the model's answer. Lower is more predictable. */
   temperature?: number;
+  /**
+   * Whether the model may, must or must not call one of `tools`.
+   * @since 2025-11-25
+   */
   toolChoice?: ToolChoice;
+  /**
+   * The tools that the model may ask to call.
+   * @since 2025-11-25
+   */
   tools?: Tool[];
 };
 
@@ -326,7 +457,9 @@ export type CreateMessageRequestParams = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#createmessageresult
  */
 export type CreateMessageResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: MetaObject;
+  /** What the message says or shows. */
   content:
     | TextContent
     | ImageContent
@@ -334,8 +467,11 @@ export type CreateMessageResult = {
     | ToolUseContent
     | ToolResultContent
     | SamplingMessageContentBlock[];
+  /** Which model wrote the answer. */
   model: string;
+  /** Who speaks: the user or the model. */
   role: Role;
+  /** Why the model stopped, such as `endTurn`, `stopSequence` or `maxTokens`. */
   stopReason?: string;
 };
 
@@ -352,9 +488,13 @@ export type Cursor = string;
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#discoverrequest
  */
 export type DiscoverRequest = {
+  /** Pairs a request with its response. */
   id: RequestId;
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "server/discover";
+  /** The values that the method takes. */
   params: RequestParams;
 };
 
@@ -364,12 +504,19 @@ export type DiscoverRequest = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#discoverresult
  */
 export type DiscoverResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: ResultMetaObject;
+  /** Who may be served a cached copy: anyone (`public`), or only the same credentials (`private`). */
   cacheScope: "private" | "public";
+  /** The optional features that the sender offers. */
   capabilities: ServerCapabilities;
+  /** Advice on using this server, which a client may pass to its model. */
   instructions?: string;
+  /** Says whether this result is final, or what must happen next. */
   resultType: "complete";
+  /** The dates of the revisions that the server speaks. */
   supportedVersions: string[];
+  /** How many milliseconds the result stays fresh in a cache. With 0 it is stale at once. */
   ttlMs: number;
 };
 
@@ -379,8 +526,11 @@ export type DiscoverResult = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#discoverresultresponse
  */
 export type DiscoverResultResponse = {
+  /** Pairs a request with its response. */
   id: RequestId;
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** What the request produced. */
   result: DiscoverResult;
 };
 
@@ -390,24 +540,39 @@ export type DiscoverResultResponse = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#elicitrequest
  */
 export type ElicitRequest = {
+  /** Names the operation or event. */
   method: "elicitation/create";
+  /** The values that the method takes. */
   params: ElicitRequestParams;
 };
 
 /**
  * Asks the user to fill in a form.
- * @since 2025-11-25
+ * @since 2025-06-18
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#elicitrequestformparams
  */
 export type ElicitRequestFormParams = {
+  /** Tells the user what is wanted, and why. */
   message: string;
+  /**
+   * Whether the user fills in a form or visits a URL.
+   * @since 2025-11-25
+   */
   mode?: "form";
+  /** The form, as a flat JSON Schema object with a property for each field. */
   requestedSchema: {
+    /**
+     * The URI of the JSON Schema dialect that this schema is written in.
+     * @since 2025-11-25
+     */
     $schema?: string;
+    /** The schema of each member, by name. */
     properties: {
       [k: string]: PrimitiveSchemaDefinition;
     };
+    /** The names of the members that must be present. */
     required?: string[];
+    /** Says which kind of value this is. */
     type: "object";
     [k: string]: unknown;
   };
@@ -415,7 +580,7 @@ export type ElicitRequestFormParams = {
 
 /**
  * The params of `elicitation/create`.
- * @since 2025-11-25
+ * @since 2025-06-18
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#elicitrequestparams
  */
 export type ElicitRequestParams = ElicitRequestFormParams | ElicitRequestURLParams;
@@ -426,8 +591,11 @@ export type ElicitRequestParams = ElicitRequestFormParams | ElicitRequestURLPara
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#elicitrequesturlparams
  */
 export type ElicitRequestURLParams = {
+  /** Tells the user what is wanted, and why. */
   message: string;
+  /** Whether the user fills in a form or visits a URL. */
   mode: "url";
+  /** The page that the user is asked to open. */
   url: string;
 };
 
@@ -437,7 +605,9 @@ export type ElicitRequestURLParams = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#elicitresult
  */
 export type ElicitResult = {
+  /** What the user did: agreed, refused, or closed the question without choosing. */
   action: "accept" | "cancel" | "decline";
+  /** The user's answers by field, once a form has been accepted. */
   content?: {
     [k: string]: string[] | string | number | boolean;
   };
@@ -449,10 +619,16 @@ export type ElicitResult = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#embeddedresource
  */
 export type EmbeddedResource = {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   _meta?: MetaObject;
+  /** Hints on who this is for and how much it matters. */
   annotations?: Annotations;
+  /** The resource's URI, with its text or bytes. */
   resource: TextResourceContents | BlobResourceContents;
+  /** Says which kind of value this is. */
   type: "resource";
 };
 
@@ -477,12 +653,15 @@ export type EnumSchema =
 
 /**
  * The `error` member of a failed response.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#error
  */
 export type ErrorObject = {
+  /** A number for the kind of error. `ErrorCode` has the well-known ones. */
   code: number;
+  /** More about the error, for programs. */
   data?: unknown;
+  /** A short explanation for people. */
   message: string;
 };
 
@@ -492,28 +671,39 @@ export type ErrorObject = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#getpromptrequest
  */
 export type GetPromptRequest = {
-  /** @since 2025-11-25 */
+  /** Pairs a request with its response. */
   id: RequestId;
-  /** @since 2025-11-25 */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "prompts/get";
+  /** The values that the method takes. */
   params: GetPromptRequestParams;
 };
 
 /**
  * The params of `prompts/get`.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#getpromptrequestparams
  */
 export type GetPromptRequestParams = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta: RequestMetaObject;
+  /** The value of each argument, by name. */
   arguments?: {
     [k: string]: string;
   };
-  /** @since 2026-07-28 */
+  /**
+   * The client's answers, under the keys of the questions.
+   * @since 2026-07-28
+   */
   inputResponses?: InputResponses;
+  /** Which prompt to fill in. */
   name: string;
-  /** @since 2026-07-28 */
+  /**
+   * The server's own state, which the client echoes unread when it sends the request again.
+   * @since 2026-07-28
+   */
   requestState?: string;
 };
 
@@ -523,21 +713,30 @@ export type GetPromptRequestParams = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#getpromptresult
  */
 export type GetPromptResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: ResultMetaObject;
+  /** Explains what this is for, to a person or a model. */
   description?: string;
+  /** The turns of the conversation, oldest first. */
   messages: PromptMessage[];
-  /** @since 2026-07-28 */
+  /**
+   * Says whether this result is final, or what must happen next.
+   * @since 2026-07-28
+   */
   resultType: "complete";
 };
 
 /**
  * A successful response to `prompts/get`.
- * @since 2026-07-28
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#getpromptresultresponse
  */
 export type GetPromptResultResponse = {
+  /** Pairs a request with its response. */
   id: RequestId;
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** What the request produced. */
   result: InputRequiredResult | GetPromptResult;
 };
 
@@ -547,12 +746,18 @@ export type GetPromptResultResponse = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#headermismatcherror
  */
 export type HeaderMismatchError = {
+  /** Why the request failed. */
   error: {
+    /** A number for the kind of error. `ErrorCode` has the well-known ones. */
     code: -32020;
+    /** More about the error, for programs. */
     data?: unknown;
+    /** A short explanation for people. */
     message: string;
   };
+  /** Pairs a request with its response. */
   id?: RequestId | null;
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
 };
 
@@ -562,9 +767,13 @@ export type HeaderMismatchError = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#icon
  */
 export type Icon = {
+  /** The media type, such as `text/plain` or `image/png`. */
   mimeType?: string;
+  /** The sizes that the picture suits, such as `48x48`, or `any` if it scales. */
   sizes?: string[];
+  /** Where the picture is: a web URL or a `data:` URI. */
   src: string;
+  /** The background that the picture was drawn for. Without it, any will do. */
   theme?: "dark" | "light";
 };
 
@@ -574,6 +783,7 @@ export type Icon = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#icons
  */
 export type Icons = {
+  /** Pictures that a user interface may show for this. */
   icons?: Icon[];
 };
 
@@ -583,11 +793,18 @@ export type Icons = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#imagecontent
  */
 export type ImageContent = {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   _meta?: MetaObject;
+  /** Hints on who this is for and how much it matters. */
   annotations?: Annotations;
+  /** The picture, in base64. */
   data: string;
+  /** The media type, such as `text/plain` or `image/png`. */
   mimeType: string;
+  /** Says which kind of value this is. */
   type: "image";
 };
 
@@ -597,15 +814,29 @@ export type ImageContent = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#implementation
  */
 export type Implementation = {
-  /** @since 2025-11-25 */
+  /**
+   * Explains what this is for, to a person or a model.
+   * @since 2025-11-25
+   */
   description?: string;
-  /** @since 2025-11-25 */
+  /**
+   * Pictures that a user interface may show for this.
+   * @since 2025-11-25
+   */
   icons?: Icon[];
+  /** What programs call this. People see it too, where there is no title. */
   name: string;
-  /** @since 2025-06-18 */
+  /**
+   * The label that people see.
+   * @since 2025-06-18
+   */
   title?: string;
+  /** The software's own version, not that of the protocol. */
   version: string;
-  /** @since 2025-11-25 */
+  /**
+   * The software's home page.
+   * @since 2025-11-25
+   */
   websiteUrl?: string;
 };
 
@@ -631,9 +862,13 @@ export type InputRequests = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#inputrequiredresult
  */
 export type InputRequiredResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: ResultMetaObject;
+  /** The server's questions, under keys of its choosing. */
   inputRequests?: InputRequests;
+  /** The server's own state, which the client echoes unread when it sends the request again. */
   requestState?: string;
+  /** Says whether this result is final, or what must happen next. */
   resultType: "input_required";
 };
 
@@ -650,8 +885,11 @@ export type InputResponse = CreateMessageResult | ListRootsResult | ElicitResult
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#inputresponserequestparams
  */
 export type InputResponseRequestParams = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta: RequestMetaObject;
+  /** The client's answers, under the keys of the questions. */
   inputResponses?: InputResponses;
+  /** The server's own state, which the client echoes unread when it sends the request again. */
   requestState?: string;
 };
 
@@ -666,47 +904,56 @@ export type InputResponses = {
 
 /**
  * Error -32603: the receiver failed.
- * @since 2026-07-28
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#internalerror
  */
 export type InternalError = {
+  /** A number for the kind of error. `ErrorCode` has the well-known ones. */
   code: -32603;
+  /** More about the error, for programs. */
   data?: unknown;
+  /** A short explanation for people. */
   message: string;
 };
 
 /**
  * Error -32602: the params are wrong.
- * @since 2026-07-28
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#invalidparamserror
  */
 export type InvalidParamsError = {
+  /** A number for the kind of error. `ErrorCode` has the well-known ones. */
   code: -32602;
+  /** More about the error, for programs. */
   data?: unknown;
+  /** A short explanation for people. */
   message: string;
 };
 
 /**
  * Error -32600: the JSON is no request.
- * @since 2026-07-28
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#invalidrequesterror
  */
 export type InvalidRequestError = {
+  /** A number for the kind of error. `ErrorCode` has the well-known ones. */
   code: -32600;
+  /** More about the error, for programs. */
   data?: unknown;
+  /** A short explanation for people. */
   message: string;
 };
 
 /**
  * Any JSON array.
- * @since 2026-07-28
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#jsonarray
  */
 export type JSONArray = JSONValue[];
 
 /**
  * Any JSON object.
- * @since 2026-07-28
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#jsonobject
  */
 export type JSONObject = {
@@ -715,12 +962,15 @@ export type JSONObject = {
 
 /**
  * The envelope of a failure.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#jsonrpcerrorresponse
  */
 export type JSONRPCErrorResponse = {
+  /** Why the request failed. */
   error: ErrorObject;
+  /** Pairs a request with its response. */
   id?: RequestId | null;
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
 };
 
@@ -737,8 +987,11 @@ export type JSONRPCMessage = JSONRPCRequest | JSONRPCNotification | JSONRPCResul
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#jsonrpcnotification
  */
 export type JSONRPCNotification = {
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: string;
+  /** The values that the method takes. */
   params?: {
     [k: string]: unknown;
   };
@@ -750,9 +1003,13 @@ export type JSONRPCNotification = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#jsonrpcrequest
  */
 export type JSONRPCRequest = {
+  /** Pairs a request with its response. */
   id: RequestId;
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: string;
+  /** The values that the method takes. */
   params?: {
     [k: string]: unknown;
   };
@@ -767,33 +1024,45 @@ export type JSONRPCResponse = JSONRPCResultResponse | JSONRPCErrorResponse;
 
 /**
  * The envelope of a success.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#jsonrpcresultresponse
  */
 export type JSONRPCResultResponse = {
+  /** Pairs a request with its response. */
   id: RequestId;
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** What the request produced. */
   result: Result;
 };
 
 /**
  * Any JSON.
- * @since 2026-07-28
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#jsonvalue
  */
 export type JSONValue = JSONObject | JSONValue[] | (string | number | boolean | null);
 
 /**
  * A pick-one form field whose labels are in `enumNames`.
- * @since 2025-11-25
+ * @since 2025-06-18
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#legacytitledenumschema
  */
 export type LegacyTitledEnumSchema = {
+  /**
+   * The value that the field starts with.
+   * @since 2025-11-25
+   */
   default?: string;
+  /** Explains what this is for, to a person or a model. */
   description?: string;
+  /** The values to pick from. */
   enum: string[];
+  /** A label for each value of `enum`, in the same order. It is no JSON Schema keyword. */
   enumNames?: string[];
+  /** The label that people see. */
   title?: string;
+  /** Says which kind of value this is. */
   type: "string";
 };
 
@@ -803,11 +1072,13 @@ export type LegacyTitledEnumSchema = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#listpromptsrequest
  */
 export type ListPromptsRequest = {
-  /** @since 2025-11-25 */
+  /** Pairs a request with its response. */
   id: RequestId;
-  /** @since 2025-11-25 */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "prompts/list";
+  /** The values that the method takes. */
   params: PaginatedRequestParams;
 };
 
@@ -817,25 +1088,40 @@ export type ListPromptsRequest = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#listpromptsresult
  */
 export type ListPromptsResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: ResultMetaObject;
-  /** @since 2026-07-28 */
+  /**
+   * Who may be served a cached copy: anyone (`public`), or only the same credentials (`private`).
+   * @since 2026-07-28
+   */
   cacheScope: "private" | "public";
+  /** Send this as `cursor` to get the next page. The last page has none. */
   nextCursor?: string;
+  /** The prompts on this page of the list. */
   prompts: Prompt[];
-  /** @since 2026-07-28 */
+  /**
+   * Says whether this result is final, or what must happen next.
+   * @since 2026-07-28
+   */
   resultType: "complete";
-  /** @since 2026-07-28 */
+  /**
+   * How many milliseconds the result stays fresh in a cache. With 0 it is stale at once.
+   * @since 2026-07-28
+   */
   ttlMs: number;
 };
 
 /**
  * A successful response to `prompts/list`.
- * @since 2026-07-28
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#listpromptsresultresponse
  */
 export type ListPromptsResultResponse = {
+  /** Pairs a request with its response. */
   id: RequestId;
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** What the request produced. */
   result: ListPromptsResult;
 };
 
@@ -845,11 +1131,13 @@ export type ListPromptsResultResponse = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#listresourcetemplatesrequest
  */
 export type ListResourceTemplatesRequest = {
-  /** @since 2025-11-25 */
+  /** Pairs a request with its response. */
   id: RequestId;
-  /** @since 2025-11-25 */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "resources/templates/list";
+  /** The values that the method takes. */
   params: PaginatedRequestParams;
 };
 
@@ -859,25 +1147,40 @@ export type ListResourceTemplatesRequest = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#listresourcetemplatesresult
  */
 export type ListResourceTemplatesResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: ResultMetaObject;
-  /** @since 2026-07-28 */
+  /**
+   * Who may be served a cached copy: anyone (`public`), or only the same credentials (`private`).
+   * @since 2026-07-28
+   */
   cacheScope: "private" | "public";
+  /** Send this as `cursor` to get the next page. The last page has none. */
   nextCursor?: string;
+  /** The resource templates on this page of the list. */
   resourceTemplates: ResourceTemplate[];
-  /** @since 2026-07-28 */
+  /**
+   * Says whether this result is final, or what must happen next.
+   * @since 2026-07-28
+   */
   resultType: "complete";
-  /** @since 2026-07-28 */
+  /**
+   * How many milliseconds the result stays fresh in a cache. With 0 it is stale at once.
+   * @since 2026-07-28
+   */
   ttlMs: number;
 };
 
 /**
  * A successful response to `resources/templates/list`.
- * @since 2026-07-28
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#listresourcetemplatesresultresponse
  */
 export type ListResourceTemplatesResultResponse = {
+  /** Pairs a request with its response. */
   id: RequestId;
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** What the request produced. */
   result: ListResourceTemplatesResult;
 };
 
@@ -887,11 +1190,13 @@ export type ListResourceTemplatesResultResponse = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#listresourcesrequest
  */
 export type ListResourcesRequest = {
-  /** @since 2025-11-25 */
+  /** Pairs a request with its response. */
   id: RequestId;
-  /** @since 2025-11-25 */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "resources/list";
+  /** The values that the method takes. */
   params: PaginatedRequestParams;
 };
 
@@ -901,25 +1206,40 @@ export type ListResourcesRequest = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#listresourcesresult
  */
 export type ListResourcesResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: ResultMetaObject;
-  /** @since 2026-07-28 */
+  /**
+   * Who may be served a cached copy: anyone (`public`), or only the same credentials (`private`).
+   * @since 2026-07-28
+   */
   cacheScope: "private" | "public";
+  /** Send this as `cursor` to get the next page. The last page has none. */
   nextCursor?: string;
+  /** The resources on this page of the list. */
   resources: Resource[];
-  /** @since 2026-07-28 */
+  /**
+   * Says whether this result is final, or what must happen next.
+   * @since 2026-07-28
+   */
   resultType: "complete";
-  /** @since 2026-07-28 */
+  /**
+   * How many milliseconds the result stays fresh in a cache. With 0 it is stale at once.
+   * @since 2026-07-28
+   */
   ttlMs: number;
 };
 
 /**
  * A successful response to `resources/list`.
- * @since 2026-07-28
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#listresourcesresultresponse
  */
 export type ListResourcesResultResponse = {
+  /** Pairs a request with its response. */
   id: RequestId;
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** What the request produced. */
   result: ListResourcesResult;
 };
 
@@ -930,8 +1250,11 @@ export type ListResourcesResultResponse = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#listrootsrequest
  */
 export type ListRootsRequest = {
+  /** Names the operation or event. */
   method: "roots/list";
+  /** The values that the method takes. */
   params?: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: MetaObject;
   };
 };
@@ -943,6 +1266,7 @@ export type ListRootsRequest = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#listrootsresult
  */
 export type ListRootsResult = {
+  /** The folders and files that the server may work in. */
   roots: Root[];
 };
 
@@ -952,11 +1276,13 @@ export type ListRootsResult = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#listtoolsrequest
  */
 export type ListToolsRequest = {
-  /** @since 2025-11-25 */
+  /** Pairs a request with its response. */
   id: RequestId;
-  /** @since 2025-11-25 */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "tools/list";
+  /** The values that the method takes. */
   params: PaginatedRequestParams;
 };
 
@@ -966,25 +1292,40 @@ export type ListToolsRequest = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#listtoolsresult
  */
 export type ListToolsResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: ResultMetaObject;
-  /** @since 2026-07-28 */
+  /**
+   * Who may be served a cached copy: anyone (`public`), or only the same credentials (`private`).
+   * @since 2026-07-28
+   */
   cacheScope: "private" | "public";
+  /** Send this as `cursor` to get the next page. The last page has none. */
   nextCursor?: string;
-  /** @since 2026-07-28 */
+  /**
+   * Says whether this result is final, or what must happen next.
+   * @since 2026-07-28
+   */
   resultType: "complete";
+  /** The tools on this page of the list. */
   tools: Tool[];
-  /** @since 2026-07-28 */
+  /**
+   * How many milliseconds the result stays fresh in a cache. With 0 it is stale at once.
+   * @since 2026-07-28
+   */
   ttlMs: number;
 };
 
 /**
  * A successful response to `tools/list`.
- * @since 2026-07-28
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#listtoolsresultresponse
  */
 export type ListToolsResultResponse = {
+  /** Pairs a request with its response. */
   id: RequestId;
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** What the request produced. */
   result: ListToolsResult;
 };
 
@@ -1003,28 +1344,34 @@ export type LoggingLevel = "alert" | "critical" | "debug" | "emergency" | "error
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#loggingmessagenotification
  */
 export type LoggingMessageNotification = {
-  /** @since 2025-11-25 */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "notifications/message";
+  /** The values that the method takes. */
   params: LoggingMessageNotificationParams;
 };
 
 /**
  * The params of `notifications/message`.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @deprecated Since 2026-07-28. It still works, but new code should not adopt it.
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#loggingmessagenotificationparams
  */
 export type LoggingMessageNotificationParams = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: NotificationMetaObject;
+  /** What is logged: a string, or any other JSON. */
   data: unknown;
+  /** How serious the message is. */
   level: LoggingLevel;
+  /** Which part of the server wrote the message. */
   logger?: string;
 };
 
 /**
  * Extra data under namespaced keys.
- * @since 2026-07-28
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#metaobject
  */
 export type MetaObject = {
@@ -1033,12 +1380,15 @@ export type MetaObject = {
 
 /**
  * Error -32601: the method is unknown or not offered.
- * @since 2026-07-28
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#methodnotfounderror
  */
 export type MethodNotFoundError = {
+  /** A number for the kind of error. `ErrorCode` has the well-known ones. */
   code: -32601;
+  /** More about the error, for programs. */
   data?: unknown;
+  /** A short explanation for people. */
   message: string;
 };
 
@@ -1048,14 +1398,21 @@ export type MethodNotFoundError = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#missingrequiredclientcapabilityerror
  */
 export type MissingRequiredClientCapabilityError = {
+  /** Why the request failed. */
   error: {
+    /** A number for the kind of error. `ErrorCode` has the well-known ones. */
     code: -32021;
+    /** More about the error, for programs. */
     data: {
+      /** What the client would have to declare for the request to succeed. */
       requiredCapabilities: ClientCapabilities;
     };
+    /** A short explanation for people. */
     message: string;
   };
+  /** Pairs a request with its response. */
   id?: RequestId | null;
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
 };
 
@@ -1066,6 +1423,7 @@ export type MissingRequiredClientCapabilityError = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#modelhint
  */
 export type ModelHint = {
+  /** Part of a model's name. The client may pick a like model from another provider. */
   name?: string;
 };
 
@@ -1076,9 +1434,13 @@ export type ModelHint = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#modelpreferences
  */
 export type ModelPreferences = {
+  /** How much a low price counts in choosing a model, from 0 to 1. */
   costPriority?: number;
+  /** Model names to look for, best first. They outrank the priorities. */
   hints?: ModelHint[];
+  /** How much ability counts in choosing a model, from 0 to 1. */
   intelligencePriority?: number;
+  /** How much a quick answer counts in choosing a model, from 0 to 1. */
   speedPriority?: number;
 };
 
@@ -1095,7 +1457,9 @@ export type MultiSelectEnumSchema = UntitledMultiSelectEnumSchema | TitledMultiS
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#notification
  */
 export type Notification = {
+  /** Names the operation or event. */
   method: string;
+  /** The values that the method takes. */
   params?: {
     [k: string]: unknown;
   };
@@ -1103,20 +1467,25 @@ export type Notification = {
 
 /**
  * The `_meta` of a notification.
- * @since 2026-07-28
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#notificationmetaobject
  */
 export type NotificationMetaObject = {
+  /**
+   * The id of the `subscriptions/listen` request that this belongs to.
+   * @since 2026-07-28
+   */
   "io.modelcontextprotocol/subscriptionId"?: RequestId;
   [k: string]: unknown;
 };
 
 /**
  * The base of every notification's params.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#notificationparams
  */
 export type NotificationParams = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: NotificationMetaObject;
 };
 
@@ -1126,12 +1495,20 @@ export type NotificationParams = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#numberschema
  */
 export type NumberSchema = {
-  /** @since 2025-11-25 */
+  /**
+   * The value that the field starts with.
+   * @since 2025-11-25
+   */
   default?: number;
+  /** Explains what this is for, to a person or a model. */
   description?: string;
+  /** The highest number that is accepted. */
   maximum?: number;
+  /** The lowest number that is accepted. */
   minimum?: number;
+  /** The label that people see. */
   title?: string;
+  /** Says which kind of value this is. */
   type: "integer" | "number";
 };
 
@@ -1141,21 +1518,25 @@ export type NumberSchema = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#paginatedrequest
  */
 export type PaginatedRequest = {
-  /** @since 2025-11-25 */
+  /** Pairs a request with its response. */
   id: RequestId;
-  /** @since 2025-11-25 */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: string;
+  /** The values that the method takes. */
   params: PaginatedRequestParams;
 };
 
 /**
  * Says which page of a list is wanted.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#paginatedrequestparams
  */
 export type PaginatedRequestParams = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta: RequestMetaObject;
+  /** The `nextCursor` of the page before. Leave it out for the first page. */
   cursor?: string;
 };
 
@@ -1165,20 +1546,28 @@ export type PaginatedRequestParams = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#paginatedresult
  */
 export type PaginatedResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: ResultMetaObject;
+  /** Send this as `cursor` to get the next page. The last page has none. */
   nextCursor?: string;
-  /** @since 2026-07-28 */
+  /**
+   * Says whether this result is final, or what must happen next.
+   * @since 2026-07-28
+   */
   resultType: string;
 };
 
 /**
  * Error -32700: the message is not JSON.
- * @since 2026-07-28
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#parseerror
  */
 export type ParseError = {
+  /** A number for the kind of error. `ErrorCode` has the well-known ones. */
   code: -32700;
+  /** More about the error, for programs. */
   data?: unknown;
+  /** A short explanation for people. */
   message: string;
 };
 
@@ -1203,22 +1592,32 @@ export type PrimitiveSchemaDefinition =
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#progressnotification
  */
 export type ProgressNotification = {
-  /** @since 2025-11-25 */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "notifications/progress";
+  /** The values that the method takes. */
   params: ProgressNotificationParams;
 };
 
 /**
  * The params of `notifications/progress`.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#progressnotificationparams
  */
 export type ProgressNotificationParams = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: NotificationMetaObject;
+  /**
+   * A short explanation for people.
+   * @since 2025-03-26
+   */
   message?: string;
+  /** How much is done. It grows with every report. */
   progress: number;
+  /** Ties progress reports to a request. A request that has one asks for them. */
   progressToken: ProgressToken;
+  /** What `progress` will be at the end, if that is known. */
   total?: number;
 };
 
@@ -1235,14 +1634,26 @@ export type ProgressToken = string | number;
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#prompt
  */
 export type Prompt = {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   _meta?: MetaObject;
+  /** The values that the prompt takes. */
   arguments?: PromptArgument[];
+  /** Explains what this is for, to a person or a model. */
   description?: string;
-  /** @since 2025-11-25 */
+  /**
+   * Pictures that a user interface may show for this.
+   * @since 2025-11-25
+   */
   icons?: Icon[];
+  /** What programs call this. People see it too, where there is no title. */
   name: string;
-  /** @since 2025-06-18 */
+  /**
+   * The label that people see.
+   * @since 2025-06-18
+   */
   title?: string;
 };
 
@@ -1252,10 +1663,16 @@ export type Prompt = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#promptargument
  */
 export type PromptArgument = {
+  /** Explains what this is for, to a person or a model. */
   description?: string;
+  /** What programs call this. People see it too, where there is no title. */
   name: string;
+  /** Whether the prompt needs this argument. */
   required?: boolean;
-  /** @since 2025-06-18 */
+  /**
+   * The label that people see.
+   * @since 2025-06-18
+   */
   title?: string;
 };
 
@@ -1265,9 +1682,11 @@ export type PromptArgument = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#promptlistchangednotification
  */
 export type PromptListChangedNotification = {
-  /** @since 2025-11-25 */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "notifications/prompts/list_changed";
+  /** The values that the method takes. */
   params?: NotificationParams;
 };
 
@@ -1277,7 +1696,9 @@ export type PromptListChangedNotification = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#promptmessage
  */
 export type PromptMessage = {
+  /** What the message says or shows. */
   content: ContentBlock;
+  /** Who speaks: the user or the model. */
   role: Role;
 };
 
@@ -1287,9 +1708,14 @@ export type PromptMessage = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#promptreference
  */
 export type PromptReference = {
+  /** What programs call this. People see it too, where there is no title. */
   name: string;
-  /** @since 2025-06-18 */
+  /**
+   * The label that people see.
+   * @since 2025-06-18
+   */
   title?: string;
+  /** Says which kind of value this is. */
   type: "ref/prompt";
 };
 
@@ -1299,25 +1725,35 @@ export type PromptReference = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#readresourcerequest
  */
 export type ReadResourceRequest = {
-  /** @since 2025-11-25 */
+  /** Pairs a request with its response. */
   id: RequestId;
-  /** @since 2025-11-25 */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "resources/read";
+  /** The values that the method takes. */
   params: ReadResourceRequestParams;
 };
 
 /**
  * The params of `resources/read`.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#readresourcerequestparams
  */
 export type ReadResourceRequestParams = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta: RequestMetaObject;
-  /** @since 2026-07-28 */
+  /**
+   * The client's answers, under the keys of the questions.
+   * @since 2026-07-28
+   */
   inputResponses?: InputResponses;
-  /** @since 2026-07-28 */
+  /**
+   * The server's own state, which the client echoes unread when it sends the request again.
+   * @since 2026-07-28
+   */
   requestState?: string;
+  /** The address of the resource, such as `file:///notes.txt`. */
   uri: string;
 };
 
@@ -1327,24 +1763,38 @@ export type ReadResourceRequestParams = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#readresourceresult
  */
 export type ReadResourceResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: ResultMetaObject;
-  /** @since 2026-07-28 */
+  /**
+   * Who may be served a cached copy: anyone (`public`), or only the same credentials (`private`).
+   * @since 2026-07-28
+   */
   cacheScope: "private" | "public";
+  /** The text or bytes that were read. One URI can give several, as a folder does. */
   contents: (TextResourceContents | BlobResourceContents)[];
-  /** @since 2026-07-28 */
+  /**
+   * Says whether this result is final, or what must happen next.
+   * @since 2026-07-28
+   */
   resultType: "complete";
-  /** @since 2026-07-28 */
+  /**
+   * How many milliseconds the result stays fresh in a cache. With 0 it is stale at once.
+   * @since 2026-07-28
+   */
   ttlMs: number;
 };
 
 /**
  * A successful response to `resources/read`.
- * @since 2026-07-28
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#readresourceresultresponse
  */
 export type ReadResourceResultResponse = {
+  /** Pairs a request with its response. */
   id: RequestId;
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** What the request produced. */
   result: InputRequiredResult | ReadResourceResult;
 };
 
@@ -1354,7 +1804,9 @@ export type ReadResourceResultResponse = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#request
  */
 export type Request = {
+  /** Names the operation or event. */
   method: string;
+  /** The values that the method takes. */
   params?: {
     [k: string]: unknown;
   };
@@ -1369,25 +1821,43 @@ export type RequestId = string | number;
 
 /**
  * The `_meta` of a request: the client's revision, capabilities and identity.
- * @since 2026-07-28
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#requestmetaobject
  */
 export type RequestMetaObject = {
+  /**
+   * The optional features that the client offers for this one request.
+   * @since 2026-07-28
+   */
   "io.modelcontextprotocol/clientCapabilities": ClientCapabilities;
+  /**
+   * Which software the client says it is, and its version.
+   * @since 2026-07-28
+   */
   "io.modelcontextprotocol/clientInfo"?: Implementation;
-  /** @deprecated Since 2026-07-28. It still works, but new code should not adopt it. */
+  /**
+   * The least serious log messages wanted for this request. Without it none are sent.
+   * @since 2026-07-28
+   * @deprecated Since 2026-07-28. It still works, but new code should not adopt it.
+   */
   "io.modelcontextprotocol/logLevel"?: LoggingLevel;
+  /**
+   * The date of the revision that this request is written in.
+   * @since 2026-07-28
+   */
   "io.modelcontextprotocol/protocolVersion": string;
+  /** Ties progress reports to a request. A request that has one asks for them. */
   progressToken?: ProgressToken;
   [k: string]: unknown;
 };
 
 /**
  * The base of every request's params.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#requestparams
  */
 export type RequestParams = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta: RequestMetaObject;
 };
 
@@ -1397,17 +1867,32 @@ export type RequestParams = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#resource
  */
 export type Resource = {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   _meta?: MetaObject;
+  /** Hints on who this is for and how much it matters. */
   annotations?: Annotations;
+  /** Explains what this is for, to a person or a model. */
   description?: string;
-  /** @since 2025-11-25 */
+  /**
+   * Pictures that a user interface may show for this.
+   * @since 2025-11-25
+   */
   icons?: Icon[];
+  /** The media type, such as `text/plain` or `image/png`. */
   mimeType?: string;
+  /** What programs call this. People see it too, where there is no title. */
   name: string;
+  /** How many bytes the resource has, before any base64 encoding. */
   size?: number;
-  /** @since 2025-06-18 */
+  /**
+   * The label that people see.
+   * @since 2025-06-18
+   */
   title?: string;
+  /** The address of the resource, such as `file:///notes.txt`. */
   uri: string;
 };
 
@@ -1417,9 +1902,14 @@ export type Resource = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#resourcecontents
  */
 export type ResourceContents = {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   _meta?: MetaObject;
+  /** The media type, such as `text/plain` or `image/png`. */
   mimeType?: string;
+  /** The address of the resource, such as `file:///notes.txt`. */
   uri: string;
 };
 
@@ -1429,16 +1919,28 @@ export type ResourceContents = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#resourcelink
  */
 export type ResourceLink = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: MetaObject;
+  /** Hints on who this is for and how much it matters. */
   annotations?: Annotations;
+  /** Explains what this is for, to a person or a model. */
   description?: string;
-  /** @since 2025-11-25 */
+  /**
+   * Pictures that a user interface may show for this.
+   * @since 2025-11-25
+   */
   icons?: Icon[];
+  /** The media type, such as `text/plain` or `image/png`. */
   mimeType?: string;
+  /** What programs call this. People see it too, where there is no title. */
   name: string;
+  /** How many bytes the resource has, before any base64 encoding. */
   size?: number;
+  /** The label that people see. */
   title?: string;
+  /** Says which kind of value this is. */
   type: "resource_link";
+  /** The address of the resource, such as `file:///notes.txt`. */
   uri: string;
 };
 
@@ -1448,19 +1950,23 @@ export type ResourceLink = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#resourcelistchangednotification
  */
 export type ResourceListChangedNotification = {
-  /** @since 2025-11-25 */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "notifications/resources/list_changed";
+  /** The values that the method takes. */
   params?: NotificationParams;
 };
 
 /**
  * The base of params that name a resource.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#resourcerequestparams
  */
 export type ResourceRequestParams = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta: RequestMetaObject;
+  /** The address of the resource, such as `file:///notes.txt`. */
   uri: string;
 };
 
@@ -1470,26 +1976,42 @@ export type ResourceRequestParams = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#resourcetemplate
  */
 export type ResourceTemplate = {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   _meta?: MetaObject;
+  /** Hints on who this is for and how much it matters. */
   annotations?: Annotations;
+  /** Explains what this is for, to a person or a model. */
   description?: string;
-  /** @since 2025-11-25 */
+  /**
+   * Pictures that a user interface may show for this.
+   * @since 2025-11-25
+   */
   icons?: Icon[];
+  /** The media type, such as `text/plain` or `image/png`. */
   mimeType?: string;
+  /** What programs call this. People see it too, where there is no title. */
   name: string;
-  /** @since 2025-06-18 */
+  /**
+   * The label that people see.
+   * @since 2025-06-18
+   */
   title?: string;
+  /** The pattern of the resources' URIs (RFC 6570), such as `file:///{path}`. */
   uriTemplate: string;
 };
 
 /**
  * Names the resource template whose variable is being completed.
- * @since 2025-06-18
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#resourcetemplatereference
  */
 export type ResourceTemplateReference = {
+  /** Says which kind of value this is. */
   type: "ref/resource";
+  /** The URI template, or the URI, whose variable is being completed. */
   uri: string;
 };
 
@@ -1499,19 +2021,23 @@ export type ResourceTemplateReference = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#resourceupdatednotification
  */
 export type ResourceUpdatedNotification = {
-  /** @since 2025-11-25 */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "notifications/resources/updated";
+  /** The values that the method takes. */
   params: ResourceUpdatedNotificationParams;
 };
 
 /**
  * The params of `notifications/resources/updated`.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#resourceupdatednotificationparams
  */
 export type ResourceUpdatedNotificationParams = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: NotificationMetaObject;
+  /** The address of the resource, such as `file:///notes.txt`. */
   uri: string;
 };
 
@@ -1521,18 +2047,26 @@ export type ResourceUpdatedNotificationParams = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#result
  */
 export type Result = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: ResultMetaObject;
-  /** @since 2026-07-28 */
+  /**
+   * Says whether this result is final, or what must happen next.
+   * @since 2026-07-28
+   */
   resultType: string;
   [k: string]: unknown;
 };
 
 /**
  * The `_meta` of a result.
- * @since 2026-07-28
+ * @since 2024-11-05
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#resultmetaobject
  */
 export type ResultMetaObject = {
+  /**
+   * Which software the server says it is, and its version.
+   * @since 2026-07-28
+   */
   "io.modelcontextprotocol/serverInfo"?: Implementation;
   [k: string]: unknown;
 };
@@ -1558,9 +2092,14 @@ export type Role = "assistant" | "user";
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#root
  */
 export type Root = {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   _meta?: MetaObject;
+  /** A label for the folder or file. */
   name?: string;
+  /** Where the folder or file is, as a `file://` URI. */
   uri: string;
 };
 
@@ -1571,8 +2110,12 @@ export type Root = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#samplingmessage
  */
 export type SamplingMessage = {
-  /** @since 2025-11-25 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-11-25
+   */
   _meta?: MetaObject;
+  /** What the message says or shows. */
   content:
     | TextContent
     | ImageContent
@@ -1580,12 +2123,13 @@ export type SamplingMessage = {
     | ToolUseContent
     | ToolResultContent
     | SamplingMessageContentBlock[];
+  /** Who speaks: the user or the model. */
   role: Role;
 };
 
 /**
  * One piece of a sampling message, told apart by `type`.
- * @since 2025-11-25
+ * @since 2024-11-05
  * @deprecated Since 2026-07-28. It still works, but new code should not adopt it.
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#samplingmessagecontentblock
  */
@@ -1597,25 +2141,42 @@ export type SamplingMessageContentBlock = TextContent | ImageContent | AudioCont
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#servercapabilities
  */
 export type ServerCapabilities = {
-  /** @since 2025-03-26 */
+  /**
+   * Present if the server suggests values through `completion/complete`.
+   * @since 2025-03-26
+   */
   completions?: JSONObject;
+  /** Features outside the specification, each with its settings. */
   experimental?: {
     [k: string]: JSONObject;
   };
-  /** @since 2026-07-28 */
+  /**
+   * The settings of each supported extension, by its identifier.
+   * @since 2026-07-28
+   */
   extensions?: {
     [k: string]: JSONObject;
   };
-  /** @deprecated Since 2026-07-28. It still works, but new code should not adopt it. */
+  /**
+   * Present if the server sends log messages.
+   * @deprecated Since 2026-07-28. It still works, but new code should not adopt it.
+   */
   logging?: JSONObject;
+  /** Present if the server has prompts. */
   prompts?: {
+    /** Whether a notification is sent when this list changes. */
     listChanged?: boolean;
   };
+  /** Present if the server has resources. */
   resources?: {
+    /** Whether a notification is sent when this list changes. */
     listChanged?: boolean;
+    /** Whether a client can ask to be told when one resource changes. */
     subscribe?: boolean;
   };
+  /** Present if the server has tools. */
   tools?: {
+    /** Whether a notification is sent when this list changes. */
     listChanged?: boolean;
   };
   [k: string]: unknown;
@@ -1657,7 +2218,7 @@ export type ServerResult =
 
 /**
  * A pick-one form field.
- * @since 2025-11-25
+ * @since 2025-06-18
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#singleselectenumschema
  */
 export type SingleSelectEnumSchema = UntitledSingleSelectEnumSchema | TitledSingleSelectEnumSchema;
@@ -1668,13 +2229,22 @@ export type SingleSelectEnumSchema = UntitledSingleSelectEnumSchema | TitledSing
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#stringschema
  */
 export type StringSchema = {
-  /** @since 2025-11-25 */
+  /**
+   * The value that the field starts with.
+   * @since 2025-11-25
+   */
   default?: string;
+  /** Explains what this is for, to a person or a model. */
   description?: string;
+  /** The kind of text that the answer must be. */
   format?: "date" | "date-time" | "email" | "uri";
+  /** The most characters that the answer may have. */
   maxLength?: number;
+  /** The fewest characters that the answer may have. */
   minLength?: number;
+  /** The label that people see. */
   title?: string;
+  /** Says which kind of value this is. */
   type: "string";
 };
 
@@ -1684,9 +2254,13 @@ export type StringSchema = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#subscriptionfilter
  */
 export type SubscriptionFilter = {
+  /** Whether the stream reports changes to the list of prompts. */
   promptsListChanged?: boolean;
+  /** The URIs of the resources whose updates the stream reports. */
   resourceSubscriptions?: string[];
+  /** Whether the stream reports changes to the list of resources. */
   resourcesListChanged?: boolean;
+  /** Whether the stream reports changes to the list of tools. */
   toolsListChanged?: boolean;
 };
 
@@ -1696,8 +2270,11 @@ export type SubscriptionFilter = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#subscriptionsacknowledgednotification
  */
 export type SubscriptionsAcknowledgedNotification = {
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "notifications/subscriptions/acknowledged";
+  /** The values that the method takes. */
   params: SubscriptionsAcknowledgedNotificationParams;
 };
 
@@ -1707,7 +2284,9 @@ export type SubscriptionsAcknowledgedNotification = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#subscriptionsacknowledgednotificationparams
  */
 export type SubscriptionsAcknowledgedNotificationParams = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: NotificationMetaObject;
+  /** Those of the requested changes that will be reported. */
   notifications: SubscriptionFilter;
 };
 
@@ -1717,9 +2296,13 @@ export type SubscriptionsAcknowledgedNotificationParams = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#subscriptionslistenrequest
  */
 export type SubscriptionsListenRequest = {
+  /** Pairs a request with its response. */
   id: RequestId;
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "subscriptions/listen";
+  /** The values that the method takes. */
   params: SubscriptionsListenRequestParams;
 };
 
@@ -1729,7 +2312,9 @@ export type SubscriptionsListenRequest = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#subscriptionslistenrequestparams
  */
 export type SubscriptionsListenRequestParams = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta: RequestMetaObject;
+  /** The changes that the client wants to hear of. */
   notifications: SubscriptionFilter;
 };
 
@@ -1739,7 +2324,9 @@ export type SubscriptionsListenRequestParams = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#subscriptionslistenresult
  */
 export type SubscriptionsListenResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta: SubscriptionsListenResultMetaObject;
+  /** Says whether this result is final, or what must happen next. */
   resultType: "complete";
 };
 
@@ -1749,7 +2336,9 @@ export type SubscriptionsListenResult = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#subscriptionslistenresultmetaobject
  */
 export type SubscriptionsListenResultMetaObject = {
+  /** Which software the server says it is, and its version. */
   "io.modelcontextprotocol/serverInfo"?: Implementation;
+  /** The id of the `subscriptions/listen` request that this belongs to. */
   "io.modelcontextprotocol/subscriptionId": RequestId;
   [k: string]: unknown;
 };
@@ -1760,8 +2349,11 @@ export type SubscriptionsListenResultMetaObject = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#subscriptionslistenresultresponse
  */
 export type SubscriptionsListenResultResponse = {
+  /** Pairs a request with its response. */
   id: RequestId;
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** What the request produced. */
   result: SubscriptionsListenResult;
 };
 
@@ -1771,10 +2363,16 @@ export type SubscriptionsListenResultResponse = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#textcontent
  */
 export type TextContent = {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   _meta?: MetaObject;
+  /** Hints on who this is for and how much it matters. */
   annotations?: Annotations;
+  /** The content, as a string. */
   text: string;
+  /** Says which kind of value this is. */
   type: "text";
 };
 
@@ -1784,10 +2382,16 @@ export type TextContent = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#textresourcecontents
  */
 export type TextResourceContents = {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   _meta?: MetaObject;
+  /** The media type, such as `text/plain` or `image/png`. */
   mimeType?: string;
+  /** The content, as a string. */
   text: string;
+  /** The address of the resource, such as `file:///notes.txt`. */
   uri: string;
 };
 
@@ -1797,17 +2401,27 @@ export type TextResourceContents = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#titledmultiselectenumschema
  */
 export type TitledMultiSelectEnumSchema = {
+  /** The value that the field starts with. */
   default?: string[];
+  /** Explains what this is for, to a person or a model. */
   description?: string;
+  /** Describes the options to pick from. */
   items: {
+    /** The options, each with its value and label. */
     anyOf: {
+      /** The value that is sent when this option is picked. */
       const: string;
+      /** The label that people see. */
       title: string;
     }[];
   };
+  /** The most options that may be picked. */
   maxItems?: number;
+  /** The fewest options that may be picked. */
   minItems?: number;
+  /** The label that people see. */
   title?: string;
+  /** Says which kind of value this is. */
   type: "array";
 };
 
@@ -1817,13 +2431,20 @@ export type TitledMultiSelectEnumSchema = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#titledsingleselectenumschema
  */
 export type TitledSingleSelectEnumSchema = {
+  /** The value that the field starts with. */
   default?: string;
+  /** Explains what this is for, to a person or a model. */
   description?: string;
+  /** The options, each with its value and label. */
   oneOf: {
+    /** The value that is sent when this option is picked. */
     const: string;
+    /** The label that people see. */
     title: string;
   }[];
+  /** The label that people see. */
   title?: string;
+  /** Says which kind of value this is. */
   type: "string";
 };
 
@@ -1833,25 +2454,46 @@ export type TitledSingleSelectEnumSchema = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#tool
  */
 export type Tool = {
-  /** @since 2025-06-18 */
+  /**
+   * Extra data for programs, under namespaced keys such as `com.example/trace`.
+   * @since 2025-06-18
+   */
   _meta?: MetaObject;
-  /** @since 2025-03-26 */
+  /**
+   * The server's unverified claims about the tool's side effects.
+   * @since 2025-03-26
+   */
   annotations?: ToolAnnotations;
+  /** Explains what this is for, to a person or a model. */
   description?: string;
-  /** @since 2025-11-25 */
+  /**
+   * Pictures that a user interface may show for this.
+   * @since 2025-11-25
+   */
   icons?: Icon[];
+  /** The JSON Schema that the tool's arguments must match. */
   inputSchema: {
+    /** The URI of the JSON Schema dialect that this schema is written in. */
     $schema?: string;
+    /** Says which kind of value this is. */
     type: "object";
     [k: string]: unknown;
   };
+  /** What programs call this. People see it too, where there is no title. */
   name: string;
-  /** @since 2025-06-18 */
+  /**
+   * The JSON Schema that the tool's `structuredContent` matches.
+   * @since 2025-06-18
+   */
   outputSchema?: {
+    /** The URI of the JSON Schema dialect that this schema is written in. */
     $schema?: string;
     [k: string]: unknown;
   };
-  /** @since 2025-06-18 */
+  /**
+   * The label that people see.
+   * @since 2025-06-18
+   */
   title?: string;
 };
 
@@ -1861,10 +2503,15 @@ export type Tool = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#toolannotations
  */
 export type ToolAnnotations = {
+  /** Whether a tool that writes may delete or overwrite, rather than only add. Assumed true. */
   destructiveHint?: boolean;
+  /** Whether repeating a call that writes changes nothing further. Assumed false. */
   idempotentHint?: boolean;
+  /** Whether the tool reaches beyond a closed system, as a web search does. Assumed true. */
   openWorldHint?: boolean;
+  /** Whether the tool only reads, and changes nothing. Assumed false. */
   readOnlyHint?: boolean;
+  /** The label that people see. */
   title?: string;
 };
 
@@ -1875,6 +2522,7 @@ export type ToolAnnotations = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#toolchoice
  */
 export type ToolChoice = {
+  /** Whether the model may (`auto`), must (`required`) or must not (`none`) call a tool. */
   mode?: "auto" | "none" | "required";
 };
 
@@ -1884,9 +2532,11 @@ export type ToolChoice = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#toollistchangednotification
  */
 export type ToolListChangedNotification = {
-  /** @since 2025-11-25 */
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "notifications/tools/list_changed";
+  /** The values that the method takes. */
   params?: NotificationParams;
 };
 
@@ -1897,11 +2547,17 @@ export type ToolListChangedNotification = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#toolresultcontent
  */
 export type ToolResultContent = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: MetaObject;
+  /** What the tool returned, as blocks for the model to read. */
   content: ContentBlock[];
+  /** True if the tool failed. `content` then tells the model why, so that it can try again. */
   isError?: boolean;
+  /** The tool's result as data for programs. It matches the tool's `outputSchema`, if there is one. */
   structuredContent?: unknown;
+  /** The `id` of the `tool_use` block that this answers. */
   toolUseId: string;
+  /** Says which kind of value this is. */
   type: "tool_result";
 };
 
@@ -1912,12 +2568,17 @@ export type ToolResultContent = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#toolusecontent
  */
 export type ToolUseContent = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: MetaObject;
+  /** Names this call, so that its result can refer to it. */
   id: string;
+  /** The arguments that the model chose for the tool. */
   input: {
     [k: string]: unknown;
   };
+  /** Which tool to call. */
   name: string;
+  /** Says which kind of value this is. */
   type: "tool_use";
 };
 
@@ -1927,15 +2588,23 @@ export type ToolUseContent = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#unsupportedprotocolversionerror
  */
 export type UnsupportedProtocolVersionError = {
+  /** Why the request failed. */
   error: {
+    /** A number for the kind of error. `ErrorCode` has the well-known ones. */
     code: -32022;
+    /** More about the error, for programs. */
     data: {
+      /** The revision that the request was written in. */
       requested: string;
+      /** The dates of the revisions that the server speaks. */
       supported: string[];
     };
+    /** A short explanation for people. */
     message: string;
   };
+  /** Pairs a request with its response. */
   id?: RequestId | null;
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
 };
 
@@ -1945,27 +2614,44 @@ export type UnsupportedProtocolVersionError = {
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#untitledmultiselectenumschema
  */
 export type UntitledMultiSelectEnumSchema = {
+  /** The value that the field starts with. */
   default?: string[];
+  /** Explains what this is for, to a person or a model. */
   description?: string;
+  /** Describes the options to pick from. */
   items: {
+    /** The values to pick from. */
     enum: string[];
+    /** Says which kind of value this is. */
     type: "string";
   };
+  /** The most options that may be picked. */
   maxItems?: number;
+  /** The fewest options that may be picked. */
   minItems?: number;
+  /** The label that people see. */
   title?: string;
+  /** Says which kind of value this is. */
   type: "array";
 };
 
 /**
  * A pick-one form field whose values are their own labels.
- * @since 2025-11-25
+ * @since 2025-06-18
  * @see https://modelcontextprotocol.io/specification/2026-07-28/schema#untitledsingleselectenumschema
  */
 export type UntitledSingleSelectEnumSchema = {
+  /**
+   * The value that the field starts with.
+   * @since 2025-11-25
+   */
   default?: string;
+  /** Explains what this is for, to a person or a model. */
   description?: string;
+  /** The values to pick from. */
   enum: string[];
+  /** The label that people see. */
   title?: string;
+  /** Says which kind of value this is. */
   type: "string";
 };

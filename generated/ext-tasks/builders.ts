@@ -15,6 +15,11 @@ export type * from "./types.js";
  */
 export type CancelTaskRequest = types.CancelTaskRequest;
 export const CancelTaskRequest = { new: newCancelTaskRequest };
+/**
+ * The `tasks/cancel` request, from the client.
+ * @param id Pairs a request with its response.
+ * @param params The values that the method takes.
+ */
 function newCancelTaskRequest(id: CancelTaskRequest["id"], params: CancelTaskRequest["params"]): CancelTaskRequest {
   return { jsonrpc: "2.0", method: "tasks/cancel", id, params };
 }
@@ -31,10 +36,12 @@ interface StepsOfCancelTaskResult extends MethodsOfCancelTaskResult {}
 declare namespace StepsOfCancelTaskResult { const plain: never; }
 
 declare class MethodsOfCancelTaskResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: CancelTaskResult["_meta"]): BuiltCancelTaskResult;
 }
 
 const buildCancelTaskResult = /* @__PURE__ */ builder<CancelTaskResult, BuiltCancelTaskResult>({ withMeta: "_meta" });
+/** The result of `tasks/cancel`. */
 function newCancelTaskResult(): BuiltCancelTaskResult {
   return buildCancelTaskResult({ resultType: "complete" });
 }
@@ -51,11 +58,20 @@ interface StepsOfCancelledTask extends MethodsOfCancelledTask {}
 declare namespace StepsOfCancelledTask { const plain: never; }
 
 declare class MethodsOfCancelledTask {
+  /** Tells people what the task is doing, or why it ended. */
   withStatusMessage(statusMessage: CancelledTask["statusMessage"]): BuiltCancelledTask;
+  /** How many milliseconds to wait between two `tasks/get` requests. */
   withPollIntervalMs(pollIntervalMs: CancelledTask["pollIntervalMs"]): BuiltCancelledTask;
 }
 
 const buildCancelledTask = /* @__PURE__ */ builder<CancelledTask, BuiltCancelledTask>({ withStatusMessage: "statusMessage", withPollIntervalMs: "pollIntervalMs" });
+/**
+ * A task that was stopped before it finished.
+ * @param taskId Names the task, in every request about it.
+ * @param createdAt When the task began, as an ISO 8601 timestamp.
+ * @param lastUpdatedAt When the task last changed, as an ISO 8601 timestamp.
+ * @param ttlMs How many milliseconds the task is kept after it began, or `null` for no limit.
+ */
 function newCancelledTask(
   taskId: CancelledTask["taskId"],
   createdAt: CancelledTask["createdAt"],
@@ -77,11 +93,21 @@ interface StepsOfCompletedTask extends MethodsOfCompletedTask {}
 declare namespace StepsOfCompletedTask { const plain: never; }
 
 declare class MethodsOfCompletedTask {
+  /** Tells people what the task is doing, or why it ended. */
   withStatusMessage(statusMessage: CompletedTask["statusMessage"]): BuiltCompletedTask;
+  /** How many milliseconds to wait between two `tasks/get` requests. */
   withPollIntervalMs(pollIntervalMs: CompletedTask["pollIntervalMs"]): BuiltCompletedTask;
 }
 
 const buildCompletedTask = /* @__PURE__ */ builder<CompletedTask, BuiltCompletedTask>({ withStatusMessage: "statusMessage", withPollIntervalMs: "pollIntervalMs" });
+/**
+ * A finished task, with its result.
+ * @param taskId Names the task, in every request about it.
+ * @param createdAt When the task began, as an ISO 8601 timestamp.
+ * @param lastUpdatedAt When the task last changed, as an ISO 8601 timestamp.
+ * @param ttlMs How many milliseconds the task is kept after it began, or `null` for no limit.
+ * @param result What the request produced.
+ */
 function newCompletedTask(
   taskId: CompletedTask["taskId"],
   createdAt: CompletedTask["createdAt"],
@@ -97,15 +123,18 @@ function newCompletedTask(
  * @see https://github.com/modelcontextprotocol/ext-tasks
  */
 export type CreateTaskResult = types.CreateTaskResult;
-export const CreateTaskResult = { new: newCreateTaskResult };
+export const CreateTaskResult = { new: newCreateTaskResult, of: newCreateTaskResult_of };
 export type BuiltCreateTaskResult = CreateTaskResult & StepsOfCreateTaskResult;
 interface StepsOfCreateTaskResult extends MethodsOfCreateTaskResult {}
 
 declare namespace StepsOfCreateTaskResult { const plain: never; }
 
 declare class MethodsOfCreateTaskResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: CreateTaskResult["_meta"]): BuiltCreateTaskResult;
+  /** Tells people what the task is doing, or why it ended. */
   withStatusMessage(statusMessage: CreateTaskResult["statusMessage"]): BuiltCreateTaskResult;
+  /** How many milliseconds to wait between two `tasks/get` requests. */
   withPollIntervalMs(pollIntervalMs: CreateTaskResult["pollIntervalMs"]): BuiltCreateTaskResult;
 }
 
@@ -114,6 +143,14 @@ const buildCreateTaskResult = /* @__PURE__ */ builder<CreateTaskResult, BuiltCre
   withStatusMessage: "statusMessage",
   withPollIntervalMs: "pollIntervalMs",
 });
+/**
+ * A task handle, returned in place of a result that is not ready.
+ * @param taskId Names the task, in every request about it.
+ * @param status Where the task stands. `completed`, `failed` and `cancelled` are final.
+ * @param createdAt When the task began, as an ISO 8601 timestamp.
+ * @param lastUpdatedAt When the task last changed, as an ISO 8601 timestamp.
+ * @param ttlMs How many milliseconds the task is kept after it began, or `null` for no limit.
+ */
 function newCreateTaskResult(
   taskId: CreateTaskResult["taskId"],
   status: CreateTaskResult["status"],
@@ -122,6 +159,28 @@ function newCreateTaskResult(
   ttlMs: CreateTaskResult["ttlMs"],
 ): BuiltCreateTaskResult {
   return buildCreateTaskResult({ resultType: "task", taskId, status, createdAt, lastUpdatedAt, ttlMs });
+}
+
+/**
+ * A task that begins now. Without a `ttl` it is kept with no limit.
+ * @param taskId Names the task, in every request about it.
+ * @param status Where the task stands. `completed`, `failed` and `cancelled` are final.
+ * @param ttl How many milliseconds the task is kept after it began, or `null` for no limit.
+ */
+function newCreateTaskResult_of(
+  taskId: CreateTaskResult["taskId"],
+  status: CreateTaskResult["status"],
+  ttl: CreateTaskResult["ttlMs"] = null,
+): BuiltCreateTaskResult {
+  const now = new Date().toISOString();
+  return buildCreateTaskResult({
+    resultType: "task",
+    taskId,
+    status,
+    createdAt: now,
+    lastUpdatedAt: now,
+    ttlMs: ttl,
+  });
 }
 
 /**
@@ -149,11 +208,21 @@ interface StepsOfFailedTask extends MethodsOfFailedTask {}
 declare namespace StepsOfFailedTask { const plain: never; }
 
 declare class MethodsOfFailedTask {
+  /** Tells people what the task is doing, or why it ended. */
   withStatusMessage(statusMessage: FailedTask["statusMessage"]): BuiltFailedTask;
+  /** How many milliseconds to wait between two `tasks/get` requests. */
   withPollIntervalMs(pollIntervalMs: FailedTask["pollIntervalMs"]): BuiltFailedTask;
 }
 
 const buildFailedTask = /* @__PURE__ */ builder<FailedTask, BuiltFailedTask>({ withStatusMessage: "statusMessage", withPollIntervalMs: "pollIntervalMs" });
+/**
+ * A task that ended in a JSON-RPC error.
+ * @param taskId Names the task, in every request about it.
+ * @param createdAt When the task began, as an ISO 8601 timestamp.
+ * @param lastUpdatedAt When the task last changed, as an ISO 8601 timestamp.
+ * @param ttlMs How many milliseconds the task is kept after it began, or `null` for no limit.
+ * @param error Why the request failed.
+ */
 function newFailedTask(
   taskId: FailedTask["taskId"],
   createdAt: FailedTask["createdAt"],
@@ -170,6 +239,11 @@ function newFailedTask(
  */
 export type GetTaskRequest = types.GetTaskRequest;
 export const GetTaskRequest = { new: newGetTaskRequest };
+/**
+ * The `tasks/get` request, from the client.
+ * @param id Pairs a request with its response.
+ * @param params The values that the method takes.
+ */
 function newGetTaskRequest(id: GetTaskRequest["id"], params: GetTaskRequest["params"]): GetTaskRequest {
   return { jsonrpc: "2.0", method: "tasks/get", id, params };
 }
@@ -193,8 +267,11 @@ interface StepsOfGetTaskResult_working extends MethodsOfGetTaskResult_working {}
 declare namespace StepsOfGetTaskResult_working { const plain: never; }
 
 declare class MethodsOfGetTaskResult_working {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: GetTaskResult_working["_meta"]): BuiltGetTaskResult_working;
+  /** Tells people what the task is doing, or why it ended. */
   withStatusMessage(statusMessage: GetTaskResult_working["statusMessage"]): BuiltGetTaskResult_working;
+  /** How many milliseconds to wait between two `tasks/get` requests. */
   withPollIntervalMs(pollIntervalMs: GetTaskResult_working["pollIntervalMs"]): BuiltGetTaskResult_working;
 }
 
@@ -203,6 +280,13 @@ const buildGetTaskResult_working = /* @__PURE__ */ builder<GetTaskResult_working
   withStatusMessage: "statusMessage",
   withPollIntervalMs: "pollIntervalMs",
 });
+/**
+ * The result of `tasks/get`.
+ * @param taskId Names the task, in every request about it.
+ * @param createdAt When the task began, as an ISO 8601 timestamp.
+ * @param lastUpdatedAt When the task last changed, as an ISO 8601 timestamp.
+ * @param ttlMs How many milliseconds the task is kept after it began, or `null` for no limit.
+ */
 function newGetTaskResult_working(
   taskId: GetTaskResult_working["taskId"],
   createdAt: GetTaskResult_working["createdAt"],
@@ -226,8 +310,11 @@ interface StepsOfGetTaskResult_inputRequired extends MethodsOfGetTaskResult_inpu
 declare namespace StepsOfGetTaskResult_inputRequired { const plain: never; }
 
 declare class MethodsOfGetTaskResult_inputRequired {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: GetTaskResult_inputRequired["_meta"]): BuiltGetTaskResult_inputRequired;
+  /** Tells people what the task is doing, or why it ended. */
   withStatusMessage(statusMessage: GetTaskResult_inputRequired["statusMessage"]): BuiltGetTaskResult_inputRequired;
+  /** How many milliseconds to wait between two `tasks/get` requests. */
   withPollIntervalMs(pollIntervalMs: GetTaskResult_inputRequired["pollIntervalMs"]): BuiltGetTaskResult_inputRequired;
 }
 
@@ -236,6 +323,14 @@ const buildGetTaskResult_inputRequired = /* @__PURE__ */ builder<GetTaskResult_i
   withStatusMessage: "statusMessage",
   withPollIntervalMs: "pollIntervalMs",
 });
+/**
+ * The result of `tasks/get`.
+ * @param taskId Names the task, in every request about it.
+ * @param createdAt When the task began, as an ISO 8601 timestamp.
+ * @param lastUpdatedAt When the task last changed, as an ISO 8601 timestamp.
+ * @param ttlMs How many milliseconds the task is kept after it began, or `null` for no limit.
+ * @param inputRequests The server's questions, under keys of its choosing.
+ */
 function newGetTaskResult_inputRequired(
   taskId: GetTaskResult_inputRequired["taskId"],
   createdAt: GetTaskResult_inputRequired["createdAt"],
@@ -261,8 +356,11 @@ interface StepsOfGetTaskResult_completed extends MethodsOfGetTaskResult_complete
 declare namespace StepsOfGetTaskResult_completed { const plain: never; }
 
 declare class MethodsOfGetTaskResult_completed {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: GetTaskResult_completed["_meta"]): BuiltGetTaskResult_completed;
+  /** Tells people what the task is doing, or why it ended. */
   withStatusMessage(statusMessage: GetTaskResult_completed["statusMessage"]): BuiltGetTaskResult_completed;
+  /** How many milliseconds to wait between two `tasks/get` requests. */
   withPollIntervalMs(pollIntervalMs: GetTaskResult_completed["pollIntervalMs"]): BuiltGetTaskResult_completed;
 }
 
@@ -271,6 +369,14 @@ const buildGetTaskResult_completed = /* @__PURE__ */ builder<GetTaskResult_compl
   withStatusMessage: "statusMessage",
   withPollIntervalMs: "pollIntervalMs",
 });
+/**
+ * The result of `tasks/get`.
+ * @param taskId Names the task, in every request about it.
+ * @param createdAt When the task began, as an ISO 8601 timestamp.
+ * @param lastUpdatedAt When the task last changed, as an ISO 8601 timestamp.
+ * @param ttlMs How many milliseconds the task is kept after it began, or `null` for no limit.
+ * @param result What the request produced.
+ */
 function newGetTaskResult_completed(
   taskId: GetTaskResult_completed["taskId"],
   createdAt: GetTaskResult_completed["createdAt"],
@@ -296,8 +402,11 @@ interface StepsOfGetTaskResult_failed extends MethodsOfGetTaskResult_failed {}
 declare namespace StepsOfGetTaskResult_failed { const plain: never; }
 
 declare class MethodsOfGetTaskResult_failed {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: GetTaskResult_failed["_meta"]): BuiltGetTaskResult_failed;
+  /** Tells people what the task is doing, or why it ended. */
   withStatusMessage(statusMessage: GetTaskResult_failed["statusMessage"]): BuiltGetTaskResult_failed;
+  /** How many milliseconds to wait between two `tasks/get` requests. */
   withPollIntervalMs(pollIntervalMs: GetTaskResult_failed["pollIntervalMs"]): BuiltGetTaskResult_failed;
 }
 
@@ -306,6 +415,14 @@ const buildGetTaskResult_failed = /* @__PURE__ */ builder<GetTaskResult_failed, 
   withStatusMessage: "statusMessage",
   withPollIntervalMs: "pollIntervalMs",
 });
+/**
+ * The result of `tasks/get`.
+ * @param taskId Names the task, in every request about it.
+ * @param createdAt When the task began, as an ISO 8601 timestamp.
+ * @param lastUpdatedAt When the task last changed, as an ISO 8601 timestamp.
+ * @param ttlMs How many milliseconds the task is kept after it began, or `null` for no limit.
+ * @param error Why the request failed.
+ */
 function newGetTaskResult_failed(
   taskId: GetTaskResult_failed["taskId"],
   createdAt: GetTaskResult_failed["createdAt"],
@@ -331,8 +448,11 @@ interface StepsOfGetTaskResult_cancelled extends MethodsOfGetTaskResult_cancelle
 declare namespace StepsOfGetTaskResult_cancelled { const plain: never; }
 
 declare class MethodsOfGetTaskResult_cancelled {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: GetTaskResult_cancelled["_meta"]): BuiltGetTaskResult_cancelled;
+  /** Tells people what the task is doing, or why it ended. */
   withStatusMessage(statusMessage: GetTaskResult_cancelled["statusMessage"]): BuiltGetTaskResult_cancelled;
+  /** How many milliseconds to wait between two `tasks/get` requests. */
   withPollIntervalMs(pollIntervalMs: GetTaskResult_cancelled["pollIntervalMs"]): BuiltGetTaskResult_cancelled;
 }
 
@@ -341,6 +461,13 @@ const buildGetTaskResult_cancelled = /* @__PURE__ */ builder<GetTaskResult_cance
   withStatusMessage: "statusMessage",
   withPollIntervalMs: "pollIntervalMs",
 });
+/**
+ * The result of `tasks/get`.
+ * @param taskId Names the task, in every request about it.
+ * @param createdAt When the task began, as an ISO 8601 timestamp.
+ * @param lastUpdatedAt When the task last changed, as an ISO 8601 timestamp.
+ * @param ttlMs How many milliseconds the task is kept after it began, or `null` for no limit.
+ */
 function newGetTaskResult_cancelled(
   taskId: GetTaskResult_cancelled["taskId"],
   createdAt: GetTaskResult_cancelled["createdAt"],
@@ -369,11 +496,21 @@ interface StepsOfInputRequiredTask extends MethodsOfInputRequiredTask {}
 declare namespace StepsOfInputRequiredTask { const plain: never; }
 
 declare class MethodsOfInputRequiredTask {
+  /** Tells people what the task is doing, or why it ended. */
   withStatusMessage(statusMessage: InputRequiredTask["statusMessage"]): BuiltInputRequiredTask;
+  /** How many milliseconds to wait between two `tasks/get` requests. */
   withPollIntervalMs(pollIntervalMs: InputRequiredTask["pollIntervalMs"]): BuiltInputRequiredTask;
 }
 
 const buildInputRequiredTask = /* @__PURE__ */ builder<InputRequiredTask, BuiltInputRequiredTask>({ withStatusMessage: "statusMessage", withPollIntervalMs: "pollIntervalMs" });
+/**
+ * A task that waits for answers from the client.
+ * @param taskId Names the task, in every request about it.
+ * @param createdAt When the task began, as an ISO 8601 timestamp.
+ * @param lastUpdatedAt When the task last changed, as an ISO 8601 timestamp.
+ * @param ttlMs How many milliseconds the task is kept after it began, or `null` for no limit.
+ * @param inputRequests The server's questions, under keys of its choosing.
+ */
 function newInputRequiredTask(
   taskId: InputRequiredTask["taskId"],
   createdAt: InputRequiredTask["createdAt"],
@@ -396,18 +533,28 @@ function newInputRequiredTask(
  * @see https://github.com/modelcontextprotocol/ext-tasks
  */
 export type Task = types.Task;
-export const Task = { new: newTask };
+export const Task = { new: newTask, of: newTask_of };
 export type BuiltTask = Task & StepsOfTask;
 interface StepsOfTask extends MethodsOfTask {}
 
 declare namespace StepsOfTask { const plain: never; }
 
 declare class MethodsOfTask {
+  /** Tells people what the task is doing, or why it ended. */
   withStatusMessage(statusMessage: Task["statusMessage"]): BuiltTask;
+  /** How many milliseconds to wait between two `tasks/get` requests. */
   withPollIntervalMs(pollIntervalMs: Task["pollIntervalMs"]): BuiltTask;
 }
 
 const buildTask = /* @__PURE__ */ builder<Task, BuiltTask>({ withStatusMessage: "statusMessage", withPollIntervalMs: "pollIntervalMs" });
+/**
+ * The state of work that outlives its request.
+ * @param taskId Names the task, in every request about it.
+ * @param status Where the task stands. `completed`, `failed` and `cancelled` are final.
+ * @param createdAt When the task began, as an ISO 8601 timestamp.
+ * @param lastUpdatedAt When the task last changed, as an ISO 8601 timestamp.
+ * @param ttlMs How many milliseconds the task is kept after it began, or `null` for no limit.
+ */
 function newTask(
   taskId: Task["taskId"],
   status: Task["status"],
@@ -416,6 +563,21 @@ function newTask(
   ttlMs: Task["ttlMs"],
 ): BuiltTask {
   return buildTask({ taskId, status, createdAt, lastUpdatedAt, ttlMs });
+}
+
+/**
+ * A task that begins now. Without a `ttl` it is kept with no limit.
+ * @param taskId Names the task, in every request about it.
+ * @param status Where the task stands. `completed`, `failed` and `cancelled` are final.
+ * @param ttl How many milliseconds the task is kept after it began, or `null` for no limit.
+ */
+function newTask_of(
+  taskId: Task["taskId"],
+  status: Task["status"],
+  ttl: Task["ttlMs"] = null,
+): BuiltTask {
+  const now = new Date().toISOString();
+  return buildTask({ taskId, status, createdAt: now, lastUpdatedAt: now, ttlMs: ttl });
 }
 
 /**
@@ -437,8 +599,11 @@ interface StepsOfTaskStatusNotificationParams_working extends MethodsOfTaskStatu
 declare namespace StepsOfTaskStatusNotificationParams_working { const plain: never; }
 
 declare class MethodsOfTaskStatusNotificationParams_working {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: TaskStatusNotificationParams_working["_meta"]): BuiltTaskStatusNotificationParams_working;
+  /** Tells people what the task is doing, or why it ended. */
   withStatusMessage(statusMessage: TaskStatusNotificationParams_working["statusMessage"]): BuiltTaskStatusNotificationParams_working;
+  /** How many milliseconds to wait between two `tasks/get` requests. */
   withPollIntervalMs(pollIntervalMs: TaskStatusNotificationParams_working["pollIntervalMs"]): BuiltTaskStatusNotificationParams_working;
 }
 
@@ -447,6 +612,13 @@ const buildTaskStatusNotificationParams_working = /* @__PURE__ */ builder<TaskSt
   withStatusMessage: "statusMessage",
   withPollIntervalMs: "pollIntervalMs",
 });
+/**
+ * The state of a task that has changed.
+ * @param taskId Names the task, in every request about it.
+ * @param createdAt When the task began, as an ISO 8601 timestamp.
+ * @param lastUpdatedAt When the task last changed, as an ISO 8601 timestamp.
+ * @param ttlMs How many milliseconds the task is kept after it began, or `null` for no limit.
+ */
 function newTaskStatusNotificationParams_working(
   taskId: TaskStatusNotificationParams_working["taskId"],
   createdAt: TaskStatusNotificationParams_working["createdAt"],
@@ -463,8 +635,11 @@ interface StepsOfTaskStatusNotificationParams_inputRequired extends MethodsOfTas
 declare namespace StepsOfTaskStatusNotificationParams_inputRequired { const plain: never; }
 
 declare class MethodsOfTaskStatusNotificationParams_inputRequired {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: TaskStatusNotificationParams_inputRequired["_meta"]): BuiltTaskStatusNotificationParams_inputRequired;
+  /** Tells people what the task is doing, or why it ended. */
   withStatusMessage(statusMessage: TaskStatusNotificationParams_inputRequired["statusMessage"]): BuiltTaskStatusNotificationParams_inputRequired;
+  /** How many milliseconds to wait between two `tasks/get` requests. */
   withPollIntervalMs(pollIntervalMs: TaskStatusNotificationParams_inputRequired["pollIntervalMs"]): BuiltTaskStatusNotificationParams_inputRequired;
 }
 
@@ -473,6 +648,14 @@ const buildTaskStatusNotificationParams_inputRequired = /* @__PURE__ */ builder<
   withStatusMessage: "statusMessage",
   withPollIntervalMs: "pollIntervalMs",
 });
+/**
+ * The state of a task that has changed.
+ * @param taskId Names the task, in every request about it.
+ * @param createdAt When the task began, as an ISO 8601 timestamp.
+ * @param lastUpdatedAt When the task last changed, as an ISO 8601 timestamp.
+ * @param ttlMs How many milliseconds the task is kept after it began, or `null` for no limit.
+ * @param inputRequests The server's questions, under keys of its choosing.
+ */
 function newTaskStatusNotificationParams_inputRequired(
   taskId: TaskStatusNotificationParams_inputRequired["taskId"],
   createdAt: TaskStatusNotificationParams_inputRequired["createdAt"],
@@ -497,8 +680,11 @@ interface StepsOfTaskStatusNotificationParams_completed extends MethodsOfTaskSta
 declare namespace StepsOfTaskStatusNotificationParams_completed { const plain: never; }
 
 declare class MethodsOfTaskStatusNotificationParams_completed {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: TaskStatusNotificationParams_completed["_meta"]): BuiltTaskStatusNotificationParams_completed;
+  /** Tells people what the task is doing, or why it ended. */
   withStatusMessage(statusMessage: TaskStatusNotificationParams_completed["statusMessage"]): BuiltTaskStatusNotificationParams_completed;
+  /** How many milliseconds to wait between two `tasks/get` requests. */
   withPollIntervalMs(pollIntervalMs: TaskStatusNotificationParams_completed["pollIntervalMs"]): BuiltTaskStatusNotificationParams_completed;
 }
 
@@ -507,6 +693,14 @@ const buildTaskStatusNotificationParams_completed = /* @__PURE__ */ builder<Task
   withStatusMessage: "statusMessage",
   withPollIntervalMs: "pollIntervalMs",
 });
+/**
+ * The state of a task that has changed.
+ * @param taskId Names the task, in every request about it.
+ * @param createdAt When the task began, as an ISO 8601 timestamp.
+ * @param lastUpdatedAt When the task last changed, as an ISO 8601 timestamp.
+ * @param ttlMs How many milliseconds the task is kept after it began, or `null` for no limit.
+ * @param result What the request produced.
+ */
 function newTaskStatusNotificationParams_completed(
   taskId: TaskStatusNotificationParams_completed["taskId"],
   createdAt: TaskStatusNotificationParams_completed["createdAt"],
@@ -524,8 +718,11 @@ interface StepsOfTaskStatusNotificationParams_failed extends MethodsOfTaskStatus
 declare namespace StepsOfTaskStatusNotificationParams_failed { const plain: never; }
 
 declare class MethodsOfTaskStatusNotificationParams_failed {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: TaskStatusNotificationParams_failed["_meta"]): BuiltTaskStatusNotificationParams_failed;
+  /** Tells people what the task is doing, or why it ended. */
   withStatusMessage(statusMessage: TaskStatusNotificationParams_failed["statusMessage"]): BuiltTaskStatusNotificationParams_failed;
+  /** How many milliseconds to wait between two `tasks/get` requests. */
   withPollIntervalMs(pollIntervalMs: TaskStatusNotificationParams_failed["pollIntervalMs"]): BuiltTaskStatusNotificationParams_failed;
 }
 
@@ -534,6 +731,14 @@ const buildTaskStatusNotificationParams_failed = /* @__PURE__ */ builder<TaskSta
   withStatusMessage: "statusMessage",
   withPollIntervalMs: "pollIntervalMs",
 });
+/**
+ * The state of a task that has changed.
+ * @param taskId Names the task, in every request about it.
+ * @param createdAt When the task began, as an ISO 8601 timestamp.
+ * @param lastUpdatedAt When the task last changed, as an ISO 8601 timestamp.
+ * @param ttlMs How many milliseconds the task is kept after it began, or `null` for no limit.
+ * @param error Why the request failed.
+ */
 function newTaskStatusNotificationParams_failed(
   taskId: TaskStatusNotificationParams_failed["taskId"],
   createdAt: TaskStatusNotificationParams_failed["createdAt"],
@@ -551,8 +756,11 @@ interface StepsOfTaskStatusNotificationParams_cancelled extends MethodsOfTaskSta
 declare namespace StepsOfTaskStatusNotificationParams_cancelled { const plain: never; }
 
 declare class MethodsOfTaskStatusNotificationParams_cancelled {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: TaskStatusNotificationParams_cancelled["_meta"]): BuiltTaskStatusNotificationParams_cancelled;
+  /** Tells people what the task is doing, or why it ended. */
   withStatusMessage(statusMessage: TaskStatusNotificationParams_cancelled["statusMessage"]): BuiltTaskStatusNotificationParams_cancelled;
+  /** How many milliseconds to wait between two `tasks/get` requests. */
   withPollIntervalMs(pollIntervalMs: TaskStatusNotificationParams_cancelled["pollIntervalMs"]): BuiltTaskStatusNotificationParams_cancelled;
 }
 
@@ -561,6 +769,13 @@ const buildTaskStatusNotificationParams_cancelled = /* @__PURE__ */ builder<Task
   withStatusMessage: "statusMessage",
   withPollIntervalMs: "pollIntervalMs",
 });
+/**
+ * The state of a task that has changed.
+ * @param taskId Names the task, in every request about it.
+ * @param createdAt When the task began, as an ISO 8601 timestamp.
+ * @param lastUpdatedAt When the task last changed, as an ISO 8601 timestamp.
+ * @param ttlMs How many milliseconds the task is kept after it began, or `null` for no limit.
+ */
 function newTaskStatusNotificationParams_cancelled(
   taskId: TaskStatusNotificationParams_cancelled["taskId"],
   createdAt: TaskStatusNotificationParams_cancelled["createdAt"],
@@ -576,9 +791,23 @@ function newTaskStatusNotificationParams_cancelled(
  */
 export type TaskStatusNotification = types.TaskStatusNotification;
 export const TaskStatusNotification = { new: newTaskStatusNotification };
+/**
+ * The `notifications/tasks` notification, from the server.
+ * @param params The values that the method takes.
+ */
 function newTaskStatusNotification(params: TaskStatusNotification["params"]): TaskStatusNotification {
   return { jsonrpc: "2.0", method: "notifications/tasks", params };
 }
+
+/**
+ * Where a task stands.
+ * @see https://github.com/modelcontextprotocol/ext-tasks
+ */
+export type TaskStatus = types.TaskStatus;
+export const TaskStatus = {
+  /** Every value of this type. */
+  values: ["working", "input_required", "completed", "failed", "cancelled"] as const,
+};
 
 /**
  * The tasks that a listen stream will report on.
@@ -592,10 +821,12 @@ interface StepsOfTaskSubscriptionAcknowledgedNotifications extends MethodsOfTask
 declare namespace StepsOfTaskSubscriptionAcknowledgedNotifications { const plain: never; }
 
 declare class MethodsOfTaskSubscriptionAcknowledgedNotifications {
+  /** The tasks whose changes the stream reports. */
   withTaskIds(taskIds: TaskSubscriptionAcknowledgedNotifications["taskIds"]): BuiltTaskSubscriptionAcknowledgedNotifications;
 }
 
 const buildTaskSubscriptionAcknowledgedNotifications = /* @__PURE__ */ builder<TaskSubscriptionAcknowledgedNotifications, BuiltTaskSubscriptionAcknowledgedNotifications>({ withTaskIds: "taskIds" });
+/** The tasks that a listen stream will report on. */
 function newTaskSubscriptionAcknowledgedNotifications(): BuiltTaskSubscriptionAcknowledgedNotifications {
   return buildTaskSubscriptionAcknowledgedNotifications({});
 }
@@ -612,10 +843,12 @@ interface StepsOfTaskSubscriptionNotifications extends MethodsOfTaskSubscription
 declare namespace StepsOfTaskSubscriptionNotifications { const plain: never; }
 
 declare class MethodsOfTaskSubscriptionNotifications {
+  /** The tasks whose changes the stream reports. */
   withTaskIds(taskIds: TaskSubscriptionNotifications["taskIds"]): BuiltTaskSubscriptionNotifications;
 }
 
 const buildTaskSubscriptionNotifications = /* @__PURE__ */ builder<TaskSubscriptionNotifications, BuiltTaskSubscriptionNotifications>({ withTaskIds: "taskIds" });
+/** The tasks that a client wants a listen stream to report on. */
 function newTaskSubscriptionNotifications(): BuiltTaskSubscriptionNotifications {
   return buildTaskSubscriptionNotifications({});
 }
@@ -626,6 +859,7 @@ function newTaskSubscriptionNotifications(): BuiltTaskSubscriptionNotifications 
  */
 export type TasksExtensionCapability = types.TasksExtensionCapability;
 export const TasksExtensionCapability = { new: newTasksExtensionCapability };
+/** The tasks extension's settings, of which there are none. */
 function newTasksExtensionCapability(): TasksExtensionCapability {
   return {};
 }
@@ -636,6 +870,11 @@ function newTasksExtensionCapability(): TasksExtensionCapability {
  */
 export type UpdateTaskRequest = types.UpdateTaskRequest;
 export const UpdateTaskRequest = { new: newUpdateTaskRequest };
+/**
+ * The `tasks/update` request, from the client.
+ * @param id Pairs a request with its response.
+ * @param params The values that the method takes.
+ */
 function newUpdateTaskRequest(id: UpdateTaskRequest["id"], params: UpdateTaskRequest["params"]): UpdateTaskRequest {
   return { jsonrpc: "2.0", method: "tasks/update", id, params };
 }
@@ -652,10 +891,12 @@ interface StepsOfUpdateTaskResult extends MethodsOfUpdateTaskResult {}
 declare namespace StepsOfUpdateTaskResult { const plain: never; }
 
 declare class MethodsOfUpdateTaskResult {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   withMeta(meta: UpdateTaskResult["_meta"]): BuiltUpdateTaskResult;
 }
 
 const buildUpdateTaskResult = /* @__PURE__ */ builder<UpdateTaskResult, BuiltUpdateTaskResult>({ withMeta: "_meta" });
+/** The result of `tasks/update`. */
 function newUpdateTaskResult(): BuiltUpdateTaskResult {
   return buildUpdateTaskResult({ resultType: "complete" });
 }
@@ -672,11 +913,20 @@ interface StepsOfWorkingTask extends MethodsOfWorkingTask {}
 declare namespace StepsOfWorkingTask { const plain: never; }
 
 declare class MethodsOfWorkingTask {
+  /** Tells people what the task is doing, or why it ended. */
   withStatusMessage(statusMessage: WorkingTask["statusMessage"]): BuiltWorkingTask;
+  /** How many milliseconds to wait between two `tasks/get` requests. */
   withPollIntervalMs(pollIntervalMs: WorkingTask["pollIntervalMs"]): BuiltWorkingTask;
 }
 
 const buildWorkingTask = /* @__PURE__ */ builder<WorkingTask, BuiltWorkingTask>({ withStatusMessage: "statusMessage", withPollIntervalMs: "pollIntervalMs" });
+/**
+ * A task that is still running.
+ * @param taskId Names the task, in every request about it.
+ * @param createdAt When the task began, as an ISO 8601 timestamp.
+ * @param lastUpdatedAt When the task last changed, as an ISO 8601 timestamp.
+ * @param ttlMs How many milliseconds the task is kept after it began, or `null` for no limit.
+ */
 function newWorkingTask(
   taskId: WorkingTask["taskId"],
   createdAt: WorkingTask["createdAt"],

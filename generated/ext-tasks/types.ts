@@ -15,11 +15,17 @@ import type {
  * @see https://github.com/modelcontextprotocol/ext-tasks
  */
 export type CancelTaskRequest = {
+  /** Pairs a request with its response. */
   id: RequestId;
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "tasks/cancel";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: RequestMetaObject;
+    /** Names the task, in every request about it. */
     taskId: string;
   };
 };
@@ -29,7 +35,9 @@ export type CancelTaskRequest = {
  * @see https://github.com/modelcontextprotocol/ext-tasks
  */
 export type CancelTaskResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: ResultMetaObject;
+  /** Says whether this result is final, or what must happen next. */
   resultType: "complete";
 };
 
@@ -38,12 +46,19 @@ export type CancelTaskResult = {
  * @see https://github.com/modelcontextprotocol/ext-tasks
  */
 export type CancelledTask = {
+  /** Names the task, in every request about it. */
   taskId: string;
+  /** Where the task stands. `completed`, `failed` and `cancelled` are final. */
   status: "cancelled";
+  /** Tells people what the task is doing, or why it ended. */
   statusMessage?: string;
+  /** When the task began, as an ISO 8601 timestamp. */
   createdAt: string;
+  /** When the task last changed, as an ISO 8601 timestamp. */
   lastUpdatedAt: string;
+  /** How many milliseconds the task is kept after it began, or `null` for no limit. */
   ttlMs: number | null;
+  /** How many milliseconds to wait between two `tasks/get` requests. */
   pollIntervalMs?: number;
 };
 
@@ -52,13 +67,21 @@ export type CancelledTask = {
  * @see https://github.com/modelcontextprotocol/ext-tasks
  */
 export type CompletedTask = {
+  /** Names the task, in every request about it. */
   taskId: string;
+  /** Where the task stands. `completed`, `failed` and `cancelled` are final. */
   status: "completed";
+  /** Tells people what the task is doing, or why it ended. */
   statusMessage?: string;
+  /** When the task began, as an ISO 8601 timestamp. */
   createdAt: string;
+  /** When the task last changed, as an ISO 8601 timestamp. */
   lastUpdatedAt: string;
+  /** How many milliseconds the task is kept after it began, or `null` for no limit. */
   ttlMs: number | null;
+  /** How many milliseconds to wait between two `tasks/get` requests. */
   pollIntervalMs?: number;
+  /** What the request produced. */
   result: {
     [k: string]: unknown;
   };
@@ -69,14 +92,23 @@ export type CompletedTask = {
  * @see https://github.com/modelcontextprotocol/ext-tasks
  */
 export type CreateTaskResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: ResultMetaObject;
+  /** Says whether this result is final, or what must happen next. */
   resultType: "task";
+  /** Names the task, in every request about it. */
   taskId: string;
+  /** Where the task stands. `completed`, `failed` and `cancelled` are final. */
   status: "working" | "input_required" | "completed" | "failed" | "cancelled";
+  /** Tells people what the task is doing, or why it ended. */
   statusMessage?: string;
+  /** When the task began, as an ISO 8601 timestamp. */
   createdAt: string;
+  /** When the task last changed, as an ISO 8601 timestamp. */
   lastUpdatedAt: string;
+  /** How many milliseconds the task is kept after it began, or `null` for no limit. */
   ttlMs: number | null;
+  /** How many milliseconds to wait between two `tasks/get` requests. */
   pollIntervalMs?: number;
 };
 
@@ -91,13 +123,21 @@ export type DetailedTask = WorkingTask | InputRequiredTask | CompletedTask | Fai
  * @see https://github.com/modelcontextprotocol/ext-tasks
  */
 export type FailedTask = {
+  /** Names the task, in every request about it. */
   taskId: string;
+  /** Where the task stands. `completed`, `failed` and `cancelled` are final. */
   status: "failed";
+  /** Tells people what the task is doing, or why it ended. */
   statusMessage?: string;
+  /** When the task began, as an ISO 8601 timestamp. */
   createdAt: string;
+  /** When the task last changed, as an ISO 8601 timestamp. */
   lastUpdatedAt: string;
+  /** How many milliseconds the task is kept after it began, or `null` for no limit. */
   ttlMs: number | null;
+  /** How many milliseconds to wait between two `tasks/get` requests. */
   pollIntervalMs?: number;
+  /** Why the request failed. */
   error: ErrorObject;
 };
 
@@ -106,11 +146,17 @@ export type FailedTask = {
  * @see https://github.com/modelcontextprotocol/ext-tasks
  */
 export type GetTaskRequest = {
+  /** Pairs a request with its response. */
   id: RequestId;
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "tasks/get";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: RequestMetaObject;
+    /** Names the task, in every request about it. */
     taskId: string;
   };
 };
@@ -121,63 +167,111 @@ export type GetTaskRequest = {
  */
 export type GetTaskResult =
   | {
+      /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
       _meta?: ResultMetaObject;
+      /** Says whether this result is final, or what must happen next. */
       resultType: "complete";
+      /** Names the task, in every request about it. */
       taskId: string;
+      /** Where the task stands. `completed`, `failed` and `cancelled` are final. */
       status: "working";
+      /** Tells people what the task is doing, or why it ended. */
       statusMessage?: string;
+      /** When the task began, as an ISO 8601 timestamp. */
       createdAt: string;
+      /** When the task last changed, as an ISO 8601 timestamp. */
       lastUpdatedAt: string;
+      /** How many milliseconds the task is kept after it began, or `null` for no limit. */
       ttlMs: number | null;
+      /** How many milliseconds to wait between two `tasks/get` requests. */
       pollIntervalMs?: number;
     }
   | {
+      /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
       _meta?: ResultMetaObject;
+      /** Says whether this result is final, or what must happen next. */
       resultType: "complete";
+      /** Names the task, in every request about it. */
       taskId: string;
+      /** Where the task stands. `completed`, `failed` and `cancelled` are final. */
       status: "input_required";
+      /** Tells people what the task is doing, or why it ended. */
       statusMessage?: string;
+      /** When the task began, as an ISO 8601 timestamp. */
       createdAt: string;
+      /** When the task last changed, as an ISO 8601 timestamp. */
       lastUpdatedAt: string;
+      /** How many milliseconds the task is kept after it began, or `null` for no limit. */
       ttlMs: number | null;
+      /** How many milliseconds to wait between two `tasks/get` requests. */
       pollIntervalMs?: number;
+      /** The server's questions, under keys of its choosing. */
       inputRequests: InputRequests;
     }
   | {
+      /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
       _meta?: ResultMetaObject;
+      /** Says whether this result is final, or what must happen next. */
       resultType: "complete";
+      /** Names the task, in every request about it. */
       taskId: string;
+      /** Where the task stands. `completed`, `failed` and `cancelled` are final. */
       status: "completed";
+      /** Tells people what the task is doing, or why it ended. */
       statusMessage?: string;
+      /** When the task began, as an ISO 8601 timestamp. */
       createdAt: string;
+      /** When the task last changed, as an ISO 8601 timestamp. */
       lastUpdatedAt: string;
+      /** How many milliseconds the task is kept after it began, or `null` for no limit. */
       ttlMs: number | null;
+      /** How many milliseconds to wait between two `tasks/get` requests. */
       pollIntervalMs?: number;
+      /** What the request produced. */
       result: {
         [k: string]: unknown;
       };
     }
   | {
+      /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
       _meta?: ResultMetaObject;
+      /** Says whether this result is final, or what must happen next. */
       resultType: "complete";
+      /** Names the task, in every request about it. */
       taskId: string;
+      /** Where the task stands. `completed`, `failed` and `cancelled` are final. */
       status: "failed";
+      /** Tells people what the task is doing, or why it ended. */
       statusMessage?: string;
+      /** When the task began, as an ISO 8601 timestamp. */
       createdAt: string;
+      /** When the task last changed, as an ISO 8601 timestamp. */
       lastUpdatedAt: string;
+      /** How many milliseconds the task is kept after it began, or `null` for no limit. */
       ttlMs: number | null;
+      /** How many milliseconds to wait between two `tasks/get` requests. */
       pollIntervalMs?: number;
+      /** Why the request failed. */
       error: ErrorObject;
     }
   | {
+      /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
       _meta?: ResultMetaObject;
+      /** Says whether this result is final, or what must happen next. */
       resultType: "complete";
+      /** Names the task, in every request about it. */
       taskId: string;
+      /** Where the task stands. `completed`, `failed` and `cancelled` are final. */
       status: "cancelled";
+      /** Tells people what the task is doing, or why it ended. */
       statusMessage?: string;
+      /** When the task began, as an ISO 8601 timestamp. */
       createdAt: string;
+      /** When the task last changed, as an ISO 8601 timestamp. */
       lastUpdatedAt: string;
+      /** How many milliseconds the task is kept after it began, or `null` for no limit. */
       ttlMs: number | null;
+      /** How many milliseconds to wait between two `tasks/get` requests. */
       pollIntervalMs?: number;
     };
 
@@ -186,13 +280,21 @@ export type GetTaskResult =
  * @see https://github.com/modelcontextprotocol/ext-tasks
  */
 export type InputRequiredTask = {
+  /** Names the task, in every request about it. */
   taskId: string;
+  /** Where the task stands. `completed`, `failed` and `cancelled` are final. */
   status: "input_required";
+  /** Tells people what the task is doing, or why it ended. */
   statusMessage?: string;
+  /** When the task began, as an ISO 8601 timestamp. */
   createdAt: string;
+  /** When the task last changed, as an ISO 8601 timestamp. */
   lastUpdatedAt: string;
+  /** How many milliseconds the task is kept after it began, or `null` for no limit. */
   ttlMs: number | null;
+  /** How many milliseconds to wait between two `tasks/get` requests. */
   pollIntervalMs?: number;
+  /** The server's questions, under keys of its choosing. */
   inputRequests: InputRequests;
 };
 
@@ -201,12 +303,19 @@ export type InputRequiredTask = {
  * @see https://github.com/modelcontextprotocol/ext-tasks
  */
 export type Task = {
+  /** Names the task, in every request about it. */
   taskId: string;
+  /** Where the task stands. `completed`, `failed` and `cancelled` are final. */
   status: "working" | "input_required" | "completed" | "failed" | "cancelled";
+  /** Tells people what the task is doing, or why it ended. */
   statusMessage?: string;
+  /** When the task began, as an ISO 8601 timestamp. */
   createdAt: string;
+  /** When the task last changed, as an ISO 8601 timestamp. */
   lastUpdatedAt: string;
+  /** How many milliseconds the task is kept after it began, or `null` for no limit. */
   ttlMs: number | null;
+  /** How many milliseconds to wait between two `tasks/get` requests. */
   pollIntervalMs?: number;
 };
 
@@ -216,58 +325,101 @@ export type Task = {
  */
 export type TaskStatusNotificationParams =
   | {
+      /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
       _meta?: NotificationMetaObject;
+      /** Names the task, in every request about it. */
       taskId: string;
+      /** Where the task stands. `completed`, `failed` and `cancelled` are final. */
       status: "working";
+      /** Tells people what the task is doing, or why it ended. */
       statusMessage?: string;
+      /** When the task began, as an ISO 8601 timestamp. */
       createdAt: string;
+      /** When the task last changed, as an ISO 8601 timestamp. */
       lastUpdatedAt: string;
+      /** How many milliseconds the task is kept after it began, or `null` for no limit. */
       ttlMs: number | null;
+      /** How many milliseconds to wait between two `tasks/get` requests. */
       pollIntervalMs?: number;
     }
   | {
+      /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
       _meta?: NotificationMetaObject;
+      /** Names the task, in every request about it. */
       taskId: string;
+      /** Where the task stands. `completed`, `failed` and `cancelled` are final. */
       status: "input_required";
+      /** Tells people what the task is doing, or why it ended. */
       statusMessage?: string;
+      /** When the task began, as an ISO 8601 timestamp. */
       createdAt: string;
+      /** When the task last changed, as an ISO 8601 timestamp. */
       lastUpdatedAt: string;
+      /** How many milliseconds the task is kept after it began, or `null` for no limit. */
       ttlMs: number | null;
+      /** How many milliseconds to wait between two `tasks/get` requests. */
       pollIntervalMs?: number;
+      /** The server's questions, under keys of its choosing. */
       inputRequests: InputRequests;
     }
   | {
+      /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
       _meta?: NotificationMetaObject;
+      /** Names the task, in every request about it. */
       taskId: string;
+      /** Where the task stands. `completed`, `failed` and `cancelled` are final. */
       status: "completed";
+      /** Tells people what the task is doing, or why it ended. */
       statusMessage?: string;
+      /** When the task began, as an ISO 8601 timestamp. */
       createdAt: string;
+      /** When the task last changed, as an ISO 8601 timestamp. */
       lastUpdatedAt: string;
+      /** How many milliseconds the task is kept after it began, or `null` for no limit. */
       ttlMs: number | null;
+      /** How many milliseconds to wait between two `tasks/get` requests. */
       pollIntervalMs?: number;
+      /** What the request produced. */
       result: {
         [k: string]: unknown;
       };
     }
   | {
+      /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
       _meta?: NotificationMetaObject;
+      /** Names the task, in every request about it. */
       taskId: string;
+      /** Where the task stands. `completed`, `failed` and `cancelled` are final. */
       status: "failed";
+      /** Tells people what the task is doing, or why it ended. */
       statusMessage?: string;
+      /** When the task began, as an ISO 8601 timestamp. */
       createdAt: string;
+      /** When the task last changed, as an ISO 8601 timestamp. */
       lastUpdatedAt: string;
+      /** How many milliseconds the task is kept after it began, or `null` for no limit. */
       ttlMs: number | null;
+      /** How many milliseconds to wait between two `tasks/get` requests. */
       pollIntervalMs?: number;
+      /** Why the request failed. */
       error: ErrorObject;
     }
   | {
+      /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
       _meta?: NotificationMetaObject;
+      /** Names the task, in every request about it. */
       taskId: string;
+      /** Where the task stands. `completed`, `failed` and `cancelled` are final. */
       status: "cancelled";
+      /** Tells people what the task is doing, or why it ended. */
       statusMessage?: string;
+      /** When the task began, as an ISO 8601 timestamp. */
       createdAt: string;
+      /** When the task last changed, as an ISO 8601 timestamp. */
       lastUpdatedAt: string;
+      /** How many milliseconds the task is kept after it began, or `null` for no limit. */
       ttlMs: number | null;
+      /** How many milliseconds to wait between two `tasks/get` requests. */
       pollIntervalMs?: number;
     };
 
@@ -276,62 +428,108 @@ export type TaskStatusNotificationParams =
  * @see https://github.com/modelcontextprotocol/ext-tasks
  */
 export type TaskStatusNotification = {
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "notifications/tasks";
+  /** The values that the method takes. */
   params:
     | {
+        /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
         _meta?: NotificationMetaObject;
+        /** Names the task, in every request about it. */
         taskId: string;
+        /** Where the task stands. `completed`, `failed` and `cancelled` are final. */
         status: "working";
+        /** Tells people what the task is doing, or why it ended. */
         statusMessage?: string;
+        /** When the task began, as an ISO 8601 timestamp. */
         createdAt: string;
+        /** When the task last changed, as an ISO 8601 timestamp. */
         lastUpdatedAt: string;
+        /** How many milliseconds the task is kept after it began, or `null` for no limit. */
         ttlMs: number | null;
+        /** How many milliseconds to wait between two `tasks/get` requests. */
         pollIntervalMs?: number;
       }
     | {
+        /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
         _meta?: NotificationMetaObject;
+        /** Names the task, in every request about it. */
         taskId: string;
+        /** Where the task stands. `completed`, `failed` and `cancelled` are final. */
         status: "input_required";
+        /** Tells people what the task is doing, or why it ended. */
         statusMessage?: string;
+        /** When the task began, as an ISO 8601 timestamp. */
         createdAt: string;
+        /** When the task last changed, as an ISO 8601 timestamp. */
         lastUpdatedAt: string;
+        /** How many milliseconds the task is kept after it began, or `null` for no limit. */
         ttlMs: number | null;
+        /** How many milliseconds to wait between two `tasks/get` requests. */
         pollIntervalMs?: number;
+        /** The server's questions, under keys of its choosing. */
         inputRequests: InputRequests;
       }
     | {
+        /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
         _meta?: NotificationMetaObject;
+        /** Names the task, in every request about it. */
         taskId: string;
+        /** Where the task stands. `completed`, `failed` and `cancelled` are final. */
         status: "completed";
+        /** Tells people what the task is doing, or why it ended. */
         statusMessage?: string;
+        /** When the task began, as an ISO 8601 timestamp. */
         createdAt: string;
+        /** When the task last changed, as an ISO 8601 timestamp. */
         lastUpdatedAt: string;
+        /** How many milliseconds the task is kept after it began, or `null` for no limit. */
         ttlMs: number | null;
+        /** How many milliseconds to wait between two `tasks/get` requests. */
         pollIntervalMs?: number;
+        /** What the request produced. */
         result: {
           [k: string]: unknown;
         };
       }
     | {
+        /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
         _meta?: NotificationMetaObject;
+        /** Names the task, in every request about it. */
         taskId: string;
+        /** Where the task stands. `completed`, `failed` and `cancelled` are final. */
         status: "failed";
+        /** Tells people what the task is doing, or why it ended. */
         statusMessage?: string;
+        /** When the task began, as an ISO 8601 timestamp. */
         createdAt: string;
+        /** When the task last changed, as an ISO 8601 timestamp. */
         lastUpdatedAt: string;
+        /** How many milliseconds the task is kept after it began, or `null` for no limit. */
         ttlMs: number | null;
+        /** How many milliseconds to wait between two `tasks/get` requests. */
         pollIntervalMs?: number;
+        /** Why the request failed. */
         error: ErrorObject;
       }
     | {
+        /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
         _meta?: NotificationMetaObject;
+        /** Names the task, in every request about it. */
         taskId: string;
+        /** Where the task stands. `completed`, `failed` and `cancelled` are final. */
         status: "cancelled";
+        /** Tells people what the task is doing, or why it ended. */
         statusMessage?: string;
+        /** When the task began, as an ISO 8601 timestamp. */
         createdAt: string;
+        /** When the task last changed, as an ISO 8601 timestamp. */
         lastUpdatedAt: string;
+        /** How many milliseconds the task is kept after it began, or `null` for no limit. */
         ttlMs: number | null;
+        /** How many milliseconds to wait between two `tasks/get` requests. */
         pollIntervalMs?: number;
       };
 };
@@ -347,6 +545,7 @@ export type TaskStatus = "working" | "input_required" | "completed" | "failed" |
  * @see https://github.com/modelcontextprotocol/ext-tasks
  */
 export type TaskSubscriptionAcknowledgedNotifications = {
+  /** The tasks whose changes the stream reports. */
   taskIds?: string[];
 };
 
@@ -355,6 +554,7 @@ export type TaskSubscriptionAcknowledgedNotifications = {
  * @see https://github.com/modelcontextprotocol/ext-tasks
  */
 export type TaskSubscriptionNotifications = {
+  /** The tasks whose changes the stream reports. */
   taskIds?: string[];
 };
 
@@ -371,12 +571,19 @@ export type TasksExtensionCapability = {
  * @see https://github.com/modelcontextprotocol/ext-tasks
  */
 export type UpdateTaskRequest = {
+  /** Pairs a request with its response. */
   id: RequestId;
+  /** Marks the message as JSON-RPC 2.0. */
   jsonrpc: "2.0";
+  /** Names the operation or event. */
   method: "tasks/update";
+  /** The values that the method takes. */
   params: {
+    /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
     _meta?: RequestMetaObject;
+    /** Names the task, in every request about it. */
     taskId: string;
+    /** The client's answers, under the keys of the questions. */
     inputResponses: InputResponses;
   };
 };
@@ -386,7 +593,9 @@ export type UpdateTaskRequest = {
  * @see https://github.com/modelcontextprotocol/ext-tasks
  */
 export type UpdateTaskResult = {
+  /** Extra data for programs, under namespaced keys such as `com.example/trace`. */
   _meta?: ResultMetaObject;
+  /** Says whether this result is final, or what must happen next. */
   resultType: "complete";
 };
 
@@ -395,11 +604,18 @@ export type UpdateTaskResult = {
  * @see https://github.com/modelcontextprotocol/ext-tasks
  */
 export type WorkingTask = {
+  /** Names the task, in every request about it. */
   taskId: string;
+  /** Where the task stands. `completed`, `failed` and `cancelled` are final. */
   status: "working";
+  /** Tells people what the task is doing, or why it ended. */
   statusMessage?: string;
+  /** When the task began, as an ISO 8601 timestamp. */
   createdAt: string;
+  /** When the task last changed, as an ISO 8601 timestamp. */
   lastUpdatedAt: string;
+  /** How many milliseconds the task is kept after it began, or `null` for no limit. */
   ttlMs: number | null;
+  /** How many milliseconds to wait between two `tasks/get` requests. */
   pollIntervalMs?: number;
 };

@@ -1,15 +1,7 @@
 import type { LoggingLevel } from "../../generated/newest/types.js";
 
 /** Reserved `_meta` keys. */
-export const Meta = {
-  protocolVersion: "io.modelcontextprotocol/protocolVersion",
-  clientCapabilities: "io.modelcontextprotocol/clientCapabilities",
-  clientInfo: "io.modelcontextprotocol/clientInfo",
-  logLevel: "io.modelcontextprotocol/logLevel",
-  serverInfo: "io.modelcontextprotocol/serverInfo",
-  subscriptionId: "io.modelcontextprotocol/subscriptionId",
-  relatedTask: "io.modelcontextprotocol/related-task",
-} as const;
+export * as Meta from "../../generated/meta-keys.js";
 
 export const TASKS_EXTENSION = "io.modelcontextprotocol/tasks";
 

@@ -50,9 +50,13 @@ test("a namespaced member's step is named after its last part", () => {
   });
 });
 
+const isSetter = (member) => typeof member === "function" && member.length === 1;
+
 for (const name of [...REVISIONS, "ext-tasks"]) {
   test(`${name}: every built value is its own JSON, and every step sets one field of a copy`, async () => {
-    const constructors = Object.values(await import(`../../generated/${name}/builders.js`)).flatMap(Object.values);
+    const builders = Object.values(await import(`../../generated/${name}/builders.js`));
+    // Beside `new` there are only shortcuts, which have their own tests.
+    const constructors = builders.flatMap((each) => each.new ?? (each.values ? [] : Object.values(each)));
     assert.ok(constructors.length > 20);
     for (const create of constructors) {
       const args = Array.from({ length: create.length }, (_, index) => `argument ${index}`);
@@ -61,7 +65,7 @@ for (const name of [...REVISIONS, "ext-tasks"]) {
       assert.deepEqual(value, structuredClone(value));
       assert.ok(args.every((argument) => Object.values(value).includes(argument)));
 
-      for (const step of Object.getOwnPropertyNames(value).filter((key) => typeof value[key] === "function")) {
+      for (const step of Object.getOwnPropertyNames(value).filter((key) => isSetter(value[key]))) {
         const next = value[step]("set");
         const field = Object.keys(next).find((key) => next[key] === "set");
         assert.deepEqual(next, { ...value, [field]: "set" });
@@ -80,7 +84,14 @@ test("built values keep V8's fast layout, also where two types have the same mem
 });
 
 test("one builder bundles to under 1 KB", async () => {
-  for (const name of ["Tool", "ContentBlock", "ServerCapabilities"]) {
+  for (const name of [
+    "Tool",
+    "ContentBlock",
+    "ServerCapabilities",
+    "CallToolResult",
+    "InputRequiredResult",
+    "LoggingLevel",
+  ]) {
     const stdin = { contents: `export { ${name} } from "mcpwright/2026-07-28";`, resolveDir: process.cwd() };
     const { outputFiles } = await build({ stdin, bundle: true, minify: true, format: "esm", write: false });
     const { length } = gzipSync(outputFiles[0].contents);

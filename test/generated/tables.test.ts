@@ -61,7 +61,7 @@ test("doc comments say when a type came, went or was deprecated", () => {
   assert.match(comment("2025-11-25", "PingRequest"), /Removed in 2026-07-28/);
   assert.match(comment("2026-07-28", "Root"), /@deprecated/);
   assert.doesNotMatch(comment("2025-11-25", "Root"), /@deprecated/);
-  assert.match(comment("2026-07-28", "ServerCapabilities"), /@deprecated.*\n +logging\?/);
+  assert.match(comment("2026-07-28", "ServerCapabilities"), /@deprecated.*\n +\*\/\n +logging\?/);
 });
 
 test.run();
