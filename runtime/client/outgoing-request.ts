@@ -1,12 +1,14 @@
 import type { Outgoing } from "../protocol/channel.js";
 import type { Notification } from "../protocol/jsonrpc.js";
-import { after, offAbort, onAbort, type Timer } from "../util/async.js";
+import { offAbort, onAbort } from "../util/async.js";
+import type { Clock } from "./clock.js";
 import { TimeoutError } from "./errors.js";
+import type { RequestMeta } from "./request-text.js";
 import type { Settings } from "./settings.js";
 import type { CallOptions } from "./types.js";
 
 /** What a connection says of a request, beside its method and params. */
-export interface Envelope extends Pick<Outgoing, "revision" | "headers"> {
+export interface Envelope extends Pick<Outgoing, "revision" | "headers">, RequestMeta {
   /** Takes the notifications of the subscription that this request opens. */
   onNotification?: (message: Notification) => void;
 }
@@ -20,7 +22,7 @@ export class OutgoingRequest implements Outgoing {
   onSettled: Outgoing["onSettled"];
   private readonly quietMs: number;
   private readonly totalMs: number;
-  private timer: Timer;
+  private readonly abort: (() => void) | undefined;
   private startedAt = performance.now();
   private heardAt = this.startedAt;
   private pausedAt = 0;
@@ -32,6 +34,7 @@ export class OutgoingRequest implements Outgoing {
     envelope: Envelope,
     readonly options: CallOptions,
     defaults: Settings,
+    private readonly clock: Clock,
     private readonly giveUp: (request: OutgoingRequest, error: unknown) => void,
   ) {
     this.revision = envelope.revision;
@@ -39,28 +42,26 @@ export class OutgoingRequest implements Outgoing {
     this.onNotification = envelope.onNotification;
     this.quietMs = options.timeoutMs ?? defaults.timeoutMs;
     this.totalMs = options.totalTimeoutMs ?? defaults.options.totalTimeoutMs ?? Math.max(600_000, this.quietMs);
-    // Even a wait without limit has a timer, which holds the process open.
-    this.timer = after(Math.min(this.quietMs, this.totalMs), this.checkClock);
-    if (options.signal) onAbort(options.signal, this.abort);
+    clock.add(this);
+    const { signal } = options;
+    if (!signal) return;
+    this.abort = () => giveUp(this, signal.reason);
+    onAbort(signal, this.abort);
   }
 
-  private readonly abort = (): void => this.giveUp(this, this.options.signal?.reason);
+  get dueAt(): number {
+    if (this.pauses > 0) return Number.POSITIVE_INFINITY;
+    return Math.min(this.heardAt + this.quietMs, this.startedAt + this.totalMs);
+  }
 
-  private readonly checkClock = (): void => {
-    const quietEnd = this.heardAt + this.quietMs;
-    const totalEnd = this.startedAt + this.totalMs;
-    const leftMs = this.pauses > 0 ? Number.POSITIVE_INFINITY : Math.min(quietEnd, totalEnd) - performance.now();
-    clearTimeout(this.timer);
-    if (leftMs > 0) {
-      this.timer = after(Math.ceil(leftMs), this.checkClock);
-      return;
-    }
+  timeOut(): void {
+    if (this.settled) return;
     const limit =
-      totalEnd < quietEnd
+      this.dueAt < this.heardAt + this.quietMs
         ? `${this.totalMs} ms in all (totalTimeoutMs)`
         : `${this.quietMs} ms without progress (timeoutMs)`;
     this.giveUp(this, new TimeoutError(`${this.method} timed out after ${limit}`));
-  };
+  }
 
   progressed(): void {
     this.heardAt = performance.now();
@@ -74,13 +75,13 @@ export class OutgoingRequest implements Outgoing {
     if (--this.pauses > 0 || this.settled) return;
     this.heardAt = performance.now();
     this.startedAt += this.heardAt - this.pausedAt;
-    this.checkClock();
+    this.clock.checkBy(this.dueAt);
   }
 
   settle(answered: boolean): void {
     this.settled = true;
-    clearTimeout(this.timer);
-    if (this.options.signal) offAbort(this.options.signal, this.abort);
+    this.clock.remove();
+    if (this.options.signal && this.abort) offAbort(this.options.signal, this.abort);
     this.onSettled?.(answered);
   }
 }

@@ -46,7 +46,8 @@ export class Pipeline {
       if (stopAt === "task") return result;
       result = await followTask(connector, result.task.taskId, options, result);
     }
-    await tools.checkOutput(String(params.name), result, options);
+    const checking = tools.checkOutput(String(params.name), result, options);
+    if (checking) await checking;
     return result;
   }
 

@@ -25,33 +25,36 @@ const isBroken = (error: unknown, { rpc }: Connection): boolean =>
   !(error instanceof HttpError || error instanceof TooLargeError) &&
   !rpc.channel.child;
 
+type Remedy = "reconnect" | "relist" | "repeat";
+
+function remedyFor(error: unknown, connection: Connection, call: Call, sent: Sent | undefined): Remedy | undefined {
+  if (call.handlerFailed) return undefined;
+  if (connection.isExpired(error)) return "reconnect";
+  if (call.tools && connection.isToolListOutdated(error)) return "relist";
+  return sent && isRepeatable(sent) && isBroken(error, connection) ? "repeat" : undefined;
+}
+
 /**
  * Makes an attempt on a working connection. Each of two refusals shows that nothing ran, and is mended once. If `sent`
  * is a list or a read, it is also repeated once when the connection breaks under it.
  */
-export async function withResends<T>(connector: Connector, call: Call, attempt: Attempt<T>, sent?: Sent): Promise<T> {
-  let reconnected = false;
-  let relisted = false;
-  let repeated = false;
-  for (;;) {
-    const connection = connector.working ?? (await connector.reconnect(call.options));
-    try {
-      return await attempt(connection);
-    } catch (error) {
-      if (call.handlerFailed) throw error;
-      if (!reconnected && connection.isExpired(error)) {
-        reconnected = true;
-        connection.rpc.expired();
-      } else if (!relisted && call.tools && connection.isToolListOutdated(error)) {
-        relisted = true;
-        await call.tools.refresh(call.options);
-      } else if (!repeated && sent && isRepeatable(sent) && isBroken(error, connection)) {
-        repeated = true;
-      } else {
-        throw error;
-      }
-    }
-  }
+export function withResends<T>(
+  connector: Connector,
+  call: Call,
+  attempt: Attempt<T>,
+  sent?: Sent,
+  tried: readonly Remedy[] = [],
+): Promise<T> {
+  const attemptOn = (connection: Connection) =>
+    attempt(connection).catch(async (error) => {
+      const remedy = remedyFor(error, connection, call, sent);
+      if (!remedy || tried.includes(remedy)) throw error;
+      if (remedy === "reconnect") connection.rpc.expired();
+      if (remedy === "relist") await call.tools?.refresh(call.options);
+      return withResends(connector, call, attempt, sent, [...tried, remedy]);
+    });
+  const { working } = connector;
+  return working ? attemptOn(working) : connector.reconnect(call.options).then(attemptOn);
 }
 
 /** The same for asking after a task, which changes nothing: so it is also repeated through an outage of `timeoutMs`. */

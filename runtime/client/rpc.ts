@@ -2,14 +2,16 @@ import type { Channel, ClientReceiver, Outgoing, Transport } from "../protocol/c
 import { ConnectionError, ErrorCode } from "../protocol/errors.js";
 import { type Message, readIncoming } from "../protocol/incoming.js";
 import type { Notification, Request, RequestId, Response } from "../protocol/jsonrpc.js";
-import { encodeNotification, encodeRequest, errorOf, idOf } from "../protocol/jsonrpc.js";
+import { encodeNotification, errorOf, idOf } from "../protocol/jsonrpc.js";
 import { PendingRequests } from "../protocol/pending-requests.js";
 import type { Revision } from "../protocol/versions.js";
 import { abortable, noop, within } from "../util/async.js";
 import { isObject, type Json } from "../util/json.js";
 import { quote } from "../util/text.js";
+import { Clock } from "./clock.js";
 import { ExpiredError, InvalidResponseError, TimeoutError } from "./errors.js";
 import { type Envelope, OutgoingRequest } from "./outgoing-request.js";
+import { requestText } from "./request-text.js";
 import type { Settings } from "./settings.js";
 import type { CallOptions } from "./types.js";
 
@@ -27,10 +29,13 @@ export interface StartedRequest {
   result: Promise<unknown>;
 }
 
+const mayBeMessage = (incoming: Message) => incoming.kind !== "invalid" || isObject(incoming.value);
+
 /** JSON-RPC over one open channel: it pairs responses with requests, and fails them all when the channel ends. */
 export class Rpc implements ClientReceiver {
   readonly messageBytes: number;
   readonly pending = new PendingRequests<OutgoingRequest>((request, answered) => this.settled(request, answered));
+  private readonly clock = new Clock(() => this.pending.values());
   channel!: Channel;
   listener: RpcListener | undefined;
   /** Answers the server's requests. A modern server sends none. */
@@ -72,12 +77,14 @@ export class Rpc implements ClientReceiver {
   }
 
   /** Sends a request, or queues it. Throws at once if the call is aborted or the channel has ended. */
-  start(method: string, paramsFor: (id: number) => Json, options: CallOptions, envelope: Envelope): StartedRequest {
+  start(method: string, params: Json, options: CallOptions, envelope: Envelope): StartedRequest {
     options.signal?.throwIfAborted();
     this.ended.throwIfAborted();
     const id = this.newId();
-    const text = encodeRequest(id, method, paramsFor(id));
-    const request = new OutgoingRequest(id, method, envelope, options, this.settings, this.giveUp);
+    const text = requestText(id, method, params, envelope);
+    // On Workers a timer ends with the incoming request that set it, and only HTTP clients outlive those.
+    const clock: Clock = this.channel.perRequest ? new Clock(() => (request.settled ? [] : [request])) : this.clock;
+    const request = new OutgoingRequest(id, method, envelope, options, this.settings, clock, this.giveUp);
     const result = this.pending.wait(id, request);
     if (this.pending.size - this.queued.size > this.settings.limits.inFlight) this.queued.set(request, text);
     else this.transmit(request, text);
@@ -138,11 +145,12 @@ export class Rpc implements ClientReceiver {
 
   message(text: string, relatedTo?: RequestId): void {
     const incoming = readIncoming(text, this.settings.limits);
-    const messages = incoming.kind === "batch" ? incoming.messages : [incoming];
     if (incoming.kind === "invalid" && incoming.unread) {
       this.report(new InvalidResponseError(incoming.error.message), incoming.answers);
-    } else if (messages.length > 0 && messages.every((each) => each.kind !== "invalid" || isObject(each.value))) {
-      for (const each of messages) this.dispatch(each, text, relatedTo);
+    } else if (incoming.kind !== "batch" && mayBeMessage(incoming)) {
+      this.dispatch(incoming, text, relatedTo);
+    } else if (incoming.kind === "batch" && incoming.messages.length > 0 && incoming.messages.every(mayBeMessage)) {
+      for (const each of incoming.messages) this.dispatch(each, text, relatedTo);
     } else {
       this.report(new InvalidResponseError(`Skipped output that is no MCP message: ${quote(text)}`, text));
     }

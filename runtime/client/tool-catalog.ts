@@ -86,11 +86,15 @@ export class ToolCatalog {
     return this.connector.waitForShared("tools/list", this.refreshing, options);
   }
 
-  /** Throws unless the result fits the tool's output schema, as a fresh listing gives it. */
-  async checkOutput(name: string, result: Json, options: CallOptions): Promise<void> {
+  /** Gives nothing if the result is known to fit the tool's output schema, and else the verdict of a fresh listing. */
+  checkOutput(name: string, result: Json, options: CallOptions): Promise<void> | undefined {
     const known = this.known.get(name);
-    if (result.isError || (result.structuredContent === undefined && !known?.outputSchema)) return;
-    if (known && !this.stale && !this.outputFault(name, known, result)) return;
+    if (result.isError || (result.structuredContent === undefined && !known?.outputSchema)) return undefined;
+    if (known && !this.stale && !this.outputFault(name, known, result)) return undefined;
+    return this.checkAfresh(name, result, options);
+  }
+
+  private async checkAfresh(name: string, result: Json, options: CallOptions): Promise<void> {
     // The tool has run by now, so a listing that fails does not cost the caller the result.
     await this.refresh(options).catch(this.connector.state.settings.report);
     // A tool that the server runs but does not list is not looked for at every call.

@@ -37,7 +37,7 @@ export function errorOf({ error }: Response, options?: ErrorOptions): ProtocolEr
  * Replaces each half of a character that was cut in two with U+FFFD: peers in Python and Rust cannot parse one.
  * `JSON.stringify` writes an escape only for a surrogate that stands alone.
  */
-const wellFormed = (json: string): string =>
+export const wellFormed = (json: string): string =>
   json.includes("\\ud")
     ? json.replace(/\\(?:\\|ud[89a-f]..)/g, (escaped) => (escaped.length > 2 ? "\\ufffd" : escaped))
     : json;

@@ -6,12 +6,12 @@ import type { LoggingLevel } from "../../../generated/newest/types.js";
 import type { Task } from "../../../generated/newest-tasks/types.js";
 import { NEWEST_LEGACY } from "../../../generated/revisions.js";
 import { ErrorCode, hasCode, invalidParams, ProtocolError } from "../../protocol/errors.js";
-import { metaOf, type Notification, type RequestId } from "../../protocol/jsonrpc.js";
+import { type Notification, type RequestId } from "../../protocol/jsonrpc.js";
 import { Meta, reaches } from "../../protocol/names.js";
 import { isFinal, plainTask } from "../../protocol/tasks.js";
 import { parse } from "../../translate/lenient.js";
 import { abortable, noop, sleep } from "../../util/async.js";
-import { isObject, type Json, set } from "../../util/json.js";
+import { isObject, type Json } from "../../util/json.js";
 import { hasHandlers } from "../attribution.js";
 import type { Call, FollowedTask, ServerDescription, Stream } from "../connection.js";
 import { Connection, NO_TIMEOUT, pollDelay, throwAsOutage, toChange, wantsProgress } from "../connection.js";
@@ -66,9 +66,8 @@ export class LegacyConnection extends Connection {
   ): StartedRequest {
     const written = this.translator.writeParams(request, given);
     const params = asTask ? { ...written, task: {} } : written;
-    const paramsFor = (progressToken: number) =>
-      wantsProgress(request, options) ? set(params, "_meta", { ...metaOf(params), progressToken }) : params;
-    return this.rpc.start(request.method, paramsFor, options, { revision: this.server.revision });
+    const progress = wantsProgress(request, options);
+    return this.rpc.start(request.method, params, options, { revision: this.server.revision, progress });
   }
 
   request(method: string, given: Json, call: Call): Promise<Json> {
@@ -87,17 +86,19 @@ export class LegacyConnection extends Connection {
     const asTask = method === "tools/call" && !call.stepped && this.taskTools.has(params.name);
     const started = this.start(request, params, { options }, asTask);
     call.requestId = started.id;
+    const { handlerErrors } = this.serverRequests;
     let raw: unknown;
     try {
-      raw = await this.serverRequests.handlerErrors.resultOf(started, call);
+      raw = await started.result;
     } catch (error) {
-      if (call.handlerFailed) throw error;
+      handlerErrors.throwCause(started.id, error, call);
       if (hasCode(error, ErrorCode.ResourceNotFound) && method === "resources/read")
         throw invalidParams(error.message, error.data);
       const round = (call.stepped || options.onElicit || this.settings.options.onElicit) && toVisitRound(error);
       if (round) return round;
       throw error;
     }
+    handlerErrors.throwCause(started.id, raw, call);
     if (asTask && isObject(raw) && raw.task) {
       const { task } = parse(CreateTaskResult, raw, invalidAnswer(method, raw));
       return { resultType: "task", task: plainTask(task), progressToken: started.id };
@@ -179,7 +180,9 @@ export class LegacyConnection extends Connection {
       if (hasHandlers(task.options)) await abortable(this.attribution.begin(), signal);
       const options = { ...NO_TIMEOUT, signal, onElicit, onSample, onLog, logLevel };
       const started = this.start(legacyRequests["tasks/result"], { taskId }, { options });
-      return this.serverRequests.handlerErrors.resultOf(started, task);
+      const throwCause = (outcome: unknown) => this.serverRequests.handlerErrors.throwCause(started.id, outcome, task);
+      await started.result.then(throwCause, throwCause);
+      return started.result;
     };
     const fetchStatus = async (until = signal) => {
       const status = await this.getTask(taskId, { signal: until, timeoutMs });

@@ -2,7 +2,6 @@ import { internalError, ProtocolError } from "../../protocol/errors.js";
 import { isObject } from "../../util/json.js";
 import type { Call } from "../connection.js";
 import type { OutgoingRequest } from "../outgoing-request.js";
-import type { StartedRequest } from "../rpc.js";
 import type { Settings } from "../settings.js";
 
 interface Failure {
@@ -47,21 +46,8 @@ export class HandlerErrors {
     if (!(error instanceof ProtocolError)) this.settings.report(error);
   }
 
-  /** Waits for a request's result. If it fails because a handler did, this throws the handler's error instead. */
-  resultOf({ id, result }: StartedRequest, call: Call): Promise<unknown> {
-    return result.then(
-      (value) => {
-        this.throwCause(id, value, call);
-        return value;
-      },
-      (error) => {
-        this.throwCause(id, error, call);
-        throw error;
-      },
-    );
-  }
-
-  private throwCause(id: number, outcome: unknown, call: Call): void {
+  /** Takes the result or error of each request that may ask. If it failed because a handler did, throws that error. */
+  throwCause(id: number, outcome: unknown, call: Call): void {
     if (this.open.size === 0) return;
     const text = failureText(outcome);
     let cause: Failure | undefined;

@@ -33,7 +33,7 @@ export async function initialize(
     _meta,
   };
   try {
-    const raw = await rpc.start("initialize", () => params, {}, { revision: undefined }).result;
+    const raw = await rpc.start("initialize", params, {}, { revision: undefined }).result;
     return parse(
       legacyRequests.initialize.result,
       raw,

@@ -26,6 +26,7 @@ import {
   wantsProgress,
 } from "../connection.js";
 import { invalidAnswer, TaskCancelledError, TimeoutError } from "../errors.js";
+import { metaJson } from "../request-text.js";
 import type { Rpc, StartedRequest } from "../rpc.js";
 import type { ClientState } from "../state.js";
 import { descriptorOf } from "../translator.js";
@@ -37,7 +38,9 @@ export class ModernConnection extends Connection {
   readonly needsToolList = this.mirrorsHeaders;
   readonly cachesResults = true;
   private readonly capabilities: ClientCapabilities;
+  /** What every request says of the client. */
   private readonly meta: Json;
+  private readonly metaJson: string;
 
   constructor(rpc: Rpc, state: ClientState, revision: Revision) {
     super(rpc, state, { revision, capabilities: {} }, revision);
@@ -49,6 +52,7 @@ export class ModernConnection extends Connection {
       [Meta.clientCapabilities]: this.capabilities,
       [Meta.clientInfo]: info,
     };
+    this.metaJson = this.writeMeta(this.meta, false);
   }
 
   /** Learns what the server says of itself. Gives its revisions, unless the answer is not a modern one. */
@@ -71,23 +75,31 @@ export class ModernConnection extends Connection {
   ): StartedRequest {
     const { method } = request;
     const { revision } = this.server;
-    const meta = Object.assign(omit(metaOf(given) ?? {}), this.meta);
-    if (options.onElicit || options.onSample) {
-      meta[Meta.clientCapabilities] = this.settings.capabilitiesWith(options, this.capabilities);
-    }
-    const logLevel = this.lowestLevel(options);
-    if (logLevel) meta[Meta.logLevel] = logLevel;
+    const full = this.metaFor(given, options);
     if (request.request) {
-      const message = { jsonrpc: "2.0", id: 0, method, params: { ...given, _meta: meta } };
+      const message = { jsonrpc: "2.0", id: 0, method, params: { ...given, _meta: full } };
       parse(request.request, message, (fault) => invalidParams(`Invalid ${method} request: ${fault}`));
     }
     const params = this.translator.writeParams(request, given);
-    const paramsFor = (id: number) => {
-      if (wantsProgress(request, options)) meta.progressToken = id;
-      return set(params, "_meta", convert("RequestMetaObject", meta, NEWEST, revision));
-    };
+    const progress = wantsProgress(request, options);
+    const meta = full === this.meta ? this.metaJson : this.writeMeta(full, progress);
     const headers = this.mirrorsHeaders ? mirrorHeaders(request, given, tools?.headerBindings(given.name)) : undefined;
-    return this.rpc.start(method, paramsFor, options, { revision, headers, onNotification });
+    return this.rpc.start(method, params, options, { revision, headers, onNotification, meta, progress });
+  }
+
+  /** Gives `this.meta` itself if the call adds nothing. */
+  private metaFor(params: Json, options: CallOptions): Json {
+    const own = metaOf(params);
+    let meta = own ? Object.assign(omit(own), this.meta) : this.meta;
+    if (options.onElicit || options.onSample) {
+      meta = set(meta, Meta.clientCapabilities, this.settings.capabilitiesWith(options, this.capabilities));
+    }
+    const logLevel = this.lowestLevel(options);
+    return logLevel ? set(meta, Meta.logLevel, logLevel) : meta;
+  }
+
+  private writeMeta(meta: Json, progress: boolean): string {
+    return metaJson(convert("RequestMetaObject", meta, NEWEST, this.server.revision), progress);
   }
 
   async request(method: string, params: Json, call: Call): Promise<Json> {
