@@ -98,7 +98,7 @@ const descent =
   };
 
 /** Whether the value of a union passes a variant's test. */
-function matcher(name: string, { when }: Shape): (value: unknown) => boolean {
+export function matcher(name: string, { when }: Shape): (value: unknown) => boolean {
   if (name === "[]") return Array.isArray;
   if (!when) return isObject;
   const [member, ...tags] = when;

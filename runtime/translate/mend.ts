@@ -4,7 +4,7 @@ import type { Shape } from "../../generated/translation/shapes.js";
 import { isObject, type Json, set } from "../util/json.js";
 import { pointerKeys, valueAt } from "../util/pointer.js";
 import { toFileUri } from "../util/uri.js";
-import { expand, shapeOf } from "./engine.js";
+import { expand, matcher, shapeOf } from "./engine.js";
 
 /** Optional members without which a result would say something else. */
 const MEANINGFUL =
@@ -30,12 +30,7 @@ interface Place {
 function placeOf(shape: Shape, value: unknown, key: string): Place {
   if (shape.is) return placeOf(shapeOf(shape.is) ?? {}, value, key);
   if (shape.variants) {
-    const variant = Object.entries(shape.variants).find(([name, entry]) => {
-      const [member, ...tags] = expand(entry).when ?? [];
-      if ((name === "[]") !== Array.isArray(value)) return false;
-      const marks = [member ?? []].flat().map((each) => Object(value)[each]);
-      return !member || marks.some((mark) => (tags.length > 0 ? tags.includes(mark) : mark != null));
-    });
+    const variant = Object.entries(shape.variants).find(([name, entry]) => matcher(name, expand(entry))(value));
     return placeOf(expand(variant?.[1] ?? {}), value, key);
   }
   const element = shape.items ?? shape.values;
