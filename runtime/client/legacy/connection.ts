@@ -6,7 +6,7 @@ import type { LoggingLevel } from "../../../generated/newest/types.js";
 import type { Task } from "../../../generated/newest-tasks/types.js";
 import { NEWEST_LEGACY } from "../../../generated/revisions.js";
 import { ErrorCode, hasCode, invalidParams, ProtocolError } from "../../protocol/errors.js";
-import { type Notification, type RequestId } from "../../protocol/jsonrpc.js";
+import type { Notification, RequestId } from "../../protocol/jsonrpc.js";
 import { Meta, reaches } from "../../protocol/names.js";
 import { isFinal, plainTask } from "../../protocol/tasks.js";
 import { parse } from "../../translate/lenient.js";
