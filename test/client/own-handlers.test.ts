@@ -110,6 +110,38 @@ test("without a handler of the client's, such a question fails its call and says
   await Promise.all(["a", "b"].map(() => client.callTool("ask", {}, { onElicit })));
 });
 
+test("a question that the server sent before a call, outside any, goes to the client's handler", async () => {
+  const ask = ({ method }, { send }) => {
+    const params = { message: "?", requestedSchema: { type: "object", properties: {} } };
+    send({ id: method, method: "elicitation/create", params });
+  };
+  const causes = ["notifications/initialized", "notifications/roots/list_changed"];
+  const server = scriptedChild({
+    ...LEGACY,
+    ping: { result: {} },
+    ...Object.fromEntries(causes.map((method) => [method, ask])),
+  });
+  const client = await open(server, { era: "legacy", roots: [], onElicit: saying("client") });
+  await client.callTool("work", {}, { onElicit: saying("call") });
+  await client.rootsChanged();
+  assert.is((await client.step("tools/call", { name: "work" })).resultType, "complete");
+  for (const asked of causes) {
+    assert.is((await until(() => server.messages().find(({ id }) => id === asked))).result.content.text, "client");
+  }
+});
+
+test("a request for roots that names no call goes to the client's roots, even while a stepped call is open", async () => {
+  const server = scriptedChild({
+    ...LEGACY,
+    ping: { result: {} },
+    "tools/call": ({ id }, { send }) => send({ id, method: "roots/list" }),
+    response: ({ id, result }, { send }) =>
+      send({ id, result: { content: [{ type: "text", text: result.roots[0].uri }] } }),
+  });
+  const client = await open(server, { era: "legacy", roots: [{ uri: "file:///notes" }] });
+  assert.is(textOf(await client.step("tools/call", { name: "work" })), "file:///notes");
+});
+
 test("a cancelled call's question, already on its way, does not reach the next call", async () => {
   const server = scriptedChild({
     ...LEGACY,

@@ -25,6 +25,9 @@ import { ServerRequests } from "./server-requests.js";
 import { Subscriptions } from "./subscriptions.js";
 import { toVisitRound, withoutVisitRound } from "./url-visits.js";
 
+/** A server that is busy, or answers no pings, holds up a call for this long. */
+const PING_WAIT_MS = 1000;
+
 const readTask = (method: string, raw: unknown): Task => plainTask(parse(LegacyTask, raw, invalidAnswer(method, raw)));
 
 export class LegacyConnection extends Connection {
@@ -81,6 +84,7 @@ export class LegacyConnection extends Connection {
   private async sendRound(method: string, params: Json, call: Call, options: CallOptions): Promise<Json> {
     const logLevel = this.settings.logLevelOf(options);
     if (logLevel && !reaches(logLevel, this.sessionLevel)) await this.logLevelChanged(options);
+    if (call.stepped || options.onElicit || options.onSample) await this.takeEarlierQuestions(options);
     if (call.stepped || hasHandlers(options)) await abortable(this.attribution.begin(), options.signal);
     const request = descriptorOf(legacyRequests, method);
     const asTask = method === "tools/call" && !call.stepped && this.taskTools.has(params.name);
@@ -105,6 +109,15 @@ export class LegacyConnection extends Connection {
     }
     if (method === "tools/list" && this.needsToolList) this.noteTaskTools(raw);
     return this.readResult(request, raw);
+  }
+
+  /**
+   * A question that the server has sent already is not for the call that is about to go out. On one ordered stream it
+   * arrives before the answer to a ping, and so while that call is not open.
+   */
+  private async takeEarlierQuestions({ signal, timeoutMs = this.settings.timeoutMs }: CallOptions): Promise<void> {
+    if (this.rpc.channel.perRequest) return;
+    await this.ping({ signal, timeoutMs: Math.min(timeoutMs, PING_WAIT_MS) }).catch(noop);
   }
 
   private readResult(request: SentRequest<unknown, Json>, raw: unknown): Json {

@@ -111,7 +111,10 @@ export class ServerRequests {
       throw internalError(overLimit("There is no room for this request", "memoryBytes", memoryBytes));
     if (!isAsk(request.method)) throw methodNotFound(request.method);
     const asked = readAsk(request.method, request);
-    const answering = this.ask(asked, this.attribution?.candidates(request.params, relatedTo, mayAsk) ?? [], signal);
+    // Servers often ask for roots outside any call, so an open call is no sign that they are for it.
+    const isClients = asked.method === "roots/list" && relatedTo === undefined && this.settings.options.roots;
+    const candidates = isClients ? undefined : this.attribution?.candidates(request.params, relatedTo, mayAsk);
+    const answering = this.ask(asked, candidates ?? [], signal);
     const ofTask = metaOf(request.params)?.[Meta.relatedTask];
     const calls = this.rpc.pending
       .values()
