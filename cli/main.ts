@@ -11,6 +11,7 @@ const COMMANDS = new Map<string, () => Promise<{ HELP: string; run(args: string[
   ["inspect", () => import("./commands/inspect.js")],
   ["call", () => import("./commands/call.js")],
   ["types", () => import("./commands/types.js")],
+  ["generate", () => import("./commands/generate.js")],
 ]);
 
 const HELP = `Usage: mcpwright COMMAND [OPTIONS]
@@ -20,6 +21,7 @@ const HELP = `Usage: mcpwright COMMAND [OPTIONS]
   inspect    show what a server offers, and what it gets wrong, in each revision
   call       call one tool
   types      write the TypeScript types of a server's tools and prompts
+  generate   write types, builders and validators for a JSON Schema
 
 Every command takes --help and --json. The exit code is 0 for success, 1 for findings or a failed call, and 2 for wrong
 usage or unreadable input.

@@ -3,11 +3,10 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { requireCompiles } from "./compiles.js";
-import type { History } from "./diff/compare.js";
 import { historyOf } from "./diff/history.js";
 import { manualPage, summaries } from "./diff/index.js";
-import { generateAll, generateFolders } from "./generate.js";
-import { loadDraft, loadModels } from "./load.js";
+import { generateAll } from "./generate.js";
+import { loadModels } from "./load.js";
 import { type Files, type Model, SchemaError } from "./model.js";
 import { changesIn, type Output, signed, UsageError, write } from "./output.js";
 
@@ -15,47 +14,21 @@ const GENERATED = fileURLToPath(new URL("../generated", import.meta.url));
 const DOCS = fileURLToPath(new URL("../docs", import.meta.url));
 
 const USAGE = `Usage: npm run generate -- [--from DIR] [--out DIR] [--check]
-       npm run generate -- --schema FILE --revision NAME --out DIR [--check]
 
   --from DIR       read the pinned schemas from DIR/<name>/schema.json, not from the cache or their URLs
   --out DIR        write to DIR, not to generated/ and docs/revisions.md
   --check          write nothing, and fail if the output is stale
-  --schema FILE    generate types, builders and validators from this file alone, into DIR/NAME/
-  --revision NAME  what to call that file's revision`;
+
+With --schema FILE, this is "mcpwright generate --errata".`;
 
 const text = { type: "string" } as const;
 const flag = { type: "boolean" } as const;
-const OPTIONS = { from: text, out: text, schema: text, revision: text, check: flag, help: flag };
-
-type Options = Partial<Record<"from" | "out" | "schema" | "revision", string>>;
+const OPTIONS = { from: text, out: text, check: flag, help: flag };
 
 function printNotes(models: Model[]): void {
   const notes = new Set(models.flatMap((model) => model.notes));
   if (notes.size > 0) console.log("Assumed, for want of a row in schema/:");
   for (const note of notes) console.log(`  ${note}`);
-}
-
-async function generate(options: Options): Promise<{ files: Files; history?: History }> {
-  const { from, out, schema, revision } = options;
-  if (schema === undefined && revision === undefined) {
-    const models = await loadModels({ from });
-    const history = historyOf(models);
-    const files = await generateAll(models, history);
-    printNotes([...models.revisions, ...models.extensions]);
-    return { files, history };
-  }
-  if (!schema || !revision || !out || from !== undefined) {
-    throw new UsageError(`--schema, --revision and --out go together, and without --from.\n\n${USAGE}`);
-  }
-  if (!/^\w[\w.-]*$/.test(revision)) {
-    throw new UsageError(
-      `--revision names a folder, so it takes letters, digits, ".", "_" and "-", not "${revision}".`,
-    );
-  }
-  const draft = await loadDraft(schema, revision);
-  const files = await generateFolders([draft]);
-  printNotes([draft]);
-  return { files };
 }
 
 async function run(args: string[]): Promise<number> {
@@ -64,11 +37,14 @@ async function run(args: string[]): Promise<number> {
     console.log(USAGE);
     return 0;
   }
-  const { files, history } = await generate(values);
+  const models = await loadModels({ from: values.from });
+  const history = historyOf(models);
+  const files = await generateAll(models, history);
+  printNotes([...models.revisions, ...models.extensions]);
   const output: Output = { folder: values.out ?? GENERATED, exclusive: values.out === undefined };
   if (!values.check && changesIn(output, files).length > 0) requireCompiles(files);
   const outputs: [Output, Files][] = [[output, files]];
-  if (history && output.exclusive) {
+  if (output.exclusive) {
     const page = signed({ "revisions.md": manualPage(history) }, "the MCP schemas");
     outputs.push([{ folder: DOCS, exclusive: false }, page]);
   }
@@ -82,7 +58,7 @@ async function run(args: string[]): Promise<number> {
   }
   // The checks follow a revision's schema alone, while the comments on its types also follow the other revisions.
   const changed = (revision: string) => changes.some(({ path }) => path === `${revision}/checks.ts`);
-  for (const summary of history ? summaries(history, changed) : []) console.log(summary);
+  for (const summary of summaries(history, changed)) console.log(summary);
   console.log(`${output.folder} is up to date: ${Object.keys(files).length} files, ${changes.length} changed.`);
   return 0;
 }

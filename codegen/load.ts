@@ -2,12 +2,13 @@
 import { readFile } from "node:fs/promises";
 import { fileURLToPath } from "node:url";
 import { isDeepStrictEqual } from "node:util";
+import { type ParsedFile, parseSchemaFile, refuseReference } from "./front/definitions.js";
 import { withErrata } from "./front/errata.js";
-import { type ParsedFile, parseSchemaFile } from "./front/keywords.js";
 import { withMethods } from "./front/methods.js";
 import { normalise } from "./front/normalise.js";
-import { readPinned, readSchemaFile, type Source } from "./front/sources.js";
+import { readPinned, type Source } from "./front/sources.js";
 import { type Model, newModel, SchemaError } from "./model.js";
+import { refuseProblems } from "./output.js";
 
 const SOURCES = fileURLToPath(new URL("../schema/sources.json", import.meta.url));
 const CACHE = fileURLToPath(new URL("../schema/official", import.meta.url));
@@ -29,8 +30,14 @@ interface Loaded {
   parsed: ParsedFile;
 }
 
-const uncorrected = (name: string, parsed: ParsedFile): Model =>
-  newModel({ name, file: parsed.file, container: parsed.container, definitions: normalise(parsed) });
+/** Throws one error that names everything in the file that cannot be generated. */
+export function uncorrected(name: string, parsed: ParsedFile): Model {
+  for (const reference of parsed.unresolved) refuseReference(parsed, reference);
+  const { file, pointers, notes } = parsed;
+  const definitions = normalise(parsed);
+  refuseProblems(parsed.problems);
+  return { ...newModel({ name, file, pointers, definitions }), notes };
+}
 
 /**
  * An extension's file repeats the definitions that it uses of the revision that it was written for, the first of
@@ -38,15 +45,16 @@ const uncorrected = (name: string, parsed: ParsedFile): Model =>
  */
 function extend(name: string, parsed: ParsedFile, bases: [Loaded, ...Loaded[]]): Model[] {
   const [{ model: first }] = bases;
-  const written = normalise(parsed);
+  const written = uncorrected(name, parsed).definitions;
   const isOwn = ([key]: [string, unknown]) => !isDeepStrictEqual(written[key], first.official?.[key]);
   const own = Object.fromEntries(Object.entries(parsed.definitions).filter(isOwn));
   const extension = { name, since: first.name };
   return bases.map((base) => {
     const merged = normalise({ ...parsed, definitions: { ...base.parsed.definitions, ...own } });
+    refuseProblems(parsed.problems);
     const definitions = Object.fromEntries(Object.keys(own).map((key) => [key, merged[key] ?? {}]));
     const folder = base === bases.at(-1) ? name : `${name}-${base.model.name}`;
-    const model = newModel({ name: folder, file: parsed.file, container: parsed.container, definitions });
+    const model = newModel({ name: folder, file: parsed.file, pointers: parsed.pointers, definitions });
     return withMethods({ ...model, base: base.model, extension, official: definitions });
   });
 }
@@ -70,10 +78,4 @@ export async function loadModels({ from }: { from?: string } = {}): Promise<Mode
     extensions.push(...extend(source.name, await read(source), [first, ...later]));
   }
   return { revisions: revisions.map(({ model }) => model), extensions };
-}
-
-/** Loads any schema file as a revision of its own, with no pin. */
-export async function loadDraft(file: string, name: string): Promise<Model> {
-  const parsed = parseSchemaFile(await readSchemaFile(file));
-  return withMethods(withErrata({ ...uncorrected(name, parsed), draft: true }));
 }

@@ -71,6 +71,9 @@ export interface Method {
   interim: string[];
 }
 
+/** The text about a definition, or about the member that `keys` lead to. Empty if there is none. */
+export type Describe = (name: string, ...keys: string[]) => string;
+
 export interface Model {
   /** A revision date, or the name of an extension. Also the folder under `generated/`. */
   name: string;
@@ -88,10 +91,12 @@ export interface Model {
   methods: Method[];
   /** The definitions before errata. Comparing them with `definitions` shows exactly what the errata touch. */
   official?: Record<string, Schema>;
-  /** Where the file keeps its definitions: `/definitions` or `/$defs`. */
-  container?: string;
+  /** The JSON Pointer of each definition in the file. */
+  pointers?: Record<string, string>;
   /** True for a file given with `--schema`. The tables in `schema/` then apply where they fit, and demand no rows. */
   draft?: boolean;
+  /** The descriptions in a user's file, which stand in for the prose in `schema/`. */
+  describe?: Describe;
   /** What the generator has assumed for want of a row. The command prints it. */
   notes: string[];
   /** The rows without which a pinned revision cannot be generated. */
@@ -115,7 +120,7 @@ export interface DeclaredMember {
   default?: unknown;
 }
 
-export const newModel = (parts: Pick<Model, "name" | "file" | "definitions" | "container">): Model => ({
+export const newModel = (parts: Pick<Model, "name" | "file" | "definitions" | "pointers">): Model => ({
   methods: [],
   notes: [],
   problems: [],
@@ -126,28 +131,31 @@ export const newModel = (parts: Pick<Model, "name" | "file" | "definitions" | "c
 /** Generated text by path, relative to the output folder. */
 export type Files = Record<string, string>;
 
+/** A line about one place in a schema file. */
+export const located = (file: string, pointer: string, text: string): string => `${file}#${pointer}: ${text}`;
+
 /** A fault in a schema or a declared table. The command prints it without a stack trace. */
 export class SchemaError extends Error {
   constructor(file: string, pointer: string, problem: string) {
-    super(`${file}#${pointer}: ${problem}`);
+    super(located(file, pointer, problem));
   }
 }
 
 /** Says what was assumed, and which row would say otherwise. */
 export function notice(model: Model, pointer: string, assumption: string): void {
-  model.notes.push(`${model.file}#${pointer}: ${assumption}`);
+  model.notes.push(located(model.file, pointer, assumption));
 }
 
 /** Asks for a row in a declared table. Generation goes on, so that one run names every row, but writes nothing. */
 export function demandRow(model: Model, pointer: string, problem: string): void {
-  model.problems.push(`${model.file}#${pointer}: ${problem}`);
+  model.problems.push(located(model.file, pointer, problem));
 }
 
 export const refName = (ref: string): string => ref.slice(ref.lastIndexOf("/") + 1);
 
 /** The JSON Pointer of a definition in the model's file. */
-export const pointerTo = (model: Pick<Model, "container">, name: string): string =>
-  `${model.container ?? "/definitions"}/${name}`;
+export const pointerTo = (model: Pick<Model, "pointers">, name: string): string =>
+  model.pointers?.[name] ?? `/$defs/${name}`;
 
 export const refTo = (name: string): Schema => ({ $ref: `#/definitions/${name}` });
 
@@ -174,9 +182,9 @@ export const declaredMembersOf = (model: Model, name: string): DeclaredMember[] 
     ({ definition, steps }) => definition === qualifiedName(model, name) && steps.length === 0,
   );
 
-/** The revision whose messages a model describes. */
+/** The revision whose messages a model describes. A user's schema is its own, even if it refers to core types. */
 export function revisionOf(model: Model): Model {
-  const core = model.base ?? model;
+  const core = (!model.draft && model.base) || model;
   return core.adapts ?? core;
 }
 

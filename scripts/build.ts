@@ -1,6 +1,6 @@
 /** Compiles the package: `tsx scripts/build.ts [DIR [TSC FLAG...]]`, into dist/ by default. */
 import { execFileSync } from "node:child_process";
-import { rmSync } from "node:fs";
+import { cpSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join, resolve } from "node:path";
 import { writeCommonJs } from "./build/commonjs.js";
@@ -16,5 +16,6 @@ const output = ["--outDir", dist, "--declarationDir", join(dist, "cjs")];
 execFileSync(process.execPath, [tsc, "-p", "tsconfig.build.json", ...output, ...flags], { stdio: "inherit" });
 
 await joinRuntime(dist);
+cpSync("codegen/copied", join(dist, "codegen/copied"), { recursive: true });
 await writeCommonJs(dist);
 linkDeclarations(dist);

@@ -102,6 +102,8 @@ test("an add-on imports only its own files, public entry points, util/ and platf
       !isOurs(target) ||
       addonOf(target) === addonOf(file) ||
       entryPoints.includes(target) ||
+      // The types of MCP Apps are that add-on's own, though generated.
+      target === "generated/ext-apps/types.ts" ||
       /^runtime\/(util|platform)\//.test(target),
   );
 });

@@ -1,9 +1,9 @@
-/** The imports by which an extension's modules reach the revision that it extends. */
+/** The imports of generated modules. */
 import { type Model, pointerTo, refName } from "../model.js";
 import { list, quote } from "./print.js";
 
 /** A user's schema finds its revision in the installed package, and a pinned one in the folder beside its own. */
-export const baseModule = ({ base, draft }: Model, module: string): string =>
+const baseModule = ({ base, draft }: Model, module: string): string =>
   draft ? `mcpwright/${base?.name}/${module}` : `../${base?.name}/${module}.js`;
 
 /**
@@ -26,3 +26,9 @@ export function importInherited(
   const keyword = module === "types" ? "import type" : "import";
   return [`${keyword} ${list("{", names.sort())} from ${quote(baseModule(model, module))};`];
 }
+
+/** Drops each import of one generic function or namespace that `code` never uses, which `noUnusedLocals` would refuse. */
+export const withoutUnusedImports = (code: string): string =>
+  code.replace(/^import (?:\{|type \* as) (\w+)(?: \})? from .*\n/gm, (line, name) =>
+    new RegExp(`\\b${name}(<|\\.[A-Z])`).test(code) ? line : "",
+  );

@@ -25,7 +25,9 @@ export function docComment(text: string): string {
   return `/**\n${text.replace(/^/gm, " * ")}\n */\n`;
 }
 
-export const quote = (value: unknown): string => JSON.stringify(value);
+/** JSON leaves U+2028 and U+2029 as they are, but indenting would take them for line breaks. */
+export const quote = (value: unknown): string =>
+  JSON.stringify(value)?.replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029");
 
 /** The name of a revision or extension, as part of an identifier. */
 export const underscored = (name: string): string => name.replace(/\W/g, "_");

@@ -1,15 +1,6 @@
 /** Derives the method table from `method` constants, the direction unions and the names of definitions. */
 import { INTERIM_BY_PARAM, RESULTS, SENDERS } from "../../schema/methods.js";
-import {
-  definitionIn,
-  type Method,
-  type Model,
-  notice,
-  pointerTo,
-  refName,
-  SchemaError,
-  variantsOf,
-} from "../model.js";
+import { definitionIn, demandRow, type Method, type Model, notice, pointerTo, refName, variantsOf } from "../model.js";
 
 export const DIRECTIONS = [
   "ClientRequest",
@@ -39,8 +30,12 @@ function interimOf(model: Model, message: string, result: string): string[] {
 
 function describe(model: Model, message: string, name: string): Method {
   const guess = <T>(fallback: T, table: string, problem: string): T => {
-    const remedy = `Add "${name}" to ${table} in schema/methods.ts.`;
-    notice(model, pointerTo(model, message), `${problem}, so ${JSON.stringify(fallback)} is assumed. ${remedy}`);
+    const remedy = model.draft ? "" : ` Add "${name}" to ${table} in schema/methods.ts.`;
+    notice(
+      model,
+      pointerTo(model, message),
+      `${problem}, so ${JSON.stringify(fallback) ?? "no result"} is assumed.${remedy}`,
+    );
     return fallback;
   };
   const defined = (candidate = "") => definitionIn(model, candidate) && candidate;
@@ -88,7 +83,7 @@ export function withMethods(model: Model): Model {
     if (!earlier) methods.set(name, describe(model, message, name));
     else if (!DIRECTIONS.includes(message)) {
       const pointer = `${pointerTo(model, message)}/properties/method`;
-      throw new SchemaError(model.file, pointer, `"${name}" is already the method of ${earlier.message}`);
+      (model.draft ? notice : demandRow)(model, pointer, `"${name}" is already the method of ${earlier.message}`);
     }
   }
   return { ...model, methods: [...methods.values()].sort((a, b) => (a.name < b.name ? -1 : 1)) };

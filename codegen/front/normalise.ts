@@ -5,6 +5,7 @@ import {
   isNever,
   type JsonType,
   literalsOf,
+  located,
   NEVER,
   pointerTo,
   refName,
@@ -12,7 +13,8 @@ import {
   type Schema,
   SchemaError,
 } from "../model.js";
-import type { Parsed, ParsedFile } from "./keywords.js";
+import type { ParsedFile } from "./definitions.js";
+import type { Parsed } from "./keywords.js";
 
 const isEmpty = (schema: object) => Object.keys(schema).length === 0;
 
@@ -43,7 +45,8 @@ const othersOf = ({ additionalProperties = {} }: Schema): Schema => additionalPr
 const memberOf = (schema: Schema, key: string): Schema => schema.properties?.[key] ?? othersOf(schema);
 
 /** A definition that is its own alias or variant describes no value, and would send every reader round in circles. */
-function refuseCycles(source: ParsedFile): void {
+function withoutCycles(source: ParsedFile): Record<string, Parsed> {
+  const definitions = { ...source.definitions };
   const visit = (schema: Parsed | undefined, trail: string[]): void => {
     if (!schema) return;
     for (const part of [schema.anyOf, schema.oneOf, schema.allOf, schema.not].flat()) visit(part, trail);
@@ -51,11 +54,13 @@ function refuseCycles(source: ParsedFile): void {
     const name = refName(schema.$ref);
     if (trail.includes(name)) {
       const circle = [...trail.slice(trail.indexOf(name)), name].join(" -> ");
-      throw new SchemaError(source.file, pointerTo(source, name), `is defined by itself: ${circle}`);
+      source.problems.add(located(source.file, pointerTo(source, name), `is defined by itself: ${circle}`));
+      definitions[name] = {};
     }
-    visit(source.definitions[name], [...trail, name]);
+    visit(definitions[name], [...trail, name]);
   };
-  for (const [name, schema] of Object.entries(source.definitions)) visit(schema, [name]);
+  for (const name of Object.keys(definitions)) visit(definitions[name], [name]);
+  return definitions;
 }
 
 /** Some schemas spell out a variant that also has a definition. With the reference it keeps its name in types. */
@@ -67,8 +72,9 @@ function nameVariants(definitions: Record<string, Schema>): Record<string, Schem
   return mapValues(definitions, (schema) => (schema.anyOf ? { ...schema, anyOf: schema.anyOf.map(named) } : schema));
 }
 
-export function normalise(source: ParsedFile): Record<string, Schema> {
-  refuseCycles(source);
+/** Adds what it cannot merge to the problems of `source`, whose references may also lead into `base`. */
+export function normalise(source: ParsedFile, base?: ParsedFile): Record<string, Schema> {
+  const definitions = withoutCycles(source);
   const merging = new Set<string>();
 
   function withTarget(ref: string, at: string, use: (target: Schema) => Schema): Schema {
@@ -77,7 +83,7 @@ export function normalise(source: ParsedFile): Record<string, Schema> {
     if (merging.has(step) || merging.size > 64)
       throw new SchemaError(source.file, at, `cannot merge ${name} into itself`);
     merging.add(step);
-    const merged = use(flatten(source.definitions[name] ?? {}, pointerTo(source, name)));
+    const merged = use(flatten(definitions[name] ?? base?.definitions[name] ?? {}, pointerTo(source, name)));
     merging.delete(step);
     return merged;
   }
@@ -144,12 +150,21 @@ export function normalise(source: ParsedFile): Record<string, Schema> {
     ];
     const merged = parts.reduce((a, b) => merge(a, b, at));
     if (isNever(merged) && parts.every((part) => !part.$ref && !isNever(part))) {
-      throw new SchemaError(source.file, at, 'cannot merge parts that differ in "type", "const" or "enum"');
+      source.problems.add(located(source.file, at, 'cannot merge parts that differ in "type", "const" or "enum"'));
     }
     return merged;
   }
 
-  const flat = mapValues(source.definitions, (schema, name) => flatten(schema, pointerTo(source, name)));
+  const flat = mapValues(definitions, (schema, name) => {
+    try {
+      return flatten(schema, pointerTo(source, name));
+    } catch (error) {
+      if (!(error instanceof SchemaError)) throw error;
+      source.problems.add(error.message);
+      merging.clear();
+      return {};
+    }
+  });
   // Merging shares subschemas between definitions. Through JSON each gets its own, so that an erratum changes one.
   return JSON.parse(JSON.stringify(nameVariants(flat)));
 }

@@ -1,6 +1,6 @@
 /** Plans one function per definition, and one for each inline schema that must give a verdict of its own. */
 import { quote } from "../emit/print.js";
-import { type Model, membersOf, NEVER, pointerTo, refName, resolve, type Schema, SchemaError } from "../model.js";
+import { type Model, membersOf, NEVER, refName, resolve, type Schema } from "../model.js";
 import { assertionSteps } from "./assertions.js";
 import {
   constantsOf,
@@ -44,14 +44,12 @@ class Planner {
   /** The function for each schema, by the schema's JSON. */
   readonly #names = new Map<string, string>();
   readonly #taken: Set<string>;
-  #definition = "";
 
   constructor(private readonly model: Model) {
     const definitions = Object.entries(model.definitions);
     this.#taken = new Set(Object.keys({ ...model.base?.definitions, ...model.definitions }).map(checkName));
     for (const [name, schema] of definitions.toReversed()) this.#names.set(JSON.stringify(schema), checkName(name));
     for (const [name, schema] of definitions) {
-      this.#definition = name;
       this.checks.push({ name: checkName(name), exported: true, steps: this.#body(schema, name) });
     }
   }
@@ -133,17 +131,13 @@ class Planner {
     // A wrong tag explains all other faults, so constants come first.
     const rank = ([key, member]: [string, Schema]) => (member.const !== undefined ? 0 : required.includes(key) ? 1 : 2);
     const members = Object.entries(membersOf(schema)).sort((a, b) => rank(a) - rank(b));
-    const steps = members.flatMap(([key, member]) => {
-      if (key in {}) {
-        const problem = `cannot check a member named "${key}", which every object inherits`;
-        throw new SchemaError(this.model.file, pointerTo(this.model, this.#definition), problem);
-      }
-      return at.member(key).read((value) => {
+    const steps = members.flatMap(([key, member]) =>
+      at.member(key).read((value) => {
         const own = this.#part(member, value, `${label}_${key}`);
         if (!required.includes(key)) return when(`${value} !== undefined`, own);
         return this.#rejectsAbsent(member) ? own : [...reject(value, `${value} === undefined`, "is required"), ...own];
-      });
-    });
+      }),
+    );
     if (requiredAny) {
       const fails = requiredAny.map((key) => `${at.member(key)} === undefined`).join(" && ");
       steps.push(...reject(at, fails, `must have ${either(requiredAny.map(quote))}`));

@@ -52,7 +52,9 @@ export async function joinRuntime(dist: string): Promise<void> {
   }
   await bundle.write({
     dir: dist,
-    chunkFileNames: "runtime/shared/[name].js",
+    // The generator reads the modules that it copies from the folder beside it.
+    chunkFileNames: ({ moduleIds }) =>
+      moduleIds.some((id) => inDist(id) === "codegen/generate.js") ? "codegen/[name].js" : "runtime/shared/[name].js",
     hoistTransitiveImports: false,
     minifyInternalExports: false,
     manualChunks: chunkOf,

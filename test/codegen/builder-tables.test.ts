@@ -3,11 +3,11 @@ import assert from "node:assert/strict";
 import { test } from "uvu";
 import { requireCompiles } from "../../codegen/compiles.js";
 import { generateFolders } from "../../codegen/generate.js";
-import { loadDraft } from "../../codegen/load.js";
-import { constant, object, ref, schemaFile, string } from "./support.js";
+import { modelOf } from "../support/checks.js";
+import { constant, object, ref, string } from "./support.js";
 
-const model = await loadDraft(
-  schemaFile({
+const loaded = await modelOf(
+  {
     CallToolResult: object({ content: { type: "array", items: ref("TextContent") } }),
     EmbeddedResource: object({ resource: string }),
     InputRequiredResult: object({ "inputRequests?": string }),
@@ -17,9 +17,11 @@ const model = await loadDraft(
     Shoe: object({ size: { type: "number" } }),
     Task: object({ taskId: string, status: string, owner: string }),
     TextContent: object({ type: constant("text"), text: string, "unheardOf?": string }),
-  }),
-  "next",
+  },
+  { revision: "next" },
 );
+// Without descriptions of its own, a model gets the summaries of a pinned revision.
+const model = { ...loaded, describe: undefined };
 const files = await generateFolders([model]);
 const builders = files["next/builders.ts"];
 

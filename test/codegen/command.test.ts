@@ -38,15 +38,11 @@ test("a draft gives builders and guards that work outside the repository", async
   assert.equal(REVISION, "next");
 });
 
-test("a draft's output type-checks and copies no prose", () => {
+test("a draft's output type-checks, and has its descriptions as doc comments", () => {
   const files = snapshot(out);
   const sources = Object.keys(files).filter((path) => path.endsWith(".ts"));
   assert.equal(typeErrors(sources.map((path) => join(out, path))), "");
-  assert.doesNotMatch(Object.values(files).join(), /must not be copied/);
-});
-
-test("the command says which argument orders it guessed", () => {
-  assert.match(first.stdout, /Assumed.*Add the row "StarChartBlock".*Update the row "Tool"/s);
+  assert.match(files[join("next", "types.ts")], /\/\*\* What to look at\. \*\/\nexport type Target =/);
 });
 
 test("--check passes on a second run, from another path", () => {
@@ -99,14 +95,15 @@ test("a bad schema gives one line, and leaves the output alone", () => {
 });
 
 test("a wrong command line is explained without a stack trace", () => {
-  for (const [args, message] of [
+  for (const [args, message, code = 1] of [
     [["--form", "x"], /Unknown option '--form'.*Usage/s],
-    [["--schema", "x.json"], /go together/],
-    [["--schema", "x.json", "--revision", "../up", "--out", scratch()], /names a folder/],
+    [["--schema", "x.json"], /needs --schema, --revision and --out/, 2],
+    [["--schema", "x.json", "--revision", "a", "--out", scratch()], /x\.json#: cannot be read/, 2],
+    [["--schema", "x.json", "--revision", "../up", "--out", scratch()], /names a folder/, 2],
     [["--from", scratch(), "--out", scratch()], /2024-11-05.schema\.json#: cannot be read/],
   ]) {
     const { status, stderr } = generate(args);
-    assert.equal(status, 1);
+    assert.equal(status, code);
     assert.match(stderr, message);
     assert.doesNotMatch(stderr, /^\s+at /m);
   }

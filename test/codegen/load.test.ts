@@ -3,12 +3,10 @@ import { test } from "uvu";
 import { planBuilder } from "../../codegen/emit/builder-plan.js";
 import { withErrata } from "../../codegen/front/errata.js";
 import { withMethods } from "../../codegen/front/methods.js";
-import { generateFolders } from "../../codegen/generate.js";
-import { loadDraft } from "../../codegen/load.js";
-import { SchemaError } from "../../codegen/model.js";
-import { constant, DRAFT, object, ref, schemaFile, string } from "./support.js";
+import { modelOf } from "../support/checks.js";
+import { constant, DRAFT, object, ref, string } from "./support.js";
 
-const load = (content) => loadDraft(schemaFile(content), "next");
+const load = (content) => modelOf(content, { revision: "next", errata: true });
 const pinned = async (content) => ({ ...(await load(content)), name: "2030-01-01", draft: false });
 
 test("a file with a byte order mark and CRLF loads like a plain one", async () => {
@@ -72,21 +70,65 @@ for (const [fault, content, message] of [
     /cannot merge A into itself/,
   ],
   ["a contradiction", { A: { allOf: [string, { type: "null" }] } }, /#\/\$defs\/A: .*differ in "type"/],
-  ["a name that is no identifier", { "a-b": string }, /#\/\$defs\/a-b: /],
-  ["a name that generated code uses", { Requests: string }, /#\/\$defs\/Requests: .*already uses/],
   ["two members with one setter", { A: object({ "meta?": string, "_meta?": string }) }, /both be set by withMeta/],
-  ["one method twice", { ...DRAFT, Again: DRAFT.ObserveRequest }, /#\/\$defs\/Again\/properties\/method: /],
+  ["an empty schema", "{}", /#: has no definitions/],
+  [
+    "a core type that does not exist",
+    { A: { $ref: "../2024-11-05/schema.json#/definitions/AudioContent" } },
+    /or in 2024-11-05/,
+  ],
+  [
+    "a second revision of the core",
+    { A: { anyOf: ["2025-06-18", "2025-11-25"].map((date) => ({ $ref: `${date}/schema.json#/$defs/Tool` })) } },
+    /anyOf\/1\/\$ref: .*Use one revision/,
+  ],
 ]) {
   test(`${fault} is refused with the file and pointer`, async () => {
-    const file = schemaFile(content);
-    const error = await loadDraft(file, "next")
-      .then((model) => generateFolders([model]))
-      .catch((thrown) => thrown);
-    assert.ok(error instanceof SchemaError, String(error));
-    assert.ok(error.message.startsWith(`${file}#`));
+    const error = await load(content).catch((thrown) => thrown);
+    assert.match(error.message, /^[^\n]*schema\.json#[^\n]*$/);
     assert.match(error.message, message);
   });
 }
+
+test("one run names every fault, whichever stage finds it", async () => {
+  const error = await load({
+    Keywords: { if: {}, patternProperties: {}, minLength: -1 },
+    Dangling: ref("Nowhere"),
+    Circle: { not: ref("Circle") },
+    Contradiction: { allOf: [string, { type: "null" }] },
+    Endless: object({ a: { allOf: [ref("Endless"), object({ b: string })] } }),
+    Inherited: object({ "toString?": string }),
+    Setters: object({ "meta?": string, "_meta?": string }),
+    MoreSetters: object({ "a-b?": string, "aB?": string }),
+    Sound: object({ next: ref("Circle") }),
+  }).catch((thrown) => thrown);
+  const expected = "Circle Contradiction Dangling Endless Inherited Keywords Keywords Keywords MoreSetters Setters";
+  assert.equal(
+    error.message
+      .match(/(?<=^.*schema\.json#\/\$defs\/)\w+/gm)
+      .sort()
+      .join(" "),
+    expected,
+  );
+});
+
+test("without errata a draft is taken as it is written, with a note", async () => {
+  const { definitions, notes } = await modelOf(DRAFT);
+  assert.deepEqual(definitions.ObserveResult.properties.resultType, string);
+  assert.match(notes.join(), /--errata would correct ObserveResult,/);
+});
+
+test("a word that is no keyword is ignored, with one note unless it is an x- extension", async () => {
+  const { definitions, notes } = await load({ A: { ...string, "x-order": 1, minLenght: 1 }, B: { minLenght: 2 } });
+  assert.deepEqual(definitions, { A: string, B: {} });
+  assert.match(notes.join("\n"), /^.*A\/minLenght: "minLenght" is no keyword.*$/);
+});
+
+test("a method that two definitions claim stops a pinned revision, and is the first one's in a draft", async () => {
+  const twice = { ...DRAFT, Again: DRAFT.ObserveRequest };
+  assert.equal((await load(twice)).methods[0].message, "ObserveRequest");
+  assert.match(withMethods(await pinned(twice)).problems.join(), /#\/\$defs\/Again\/properties\/method: /);
+});
 
 test("a pinned revision stops at an erratum that no longer applies", async () => {
   const { problems } = withErrata(await pinned(DRAFT));

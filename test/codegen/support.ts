@@ -53,6 +53,6 @@ export const DRAFT = {
   }),
   ObserveResult: object({ resultType: string, blocks: { type: "array", items: ref("Block") } }),
   StarChartBlock: object({ type: constant("star_chart"), zoom: { type: "integer" }, area: string }),
-  Target: { ...object({ name: string, "_meta?": { type: "object" } }), description: "Prose that must not be copied." },
+  Target: { ...object({ name: string, "_meta?": { type: "object" } }), description: "What to look at." },
   Tool: object({ name: string, inputSchema: { type: "object" }, author: string }),
 };

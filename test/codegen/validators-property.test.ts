@@ -4,7 +4,6 @@ import { Ajv2020 } from "ajv/dist/2020.js";
 import { test } from "uvu";
 import { requireCompiles } from "../../codegen/compiles.js";
 import { generateFolders } from "../../codegen/generate.js";
-import { SchemaError } from "../../codegen/model.js";
 import { ASSERTIONS } from "../../codegen/validators/assertions.js";
 import { isBase64, isUri, isUriTemplate } from "../../generated/check-support.js";
 import { checksOf, leadsInto, modelOf } from "../support/checks.js";
@@ -19,7 +18,7 @@ async function loads(group) {
   try {
     return await modelOf(group);
   } catch (error) {
-    if (error instanceof SchemaError && error.message.includes("cannot merge")) return false;
+    if (error.message.includes("cannot merge")) return false;
     throw error;
   }
 }

@@ -60,7 +60,10 @@ test("an unknown format is an annotation", async () => {
 });
 
 test("a member that every object inherits stops generation", async () => {
-  await rejects(modelOf({ A: object({ constructor: {} }) }).then(checksOf), /schema.json#\/\$defs\/A: .*"constructor"/);
+  await rejects(
+    modelOf({ A: object({ constructor: {} }) }).then(checksOf),
+    /schema.json#\/\$defs\/A\/properties\/constructor: /,
+  );
 });
 
 for (const [schema, valid, invalid, issue] of [
@@ -136,12 +139,11 @@ test("oneOf is typed as a union, false as never, and a bounded value as its plai
 
 test("the command writes nothing if the code would not compile, and shows the line", () => {
   const out = scratch();
-  // The builder of a variant declares the type A_a too.
-  const A = { anyOf: ["a", "b"].map((tag) => object({ kind: { const: tag } })) };
-  const schema = schemaFile({ A, A_a: object({ text: string }) });
+  // The builder fills in a resultType that this object does not allow.
+  const schema = schemaFile({ A: object({ resultType: { type: "number" } }) });
   const { status, stderr } = generate(["--schema", schema, "--revision", "next", "--out", out]);
   assert.is(status, 1);
-  assert.match(stderr, /^Nothing was written.*\n {2}next\/builders\.ts: .*\n {4}type A_a = /);
+  assert.match(stderr, /^mcpwright: Nothing was written.*\n {2}next\/builders\.ts: .*\n {4}.*"complete"/);
   assert.equal(snapshot(out), {});
 });
 

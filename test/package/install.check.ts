@@ -1,4 +1,5 @@
 /** The package as a user gets it: installed outside the checkout, from a tarball and from git. */
+import { spawnSync } from "node:child_process";
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -6,6 +7,7 @@ import { REVISIONS } from "mcpwright";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { bundle } from "../support/built.js";
+import { installed } from "../support/install.js";
 import { commonJsProject, project, sh, tarball } from "../support/packed.js";
 
 const bin = (name) => resolve("node_modules/.bin", name);
@@ -102,6 +104,42 @@ test("from the tarball, npx runs each command", () => {
   assert.match(npx("diff", "2025-11-25", "2026-07-28"), /removed +ping\n/);
   assert.match(npx("inspect", ...server), "2024-11-05  accepted");
   assert.is(npx("call", "hello", ...server), "Hello\n");
+});
+
+test("generate says how to install its peers, and then writes code that needs mcpwright alone", () => {
+  const $ref = "https://modelcontextprotocol.io/schema/2025-11-25/schema.json#/$defs/Tool";
+  const properties = { tool: { $ref }, stars: { type: "integer", maximum: 5 } };
+  const schema = { title: "tool listing", type: "object", properties, required: ["tool"] };
+  const command = "--no -- mcpwright generate --schema listing.json --revision shop --out mcp".split(" ");
+  const folder = installed({ type: "module" }, [tarball]);
+  writeFileSync(join(folder, "listing.json"), JSON.stringify(schema));
+
+  const refusal = spawnSync("npx", command, { cwd: folder, encoding: "utf8" });
+  assert.is(refusal.status, 2);
+  const generatorPeers = /npm install --save-dev (.*)/.exec(refusal.stderr)[1].split(" ");
+  sh(folder, "npm", "install", "--save-dev", ...generatorPeers);
+  assert.match(sh(folder, "npx", ...command), "is named ToolListing");
+  assert.match(sh(folder, "npx", ...command, "--check"), "0 files changed");
+  sh(folder, "npm", "uninstall", ...generatorPeers);
+
+  writeFileSync(
+    join(folder, "use.ts"),
+    `import { Tool } from "mcpwright/2025-11-25";
+    import { ToolListing } from "./mcp/shop/index.js";
+    import { isToolListing } from "./mcp/shop/validate.js";
+    const listing = ToolListing.new(Tool.new("add", { type: "object" }));
+    // @ts-expect-error The core type is checked.
+    const nameless = ToolListing.new({ inputSchema: { type: "object" } });
+    console.log([listing.withStars(5), listing.withStars(6), nameless].map(isToolListing).join());`,
+  );
+  for (const [resolution, module] of [
+    ["node16", "node16"],
+    ["bundler", "esnext"],
+  ]) {
+    const mode = ["--module", module, "--moduleResolution", resolution, "--outDir", resolution];
+    sh(folder, bin("tsc"), "--strict", "--target", "es2022", "--declaration", ...mode, "use.ts");
+    assert.is(sh(folder, process.execPath, join(resolution, "use.js")), "true,false,false\n");
+  }
 });
 
 test("from a git URL, it builds itself and the example runs", () => {

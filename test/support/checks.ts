@@ -1,10 +1,12 @@
 import { buildSync } from "esbuild";
-import { loadDraft } from "../../codegen/load.js";
+import { CORE } from "../../cli/commands/generate.js";
+import { loadDraft } from "../../codegen/draft.js";
 import { emitValidators } from "../../codegen/validators/index.js";
 import { schemaFile } from "../codegen/support.js";
 
 /** The model of a schema file with these definitions. */
-export const modelOf = (definitions) => loadDraft(schemaFile(definitions), "draft");
+export const modelOf = (definitions, options = {}) =>
+  loadDraft({ schema: schemaFile(definitions), revision: "draft", core: CORE, ...options });
 
 /** Generates and imports the checks of a model. */
 export function checksOf(model) {
