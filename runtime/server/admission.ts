@@ -8,7 +8,7 @@ import type { Core } from "./core.js";
 
 /** So many start before their results get a turn, and show whether the reader keeps up. */
 const GROUP = 32;
-/** With so many in the queue, no more are read until it is empty. */
+/** With so many in the queues of all connections, one that adds to its queue is not read until that is empty. */
 const LONG_QUEUE = 256;
 
 /** Requests that go on with earlier work. They are served during shutdown, and to a caller who has used their share. */
@@ -42,11 +42,10 @@ export class Admission {
   enter(call: Call, start: () => void): void {
     if (this.queue.length === 0 && this.fresh < GROUP && !this.isFull(call) && !call.exchange.backlog?.()) {
       this.begin(call, start);
-    } else if (this.queue.push({ call, start }) === 1) {
-      this.working = this.work();
-    } else if (this.queue.length >= LONG_QUEUE) {
-      call.exchange.pause?.(this.working);
+      return;
     }
+    if (this.queue.push({ call, start }) === 1) this.working = this.work();
+    if (++this.core.pacer.queued >= LONG_QUEUE) call.exchange.pause?.(this.working);
   }
 
   private isFull(call: Call): boolean {
@@ -83,6 +82,7 @@ export class Admission {
         }
         if (!call.ended) this.begin(call, start);
         queue.shift();
+        core.pacer.queued--;
       }
     }
   }

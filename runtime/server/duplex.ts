@@ -1,7 +1,7 @@
 import type { AuthInfo, Locals } from "../protocol/auth.js";
 import type { ProtocolError } from "../protocol/errors.js";
 import type { RequestId } from "../protocol/jsonrpc.js";
-import { after, background, noop, sleep } from "../util/async.js";
+import { after, background, noop } from "../util/async.js";
 import { ClientConnection, type Eras, readWithin } from "./connection.js";
 import type { Core } from "./core.js";
 import {
@@ -21,10 +21,6 @@ import { followSession, type Subscription } from "./subscription.js";
 
 /** No client sees or sends these ids, so they need only be unique. Loading `crypto` would slow every start. */
 const uniqueId = () => `${Math.random()}${Math.random()}`.replaceAll("0.", "");
-
-/** After a message that held everyone up for this long, others get as long before the next is read. */
-const SLOW_MS = 100;
-const LONG_MESSAGE = 100_000;
 
 /** The server's end of a two-way connection that carries any number of requests, of either era. */
 export class DuplexConnection implements Duplex, Exchange, SessionKeeper {
@@ -60,10 +56,7 @@ export class DuplexConnection implements Duplex, Exchange, SessionKeeper {
 
   message(text: string): void {
     if (this.closed) return;
-    const start = text.length > LONG_MESSAGE ? Date.now() : undefined;
     this.connection.receive(readWithin(this.core, text, this), text, this);
-    const spentMs = start === undefined ? 0 : Date.now() - start;
-    if (spentMs > SLOW_MS) this.pause(sleep(Math.min(spentMs, 1000)));
   }
 
   refuse(error: ProtocolError, id?: RequestId): void {

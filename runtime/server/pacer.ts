@@ -2,6 +2,19 @@ import { nextTurn, soon } from "../util/async.js";
 import { MiB } from "../util/bytes.js";
 
 const TURN_BYTES = MiB;
+/** About what the call itself holds, so that such results cannot add much however many there are. */
+const SHORT_BYTES = 4096;
+
+/** What is left of an allowance once the value has taken about its length as JSON. It stops counting below zero. */
+function leftAfter(value: unknown, allowance: number): number {
+  let left = allowance - 16 - (typeof value === "string" ? value.length : 0);
+  if (typeof value !== "object") return left;
+  for (const member of Array.isArray(value) ? value : Object.values(value ?? {})) {
+    if (left < 0) break;
+    left = leftAfter(member, left);
+  }
+  return left;
+}
 
 /**
  * Spreads the encoding of results that are ready at once over several turns. Within one turn each would be in memory
@@ -10,11 +23,13 @@ const TURN_BYTES = MiB;
 export class Pacer {
   /** How many results wait for a later turn. */
   waiting = 0;
+  /** How many requests wait to start, on all connections. */
+  queued = 0;
   private bytes = 0;
 
-  /** True if no more should be encoded in this turn. */
-  get spent(): boolean {
-    return this.bytes > TURN_BYTES;
+  /** True if the result should wait for a later turn. A short one never does: it would be in line behind every long one. */
+  holdsBack(result: unknown): boolean {
+    return this.bytes > TURN_BYTES && leftAfter(result, SHORT_BYTES) < 0;
   }
 
   count(bytes: number): void {

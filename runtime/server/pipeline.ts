@@ -37,7 +37,7 @@ export async function serve(era: Era, call: Call): Promise<void> {
       await run.restart(result);
       result = checkResult(run, await runMiddleware(run, route));
     }
-    while (call.core.pacer.spent) await call.core.pacer.wait();
+    while (call.core.pacer.holdsBack(result)) await call.core.pacer.wait();
     await run.complete(result);
   } catch (thrown) {
     if (run?.isEcho(thrown)) return;

@@ -7,10 +7,11 @@ const SHARE = 3;
 /**
  * How far past the limit the total may go. Results come first, since their work has been done. The rest is for owners who
  * hold next to nothing, so that a full server still serves them, and the last part is kept from what would stay for long.
+ * What is not counted, such as sockets and their buffers, must fit between that and 1.25.
  */
-const RESULTS_UP_TO = 1.2;
-const LASTING_UP_TO = 1.23;
-const REQUESTS_UP_TO = 1.25;
+const RESULTS_UP_TO = 1.1;
+const LASTING_UP_TO = 1.13;
+const REQUESTS_UP_TO = 1.15;
 /** Next to nothing is this much at most, and an eighth of the room that is left. */
 const LITTLE_BYTES = 256 * 1024;
 /** A result of this weight takes no more than its refusal would. */

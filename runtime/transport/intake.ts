@@ -1,6 +1,6 @@
 import type { ProtocolError } from "../protocol/errors.js";
 import type { Budget, Claim } from "../store/budget.js";
-import { sleep } from "../util/async.js";
+import { sleep, soon } from "../util/async.js";
 
 /** How long a message waits for room, in all, before it is refused. */
 const PATIENCE_MS = 5000;
@@ -10,6 +10,20 @@ const STALLED_MS = 2000;
 
 /** No more than a connection's own buffers hold. */
 const UNCOUNTED_BYTES = 16_384;
+
+/** After a message that held everyone up for this long, no long one is read for as long again, on any connection. */
+const SLOW_MS = 100;
+const LONGEST_REST_MS = 1000;
+let restUntil = 0;
+
+/** Times the parsing and checking that are about to start. */
+function restIfSlow(): void {
+  const start = performance.now();
+  soon(() => {
+    const now = performance.now();
+    if (now - start > SLOW_MS) restUntil = now + Math.min(now - start, LONGEST_REST_MS);
+  });
+}
 
 /** Counts a message against the memory budget while it is being read. */
 export class Intake {
@@ -31,7 +45,9 @@ export class Intake {
   reach(bytes: number): Promise<void> | undefined {
     if (bytes <= UNCOUNTED_BYTES) return undefined;
     this.heardAt = Date.now();
-    return this.take(bytes) ? undefined : this.wait(bytes);
+    if (!this.take(bytes)) return this.wait(bytes);
+    const restMs = restUntil - performance.now();
+    return restMs > 0 ? sleep(restMs) : undefined;
   }
 
   private take(bytes: number): boolean {
@@ -67,7 +83,10 @@ export class Intake {
   /** The message is whole, or is gone. The intake is then ready for the next. */
   end(): void {
     this.over++;
-    if (this.claim.bytes > 0) this.waitedMs = 0;
+    if (this.claim.bytes > 0) {
+      this.waitedMs = 0;
+      restIfSlow();
+    }
     this.claim.release();
   }
 }

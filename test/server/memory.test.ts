@@ -122,6 +122,51 @@ for (const transport of ["stdio", "WebSocket"]) {
   });
 }
 
+test("a short result does not wait in line behind another caller's long ones", async () => {
+  const server = subject();
+  const [greedy, modest] = [await connect(server), await connect(server)];
+  let arrived = 0;
+  const long = Array.from({ length: 30 }, () => greedy.callTool("later", { length: MiB }).then(() => arrived++));
+  await greedy.callTool("echo");
+  const short = modest.callTool("later", { length: 1 }).then(() => arrived);
+  await modest.callTool("echo");
+  server.release();
+  assert.ok((await short) < 5, `${await short} long results came first`);
+  await Promise.all(long);
+});
+
+test("connections that flood together are read no further ahead than one would be", async () => {
+  const server = subject();
+  const chunks = Array.from({ length: 20 }, (_, chunk) =>
+    Array.from({ length: 40 }, (_, index) => `${JSON.stringify(modern(toolCall(`${chunk}-${index}`, "hold")))}\n`).join(
+      "",
+    ),
+  );
+  const inputs = Array.from({ length: 16 }, () => new PassThrough({ objectMode: true, highWaterMark: 100 }));
+  for (const input of inputs) serveStdio(server, { input, output: new PassThrough().resume() });
+  await sleep(1);
+  for (const input of inputs) for (const chunk of chunks) input.write(chunk);
+  const read = inputs.reduce((sum, input) => sum + chunks.length - input.readableLength, 0);
+  await until(() => server.counts.holding === 16 * 800);
+  server.release();
+  assert.ok(read >= 16 && read < 32, `${read} chunks were read in one turn`);
+});
+
+test("after a message that held everyone up, short ones go before another connection's long one", async () => {
+  const order = [];
+  const server = subject().tool("note", {}, ({ name, blockMs = 0 }) => {
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, blockMs);
+    return `${order.push(name)}`;
+  });
+  const { post } = await ADAPTERS.fetch(server);
+  const send = (args) => post(modern(toolCall(1, "note", args)));
+  const pad = "x".repeat(20_000);
+  await send({ name: "slow", pad, blockMs: 500 });
+  await sleep(1);
+  await Promise.all([send({ name: "long", pad }), sleep(10).then(() => send({ name: "short" }))]);
+  assert.equal(order, ["slow", "short", "long"]);
+});
+
 test("a slow reader of one long result, with others behind it, is not dropped", async () => {
   const [input, errors] = [new PassThrough(), []];
   const chunks = [];

@@ -46,9 +46,13 @@ scenario("Abandoned asks unwind, and leave a flat heap", async () => {
   await lap();
   const before = await server.measure();
   const laps = scale(100_000, 10_000) / (4 * BATCH);
-  const each = (held(await lap()) - held(before)) / (3 * BATCH);
+  const waiting = await lap();
+  const [each, counted] = [held(waiting) - held(before), waiting.claimed - before.claimed].map(
+    (bytes) => bytes / (3 * BATCH),
+  );
   for (let done = 1; done < laps; done++) await lap();
   assert.equal((await locks()).taken, (laps + 1) * 4 * BATCH);
-  note(`a waiting run holds ${(each / 1024).toFixed(1)} KiB`);
+  note(`a waiting run holds ${(each / 1024).toFixed(1)} KiB, counted as ${(counted / 1024).toFixed(1)} KiB`);
+  assert.ok(each <= counted, "The budget undercounts a waiting run");
   await expectFlat(`after ${laps * 4 * BATCH} abandoned asks`, server.measure, before);
 });

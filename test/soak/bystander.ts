@@ -37,6 +37,8 @@ const CALLS = [
 
 let stopped = false;
 once(parentPort, "message").then(() => (stopped = true));
+for (const call of new Set(CALLS)) await Promise.all(clients.map(call));
+await Promise.all(newcomers);
 parentPort.postMessage("ready");
 async function keepCalling(client, first) {
   for (let index = first; !stopped; index++) {

@@ -1,7 +1,6 @@
 /** Each row by itself, and a mix of them, against a server with a heap of 512 MiB and default limits. */
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
 import { pick } from "../support/values.js";
 import { caller, GONE, tally } from "./callers.js";
@@ -29,9 +28,8 @@ async function underWatch(work) {
     execArgv: [],
   });
   atEnd(() => bystander.terminate());
-  await once(bystander, "message");
   // Every kind of call has been made by then, so the baseline has their code.
-  await sleep(500);
+  await once(bystander, "message");
   const baseline = held(await server.measure());
   await server.control.request("soak/watch-memory", { above: baseline + 1.25 * BUDGET });
   await work(server);
@@ -118,8 +116,7 @@ const mix = (random) =>
     });
   });
 
-// At a quarter of the budget, what all the callers hold uncounted is about the whole margin, and chance would decide.
-if (scale(true, false)) scenario("Load: a seeded mix of the rows, from many callers at once", mix);
+scenario("Load: a seeded mix of the rows, from many callers at once", mix);
 
 scenario("Load: listing 300,000 resources costs at most twice as much for each as 30,000", async () => {
   async function cpuMsOf(resources) {

@@ -1,6 +1,6 @@
 /** Loads that stay within every single limit. Each gives the outcomes of its requests. */
 import assert from "node:assert/strict";
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { httpPost, initialize, MODERN, modern, notification, rpc, toolCall } from "../support/raw-http.js";
 import { until } from "../support/wait.js";
 import { answerIn, outcomeOf, TRANSPORTS } from "./callers.js";
@@ -16,6 +16,13 @@ const ABLE = { elicitation: {}, extensions: { "io.modelcontextprotocol/tasks": {
 const many = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 const outcomes = (requests) => Promise.all(requests.map(async (request) => outcomeOf(await request)));
 const list = (count, item) => `[${many(count, item)}]`;
+
+/** Sends without waiting for answers. This process also reads for the other rows of a mix, so it must not stand still. */
+async function burst(count, request) {
+  const requests = [];
+  while (requests.length < count) if (requests.push(request()) % 5000 === 0) await nextTurn();
+  return requests;
+}
 
 async function inTurns(count, width, request) {
   const all = [];
@@ -189,7 +196,7 @@ export const ROWS = [
     gives: ["ok"],
     async run({ open }) {
       const peer = await open();
-      return outcomes(many(sized(60_000), () => peer.call("soon", { length: 2000 })));
+      return Promise.all(await burst(sized(60_000), () => peer.call("soon", { length: 2000 }).then(outcomeOf)));
     },
   },
   {

@@ -16,7 +16,7 @@ import { invalidState } from "./sealer.js";
 const KEPT_OUTCOMES = 2000;
 
 /** What a waiting run holds beside its call: its questions, timers and suspended functions. */
-const ROUND_BYTES = 4096;
+const ROUND_BYTES = 8192;
 
 const weigh = (outcome: Outcome) => 256 + ("json" in outcome ? weighText(outcome.json) : 2048);
 
