@@ -124,7 +124,11 @@ export type PromptsOf<S> = ServerApi extends S
     : AnyPrompts;
 type AnyPrompts = Record<string, { input: Record<string, string> }>;
 
-type Part<Whole, Key extends string> = Whole extends Record<Key, infer Value> ? Value : never;
+/**
+ * The brackets stop this from distributing. Otherwise the compiler reads each call's arguments against the union of
+ * all tools' inputs before it knows the name, and 500 calls among 500 tools take several times as long to check.
+ */
+type Part<Whole, Key extends string> = [Whole] extends [Record<Key, infer Value>] ? Value : never;
 
 /** A call's last arguments. The input may be left out if none of its members is required. */
 export type InputAndOptions<Input> =
