@@ -1,6 +1,6 @@
 // The generator uses this module, and copies it into generated/ for the checks of all revisions. So it imports nothing.
 
-/** The first fault in a value. */
+/** A fault in a value. */
 export interface Issue {
   /** A JSON Pointer to the cause; empty for the value itself. */
   path: string;
@@ -32,6 +32,31 @@ export const notArray = (value: unknown, path: string): Issue => mismatch(value,
 
 /** Places the issue of a part in its whole. */
 export const within = (path: string, issue: Issue): Issue => fault(path + issue.path, issue.message);
+
+/** What a collecting check gives: its first issue, which is all that the helpers here look at, and the later ones. */
+export interface Issues extends Issue {
+  later?: Issue[];
+}
+
+/** A collecting check stops at this many issues, so that their cost does not grow with the value. */
+export const MAX_ISSUES = 100;
+
+/** Adds the issues of the part at `path` to those found. */
+export function collect(found: Issue[], issues: Issues | undefined, path = ""): void {
+  if (!issues) return;
+  for (const issue of [issues, ...(issues.later ?? [])].slice(0, MAX_ISSUES - found.length)) {
+    found.push(within(path, issue));
+  }
+}
+
+/** The verdict of a collecting check. */
+export function collected(found: Issue[], last?: Issues): Issues | undefined {
+  collect(found, last);
+  const [first, ...later] = found;
+  return first && { ...first, later };
+}
+
+export const isFull = (found: Issue[]): boolean => found.length >= MAX_ISSUES;
 
 /** Escapes a key for a JSON Pointer. */
 export const token = (key: string): string => key.replaceAll("~", "~0").replaceAll("/", "~1");

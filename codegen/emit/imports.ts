@@ -12,7 +12,7 @@ const baseModule = ({ base, draft }: Model, module: string): string =>
  */
 export function importInherited(
   model: Model,
-  module: "types" | "checks" | "validate",
+  module: "types" | "checks" | "collectors" | "validate",
   used: Iterable<string>,
   exportOf: (definition: string) => string,
 ): string[] {

@@ -10,25 +10,28 @@ import { printBody } from "./steps.js";
 
 const SUPPORT = "../check-support.js";
 
+/** Both come from one plan. A check stops at its first issue, and a collector goes on. */
+type CheckModule = "checks" | "collectors";
+
 const file = (...sections: string[]): string => `${sections.filter(Boolean).join("\n\n")}\n`;
 
 /** The names that `code` calls or passes on. */
 const wordsIn = (code: string) => new Set(code.match(/(?<![.\w"/])\w+(?=[(,\]]| *\})/g));
 
-function importsOf(model: Model, code: string): string[] {
+function importsOf(model: Model, code: string, module: CheckModule): string[] {
   const words = wordsIn(code);
   const helpers = ["type Issue", ...Object.keys(support).filter((name) => words.has(name))];
   const called = Object.keys(model.base?.definitions ?? {}).filter((name) => words.has(checkName(name)));
   return [
     `import ${list("{", helpers.sort())} from ${quote(SUPPORT)};`,
-    ...importInherited(model, "checks", called, checkName),
+    ...importInherited(model, module, called, checkName),
   ];
 }
 
-function emitChecks(model: Model): string {
+export function emitChecks(model: Model, module: CheckModule = "checks"): string {
   const firstWithBody = new Map<string, string>();
   const declarations = planChecks(model).map(({ name, exported, steps }) => {
-    const body = printBody(steps);
+    const body = printBody(steps, module === "collectors");
     const twin = firstWithBody.get(body);
     if (!twin) firstWithBody.set(body, name);
     const declaration = twin
@@ -37,7 +40,7 @@ function emitChecks(model: Model): string {
     return exported ? `export ${declaration}` : declaration;
   });
   const code = declarations.join("\n\n");
-  return file(importsOf(model, code).join("\n"), code);
+  return file(importsOf(model, code, module).join("\n"), code);
 }
 
 /** The validators of one revision or extension. They import their helpers from the folder above. */
@@ -62,6 +65,21 @@ function resultMembers(models: Model[]) {
     }
   }
   return table;
+}
+
+/** For `validate` with `all`. They are modules of their own, so that no other check is slower or larger for them. */
+function emitCollectors(models: Model[]): Files {
+  const alias = ({ name }: Model) => `collectors_${underscored(name)}`;
+  const table = object(models.map((model) => [model.name, alias(model)]));
+  const index = file(
+    [
+      'import type { Check } from "./check-support.js";',
+      ...models.map((model) => `import * as ${alias(model)} from "./${model.name}/collectors.js";`),
+    ].join("\n"),
+    `export const COLLECTORS: Record<string, Record<string, Check>> = ${table};`,
+  );
+  const modules = models.map((model) => [`${model.name}/collectors.ts`, emitChecks(model, "collectors")]);
+  return { ...Object.fromEntries(modules), "collectors.ts": index };
 }
 
 /** What `mcpwright/validate` reads, for revisions and extensions alike. */
@@ -96,5 +114,5 @@ export function emitValidatorIndex(models: Model[]): Files {
     "/** For each request, its answers' own members: those of any revision, and those that every revision requires. */\n" +
       `export const RESULT_MEMBERS: Record<string, { known: string[]; required: string[] }> = ${literal(resultMembers(models))};`,
   );
-  return { "validators.ts": index };
+  return { "validators.ts": index, ...emitCollectors(models) };
 }

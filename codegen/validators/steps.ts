@@ -1,4 +1,4 @@
-/** What a check does, as data, and how it is printed. Only the printer knows that a check stops at its first issue. */
+/** What a check does, as data, and how it is printed. Only the printer knows whether a check stops at its first issue. */
 import { token } from "../copied/check-support.js";
 import { propertyKey, quote } from "../emit/print.js";
 
@@ -89,29 +89,31 @@ function conjunction(tests: string[]): string {
   return distinct.map((test) => (distinct.length > 1 && /\|\||\?/.test(test) ? `(${test})` : test)).join(" && ");
 }
 
-const returnIf = (tests: string[], verdict: string) =>
-  tests.length > 0 ? `if (${conjunction(tests)}) return ${verdict};` : `return ${verdict};`;
+const doIf = (tests: string[], action: string) =>
+  tests.length > 0 ? `if (${conjunction(tests)}) ${action};` : `${action};`;
 
-/** The body of a function that returns the first issue that `steps` find. */
-export function printBody(steps: Step[]): string {
-  const declarations = new Set<string>();
+/** The body of a function that returns the first issue that `steps` find or, if it `collects`, all of them. */
+export function printBody(steps: Step[], collects = false): string {
+  const declarations = new Set<string>(collects ? ["const found: Issue[] = [];"] : []);
+
+  function report(issue: string, at = Place.root): string {
+    if (collects) return at === Place.root ? `collect(found, ${issue})` : `collect(found, ${issue}, ${at.pointer})`;
+    return at === Place.root ? `return ${issue}` : `return within(${at.pointer}, ${issue})`;
+  }
 
   /** The lines of a step that runs only if all `tests` hold. Where it can, it shares one `if` with them. */
   function linesOf(step: Step, tests: string[] = []): string[] {
     const all = (steps: Step[]) => steps.flatMap((each) => linesOf(each));
     const guarded = (lines: string[], by = tests) => (by.length > 0 ? block(`if (${conjunction(by)})`, lines) : lines);
     switch (step.kind) {
-      case "test":
-        if (step.next.length === 0) return [returnIf([...tests, step.fails], step.issue)];
-        return guarded([returnIf([step.fails], step.issue), ...all(step.next)]);
+      case "test": {
+        if (step.next.length === 0) return [doIf([...tests, step.fails], report(step.issue))];
+        const next = collects ? block("else", all(step.next)) : all(step.next);
+        return guarded([doIf([step.fails], report(step.issue)), ...next]);
+      }
       case "call":
         declarations.add("let issue: Issue | undefined;");
-        return [
-          returnIf(
-            [...tests, `(issue = ${step.call})`],
-            step.at === Place.root ? "issue" : `within(${step.at.pointer}, issue)`,
-          ),
-        ];
+        return [doIf([...tests, `(issue = ${step.call})`], report("issue", step.at))];
       case "read":
         declarations.add(`let ${step.variable}: unknown;`);
         return guarded([`${step.variable} = ${step.from};`, ...all(step.steps)]);
@@ -120,7 +122,7 @@ export function printBody(steps: Step[]): string {
         return only && !other ? linesOf(only, [...tests, step.test]) : guarded(all(step.steps), [...tests, step.test]);
       }
       case "loop":
-        return guarded(block(step.head, all(step.steps)));
+        return guarded(block(step.head, [...(collects ? ["if (isFull(found)) break;"] : []), ...all(step.steps)]));
       case "switch": {
         const cases = step.cases.flatMap(({ values, steps }) => [
           ...values.map((value) => `case ${value}:`),
@@ -129,10 +131,12 @@ export function printBody(steps: Step[]): string {
         return guarded(block(`switch (${step.on})`, cases));
       }
       case "return":
-        return [returnIf(tests, step.verdict)];
+        return [doIf(tests, collects ? `return collected(found, ${step.verdict})` : `return ${step.verdict}`)];
     }
   }
 
-  const lines = steps.length > 0 ? steps.flatMap((step) => linesOf(step)) : ["return undefined;"];
+  const lines = steps.flatMap((step) => linesOf(step));
+  if (collects && steps.at(-1)?.kind !== "return") lines.push("return collected(found);");
+  if (lines.length === 0) lines.push("return undefined;");
   return `{\n${indent([...declarations, ...lines]).join("\n")}\n}`;
 }

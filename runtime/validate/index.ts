@@ -3,6 +3,7 @@ import type { Issue } from "../../generated/check-support.js";
 import type { Revision } from "../../generated/revisions.js";
 import type { Guards } from "../../generated/validators.js";
 import { catalogOf } from "./catalog.js";
+import { laterIssues } from "./later-issues.js";
 import { type MessageOptions, rulesOf } from "./message.js";
 
 export { type Finding, TranscriptChecker, type TranscriptOptions } from "./transcript.js";
@@ -10,6 +11,12 @@ export type { Issue, MessageOptions, Revision };
 
 /** The value with its type, or what is wrong with it. */
 export type Validation<T> = { ok: true; value: T } | { ok: false; issues: [Issue, ...Issue[]] };
+
+/** The options of `validate`. */
+export interface ValidateOptions {
+  /** Gives all of the value's issues, up to 100, and not only the first. */
+  all?: boolean | undefined;
+}
 
 /** A revision, or an extension such as `"ext-tasks"`. */
 export type SchemaName = keyof Guards;
@@ -29,15 +36,19 @@ const verdict = <T>(value: unknown, issue: Issue | undefined): Validation<T> =>
   issue ? { ok: false, issues: [issue] } : { ok: true, value: value as T };
 
 /**
- * Checks a value against one definition, and gives back the same value or its first issue.
+ * Checks a value against one definition, and gives back the same value or its first issue, or with `all` every issue.
  * Throws a RangeError for an unknown revision or type name, and never because of the value.
  */
 export function validate<S extends SchemaName, Name extends TypeName<S>>(
   revision: S,
   type: Name,
   value: unknown,
+  options?: ValidateOptions,
 ): Validation<TypeOf<S, Name>> {
-  return verdict(value, catalogOf(revision).check(type)(value));
+  const catalog = catalogOf(revision);
+  const issue = catalog.check(type)(value);
+  if (issue && options?.all) return { ok: false, issues: [issue, ...laterIssues(catalog, type, value)] };
+  return verdict(value, issue);
 }
 
 /** Checks any JSON-RPC message: its envelope, then its params by `method`, or its result by `options.method`. */

@@ -67,4 +67,20 @@ test("everything that is generated from the random schemas compiles", async () =
   requireCompiles(await generateFolders([model]));
 });
 
+test("a collector gives its check's verdict and first issue, and later issues that lead into the value", async () => {
+  const [checks, collectors] = [await checksOf(model), await checksOf(model, "collectors")];
+  let withLater = 0;
+  for (const [name, schema] of Object.entries($defs)) {
+    for (let count = 0; count < 20; count++) {
+      const value = valueNear(schema, $defs, random);
+      const { later = [], ...first } = collectors[`check${name}`](value) ?? {};
+      const about = `${name} on ${JSON.stringify(value)}`;
+      assert.deepEqual(first, checks[`check${name}`](value) ?? {}, about);
+      for (const { path } of later) assert.ok(leadsInto(value, path), about);
+      if (later.length > 0) withLater++;
+    }
+  }
+  assert.ok(withLater > Number(ROUNDS), `${withLater} values had several issues`);
+});
+
 test.run();

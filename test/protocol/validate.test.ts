@@ -106,4 +106,57 @@ test("an unknown revision or type name throws, and says what exists", () => {
   }
 });
 
+const allOf = (type, value, revision = NEWEST) =>
+  validate(revision, type, value, { all: true }).issues?.map(({ path, message }) => `${path} ${message}`);
+
+test("with all, every issue is given: of members, of items, and within the variant that a tag names", () => {
+  const content = [
+    { type: "image", data: "%", annotations: { priority: 2, audience: ["user", "all"] } },
+    { type: "text", text: "fine" },
+    { type: "video", data: 1 },
+    { type: "resource", resource: { text: "a", mimeType: 1 } },
+    null,
+  ];
+  assert.equal(allOf("CallToolResult", { content, isError: "no" }), [
+    "/resultType is required",
+    "/content/0/data must be base64",
+    "/content/0/mimeType is required",
+    '/content/0/annotations/audience/1 must be "assistant" or "user"',
+    "/content/0/annotations/priority must be at most 1",
+    '/content/2/type must be "text", "image", "audio", "resource_link" or "resource"',
+    "/content/3/resource/uri is required",
+    "/content/3/resource/mimeType must be a string",
+    "/content/4 must be an object",
+    "/isError must be a boolean",
+  ]);
+});
+
+test("with all, a valid value comes back as it is, and a value of the wrong type has one issue", () => {
+  const value = { name: "a", inputSchema: { type: "object" } };
+  assert.is(validate(NEWEST, "Tool", value, { all: true }).value, value);
+  assert.equal(allOf("Tool", 1), [" must be an object"]);
+});
+
+test("all works in every revision, and in an extension for its own and its inherited types", () => {
+  for (const name of [...REVISIONS, "ext-tasks"]) {
+    assert.equal(allOf("Tool", {}, name), ["/inputSchema is required", "/name is required"]);
+  }
+  assert.ok(allOf("Task", {}, "ext-tasks").length > 3);
+});
+
+test("all gives the first 100 issues, and looks no further", () => {
+  const tools = Array(60).fill({});
+  Object.defineProperty(tools, 55, { get: () => assert.unreachable("read past the limit") });
+  const issues = allOf("ListToolsResult", { tools }, "2025-11-25");
+  assert.equal([issues.length, issues.at(-1)], [100, "/tools/49/name is required"]);
+});
+
+test("all ends on a value that contains itself in several places", () => {
+  const value = {};
+  Object.assign(value, { a: value, b: value });
+  const issues = allOf("JSONObject", value);
+  assert.is(issues.length, 100);
+  assert.match(issues[99], "nested more than 1000 levels");
+});
+
 test.run();

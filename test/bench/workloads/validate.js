@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "../harness/drive.js";
-import { localRow, localSubject, scalingRow } from "../harness/rows.js";
+import { byName, localRow, localSubject, scalingRow } from "../harness/rows.js";
 
 const SPEC = join(process.env.MCP_SPEC_DIR ?? "schema/official", "2026-07-28");
 const read = (...path) => JSON.parse(readFileSync(join(SPEC, ...path), "utf8"));
@@ -35,12 +35,30 @@ async function fixture() {
   return { examples };
 }
 
+/** Copies of a value with one part, at any depth, removed or of another type. */
+function* damaged(value) {
+  yield* [null, 1.5, "%", [0], { stray: true }];
+  if (typeof value !== "object" || value === null) return;
+  for (const [key, part] of Object.entries(value)) {
+    for (const other of [undefined, ...damaged(part)]) {
+      yield JSON.parse(JSON.stringify(Object.assign(structuredClone(value), { [key]: other })));
+    }
+  }
+}
+
+/** As in a process that has run for a while: the compiler has seen many shapes, and the paths of failure. */
+function showInvalid(cases) {
+  const verdicts = cases.flatMap(({ check, value }) => [...damaged(value)].map((copy) => check(copy)));
+  expect(verdicts.filter((isValid) => !isValid).length > cases.length, true);
+}
+
 const overExamples =
-  (name) =>
+  (name, prepare) =>
   async ({ examples }) => {
     const checker = await VALIDATORS[name]();
     const cases = examples.map(([type, file]) => ({ check: checker(type), value: read("examples", type, file) }));
     expect(checker("Tool")({ name: 1 }), false);
+    prepare?.(cases);
     return () => {
       for (const { check, value } of cases) expect(check(value), true);
     };
@@ -61,16 +79,20 @@ const overImage =
 
 const scan = () => () => (image) => !/[^A-Za-z0-9+/=]/.test(image.data);
 
-const IMAGE = "validate a 12 MB image";
-
-export default [
+const examplesRow = (name, prepare) =>
   localRow(import.meta.url, {
-    name: "validate the official examples, one pass",
+    name,
     skip: !existsSync(join(SPEC, "examples")) && `${SPEC} has no examples; set MCP_SPEC_DIR`,
     fixture,
     target: { peer: 10 },
-    ops: { mcpwright: overExamples("mcpwright"), floor: overExamples("floor"), sdk2: overExamples("sdk2") },
-  }),
+    ops: byName(Object.keys(VALIDATORS), (contender) => overExamples(contender, prepare)),
+  });
+
+const IMAGE = "validate a 12 MB image";
+
+export default [
+  examplesRow("validate the official examples, one pass"),
+  examplesRow("validate the official examples, one pass, after invalid values", showInvalid),
   localRow(import.meta.url, {
     name: IMAGE,
     config: { bytes: 12e6 },
