@@ -114,6 +114,7 @@ const waitingLists = (isGood) => {
       ],
     ]),
     ["a valibot array", v.arrayAsync(valibot())],
+    ["a wrapped valibot pipe", toStandardJsonSchema(v.pipeAsync(v.arrayAsync(valibot()), v.minLength(1)))],
     ["a wrapped valibot record", toStandardJsonSchema(v.recordAsync(v.string(), valibot())), keyed],
     ["a lazy valibot array in a union", v.unionAsync([v.string(), v.lazyAsync(() => v.arrayAsync(valibot()))])],
     [
@@ -169,6 +170,12 @@ test("a list that does not wait may have any length beside an async check", asyn
         v.checkAsync(async () => true),
       ),
       all: v.array(v.number()),
+    }),
+    v.objectAsync({
+      all: v.pipeAsync(
+        v.array(v.number()),
+        v.checkAsync(async () => true),
+      ),
     }),
   ]) {
     assert.is((await check(schema, value)).value.all.length, 300_000);

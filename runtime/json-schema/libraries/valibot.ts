@@ -55,7 +55,8 @@ function stoppingEarly(node: Node): Node["~run"] {
     return built;
   }
   const run = node["~run"].bind(async && getter ? { ...node, getter: wrappedGetter } : node);
-  const isWaitingList = async && LIST.test(node.type);
+  // A pipe has the type of its first schema, which is a node too.
+  const isWaitingList = async && !("pipe" in node) && LIST.test(node.type);
   // An async object makes a promise for each entry, even one that is missing.
   const ownSteps = async && entries ? sizeOf(entries) : 0;
   return (dataset, config) => {
