@@ -16,11 +16,15 @@ const ABLE = { elicitation: {}, extensions: { "io.modelcontextprotocol/tasks": {
 const many = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 const outcomes = (requests) => Promise.all(requests.map(async (request) => outcomeOf(await request)));
 const list = (count, item) => `[${many(count, item)}]`;
+const copies = (count, json) => `[${`${json},`.repeat(count - 1)}${json}]`;
 
 /** Sends without waiting for answers. This process also reads for the other rows of a mix, so it must not stand still. */
 async function burst(count, request) {
   const requests = [];
-  while (requests.length < count) if (requests.push(request()) % 5000 === 0) await nextTurn();
+  while (requests.length < count) {
+    for (const end = Date.now() + 50; requests.length < count && Date.now() < end; ) requests.push(request());
+    await nextTurn();
+  }
   return requests;
 }
 
@@ -43,10 +47,7 @@ async function heldAtGate(load, requests) {
 /** Calls that wait with this JSON among their arguments. */
 const padded = (count, json) => async (load) => {
   const [peer, raw] = [await load.open(), json()];
-  return heldAtGate(
-    load,
-    many(count, () => peer.call("hold", { gate: load.gate, pad: "RAW" }, raw)),
-  );
+  return heldAtGate(load, await burst(count, () => peer.call("hold", { gate: load.gate, pad: "RAW" }, raw)));
 };
 
 /** Work that is done quickly only if its cost is linear. */
@@ -109,14 +110,7 @@ export const ROWS = [
     name: "a million {} for a zod array",
     ways: ["HTTP"],
     gives: ["error"],
-    run: async ({ open }) =>
-      outcomes([
-        (await open()).call(
-          "rows",
-          { rows: "RAW" },
-          list(sized(1e6), () => "{}"),
-        ),
-      ]),
+    run: async ({ open }) => outcomes([(await open()).call("rows", { rows: "RAW" }, copies(sized(1e6), "{}"))]),
   },
   {
     name: "500 tasks of 1 MiB, each fetched",
@@ -133,11 +127,11 @@ export const ROWS = [
       });
     },
   },
-  { name: "16 MiB calls of {}", ways: ["HTTP"], gives: ["values"], run: padded(2, () => `[${"{},".repeat(5.5e6)}{}]`) },
+  { name: "16 MiB calls of {}", ways: ["HTTP"], gives: ["values"], run: padded(2, () => copies(5.5e6 + 1, "{}")) },
   ...Object.entries({
-    "{}": [4, "HTTP", () => list(sized(1.9e6), () => "{}")],
+    "{}": [4, "HTTP", () => copies(sized(1.9e6), "{}")],
     "unique keys": [12, "stdio", () => list(sized(200_000), (n) => `{"k${n}":0}`)],
-    "numeric keys": [12, "WebSocket", () => list(sized(200_000), () => '{"34":0}')],
+    "numeric keys": [12, "WebSocket", () => copies(sized(200_000), '{"34":0}')],
     "two-byte text": [24, "fetch", () => `"☃${"x".repeat(sized(4 * MiB))}"`],
     "escaped text": [32, "stdio", () => `"\\u2603${"x".repeat(sized(4 * MiB))}"`],
   }).map(([kind, [count, way, json]]) => ({
@@ -151,7 +145,7 @@ export const ROWS = [
     ways: ["stdio"],
     gives: ["ok", "memoryBytes"],
     async run(load) {
-      const raw = list(70, () => '{"34":0}');
+      const raw = copies(70, '{"34":0}');
       const peers = await Promise.all(many(sized(16), () => load.open()));
       const hold = (peer) => many(990, () => peer.call("hold", { gate: load.gate, pad: "RAW" }, raw));
       return heldAtGate(load, peers.flatMap(hold));
