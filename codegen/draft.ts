@@ -10,7 +10,7 @@ import { normalise } from "./front/normalise.js";
 import { descriptionsOf } from "./front/prose.js";
 import { readSchemaFile } from "./front/sources.js";
 import { generateFolders } from "./generate.js";
-import { located, type Model, newModel, refTo, SchemaError, variantsOf } from "./model.js";
+import { isNever, located, type Model, newModel, notice, pointerTo, refTo, SchemaError, variantsOf } from "./model.js";
 import { type Change, changesIn, refuseProblems, write } from "./output.js";
 
 export { SchemaError } from "./model.js";
@@ -38,6 +38,14 @@ function builderProblems(model: Model): string[] {
   );
 }
 
+/** A closed part of an `allOf` forbids the members of the other parts, which is seldom what its author meant. */
+function noteImpossible(model: Model): void {
+  for (const [name, { required = [], properties = {} }] of Object.entries(model.definitions)) {
+    const key = required.find((each) => isNever(properties[each] ?? {}));
+    if (key) notice(model, pointerTo(model, name), `no value is valid, as "${key}" is both required and forbidden`);
+  }
+}
+
 /** Throws one error that names everything in the file that cannot be generated. */
 export async function loadDraft({ schema: file, revision: name, core, errata }: DraftOptions): Promise<Model> {
   const parsed = parseSchemaFile(await readSchemaFile(file));
@@ -56,6 +64,7 @@ export async function loadDraft({ schema: file, revision: name, core, errata }: 
   }
   const model = { ...withMethods(errata ? corrected : written), base: base?.model, describe: descriptionsOf(parsed) };
   refuseProblems([...parsed.problems, ...builderProblems(model)]);
+  noteImpossible(model);
   return model;
 }
 

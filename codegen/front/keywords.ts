@@ -31,6 +31,7 @@ export interface Reference {
 
 export interface Document {
   file: string;
+  /** The title of the root, if a name can be made of it. */
   title?: string;
   /** Every schema in the file, by its JSON Pointer. */
   schemas: Map<string, Parsed>;
@@ -99,7 +100,7 @@ export function readDocument(source: SchemaFile): Document {
   const location = pathToFileURL(file).href;
   const document: Document = {
     file,
-    title: isString(root.title) ? root.title : undefined,
+    title: isString(root.title) && /[A-Za-z]/.test(root.title) ? root.title : undefined,
     schemas: new Map(),
     declared: [],
     identified: new Map([[location, ""]]),

@@ -19,7 +19,7 @@ test("the official schema of MCP Apps generates, compiles strictly, and agrees w
   const root = readJson(file);
   // Its references to nested definitions start from the enclosing schema, where ajv does not look.
   root.$defs = Object.assign({}, ...Object.values(root.$defs).map(({ $defs }) => $defs), root.$defs);
-  agreement(root, await generated(file), 8);
+  assert.deepEqual(agreement(root, await generated(file), 8).neverValid, []);
 });
 
 test.run();

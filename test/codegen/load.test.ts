@@ -118,6 +118,11 @@ test("without errata a draft is taken as it is written, with a note", async () =
   assert.match(notes.join(), /--errata would correct ObserveResult,/);
 });
 
+test("a definition that requires what a closed part of it forbids gets a note", async () => {
+  const { notes } = await load({ A: { allOf: [{ additionalProperties: false }, object({ a: string })] } });
+  assert.match(notes.join(), /\/A: no value is valid, as "a" is both required and forbidden/);
+});
+
 test("a word that is no keyword is ignored, with one note unless it is an x- extension", async () => {
   const { definitions, notes } = await load({ A: { ...string, "x-order": 1, minLenght: 1 }, B: { minLenght: 2 } });
   assert.deepEqual(definitions, { A: string, B: {} });

@@ -32,7 +32,7 @@ test("a root schema with bounds, nested definitions and pointers agrees with ajv
   };
   const output = await generate(root);
   assert.deepEqual(Object.keys(output.pointers).sort(), ["AKindSort", "Mass", "Name", "StarCatalogue", "StarEntry"]);
-  agreement(root, output, 100);
+  assert.deepEqual(agreement(root, output, 100).neverValid, []);
   const { StarCatalogue, StarCatalogueSchema, isStarCatalogue } = output.module;
   assert.equal(isStarCatalogue(StarCatalogue.new("Lyra", [{ mass: 0.5 }]).withSize("1x2")), true);
   const json = StarCatalogueSchema["~standard"].jsonSchema.input({ target: "draft-2020-12" });
@@ -72,6 +72,10 @@ test("a schema with nothing to build compiles too", async () => {
 
 test("a root that only points at a definition is no type of its own", async () => {
   assert.deepEqual(await namesIn({ title: "File", $ref: "#/definitions/a", definitions: { a: string } }), ["A"]);
+});
+
+test("a root whose title has no Latin letter is named after its file", async () => {
+  assert.deepEqual(await namesIn({ title: "目录", type: "object" }), ["Schema"]);
 });
 
 test("nested definitions with one key are named after their owners, and each owner gets its own", async () => {

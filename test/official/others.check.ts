@@ -15,8 +15,10 @@ for (const name of names) {
   test(`${name} generates, compiles strictly, and agrees with ajv`, async () => {
     const output = await generated(join(folder, name));
     const rounds = Math.ceil(4000 / Object.keys(output.pointers).length);
-    const { valid, invalid } = agreement(readJson(join(folder, name)), output, rounds);
-    console.log(`${name}: ${valid} valid and ${invalid} invalid values`);
+    const { valid, invalid, neverValid } = agreement(readJson(join(folder, name)), output, rounds);
+    console.log(`${name}: ${valid} valid and ${invalid} invalid values. None valid for ${neverValid.length} types.`);
+    // One draft joins closed objects with allOf, so some of its definitions, and all that need those, have no value.
+    if (!output.notes.join().includes("no value is valid")) assert.deepEqual(neverValid, []);
   });
 }
 

@@ -48,18 +48,23 @@ export async function generated(schema) {
 
 export const readJson = (file) => JSON.parse(readFileSync(file, "utf8"));
 
-/** Compares every definition's guard with ajv on `root`, the file as it is written. Gives the verdicts' counts. */
-export function agreement(root, { module, pointers }, rounds) {
+/**
+ * Compares every definition's guard with ajv on `root`, the file as it is written. Gives the verdicts' counts, and the
+ * definitions for which no value was valid.
+ */
+export function agreement(root, { module, pointers, notes }, rounds) {
   const options = { strict: false, logger: false, inlineRefs: false, formats: FORMATS, code: { optimize: false } };
   const ajv = new (/draft-07/.test(root.$schema) ? Ajv : Ajv2020)(options).addSchema(root, "file");
   const totals = { valid: 0, invalid: 0 };
+  const neverValid = [];
   for (const [name, pointer] of Object.entries(pointers)) {
     const theirs = ajv.getSchema(`file#${encodeURI(pointer)}`);
     const { valid, invalid } = assertAgreement(name, root, valueAt(root, pointer), theirs, module[`is${name}`], rounds);
-    assert.ok(valid > 0, `no value was valid for ${name}`);
+    if (valid === 0) neverValid.push(name);
+    if (notes.some((note) => note.includes(`#${pointer}: no value is valid`))) assert.equal(valid, 0, name);
     totals.valid += valid;
     totals.invalid += invalid;
   }
   assert.ok(Math.min(totals.valid, totals.invalid) > (totals.valid + totals.invalid) / 10, JSON.stringify(totals));
-  return totals;
+  return { ...totals, neverValid };
 }
