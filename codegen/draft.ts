@@ -52,7 +52,13 @@ export async function loadDraft({ schema: file, revision: name, core, errata }: 
   const base = await linkToCore(parsed, core);
   const definitions = normalise(parsed, base?.parsed);
   const { pointers, notes } = parsed;
-  const written = { ...newModel({ name, file, pointers, definitions }), draft: true, notes, official: definitions };
+  const written = {
+    ...newModel({ name, file, pointers, definitions }),
+    draft: true,
+    base: base?.model,
+    notes,
+    official: definitions,
+  };
 
   const corrected = withErrata(written);
   const faulty = Object.keys(definitions).filter(
@@ -62,7 +68,7 @@ export async function loadDraft({ schema: file, revision: name, core, errata }: 
     const count = faulty.length > 1 ? `${faulty[0]} and ${faulty.length - 1} more` : faulty[0];
     notes.push(located(file, "", `--errata would correct ${count}, as mcpwright does in the official schemas`));
   }
-  const model = { ...withMethods(errata ? corrected : written), base: base?.model, describe: descriptionsOf(parsed) };
+  const model = { ...withMethods(errata ? corrected : written), describe: descriptionsOf(parsed) };
   refuseProblems([...parsed.problems, ...builderProblems(model)]);
   noteImpossible(model);
   return model;

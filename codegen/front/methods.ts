@@ -19,13 +19,21 @@ const unionsListing = (model: Model, method: string): string[] =>
 /** The unions that only repeat the table of methods. */
 export const METHOD_UNIONS = [...DIRECTIONS, "ClientResult", "ServerResult", "InputResponse"];
 
+/** A user's schema imports only the core types that it refers to, so the answers to its requests must be its own. */
+const canAnswer = (model: Model, name: string) => (model.draft ? model.definitions[name] : definitionIn(model, name));
+
 function interimOf(model: Model, message: string, result: string): string[] {
   const answers = variantsOf(model, model.definitions[`${result}Response`]?.properties?.result ?? {});
   const params = variantsOf(model, model.definitions[message]?.properties?.params ?? {});
   const declared = Object.entries(INTERIM_BY_PARAM)
     .filter(([member, name]) => model.definitions[name] && params.some(({ schema }) => schema.properties?.[member]))
     .map(([, name]) => name);
-  return [...new Set([...answers.flatMap(({ name }) => (name && name !== result ? [name] : [])), ...declared])];
+  return [
+    ...new Set([
+      ...answers.flatMap(({ name }) => (name && name !== result && canAnswer(model, name) ? [name] : [])),
+      ...declared,
+    ]),
+  ];
 }
 
 function describe(model: Model, message: string, name: string): Method {
@@ -38,7 +46,7 @@ function describe(model: Model, message: string, name: string): Method {
     );
     return fallback;
   };
-  const defined = (candidate = "") => definitionIn(model, candidate) && candidate;
+  const defined = (candidate = "") => canAnswer(model, candidate) && candidate;
 
   const { id, params } = model.definitions[message]?.properties ?? {};
   const unions = unionsListing(model, name);

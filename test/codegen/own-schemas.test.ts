@@ -132,6 +132,33 @@ test("a core type is imported from the revision in its address, also beside an o
   ]);
 });
 
+test("an extension's messages may be built from core types", async () => {
+  const request = (method) =>
+    object({ id: ref("RequestId"), method: constant(method), params: ref("PaginatedRequestParams") });
+  const { module } = await generate({
+    $defs: {
+      SearchRequest: request("shop/search"),
+      SearchResult: {
+        allOf: [ref("Result"), object({ tools: { type: "array", items: ref("Tool") }, "data?": ref("JSONValue") })],
+      },
+      CloseRequest: request("shop/close"),
+      Ask: ref("InputRequiredResult"),
+      Block: ref("ContentBlock"),
+      Level: ref("LoggingLevel"),
+    },
+  });
+  assert.deepEqual(
+    Object.values(module.methods).map(({ result }) => result),
+    [undefined, "SearchResult"],
+  );
+  assert.equal(module.isSearchResult(module.SearchResult.new([]).withData([{ a: null }])), true);
+  assert.deepEqual(
+    [{ requestState: "a" }, {}].map((part) => module.isAsk({ resultType: "input_required", ...part })),
+    [true, false],
+  );
+  assert.equal(module.isLevel(module.Level.values[0]), true);
+});
+
 test("a reference to a core type that names no revision takes the newest, and says so", async () => {
   const draft =
     "https://raw.githubusercontent.com/modelcontextprotocol/modelcontextprotocol/main/schema/draft/schema.json";
