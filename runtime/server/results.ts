@@ -10,7 +10,7 @@ import { parse } from "../translate/lenient.js";
 import { isObject, type Json, omit, set } from "../util/json.js";
 import type { Call } from "./call.js";
 import { InvalidResultError, subjectOf, ToolError } from "./errors.js";
-import { encodeItem } from "./features/definitions.js";
+import { encodeItems } from "./features/definitions.js";
 import type { Run } from "./run.js";
 import type { CacheHint } from "./types.js";
 
@@ -68,8 +68,7 @@ export function encodeFor({ call, descriptor }: Run, result: Json): string {
   const page = convert(definition.name, set(result, list.member, placeholder), from, revision);
   const member = Object.keys(page).find((key) => page[key] === placeholder);
   const rest = JSON.stringify(omit(page, member));
-  const encoded = Array.from(items, (item) => encodeItem(list, item, revision));
-  return `{"${member}":[${encoded.join()}]${rest === "{}" ? "" : ","}${rest.slice(1)}`;
+  return `{"${member}":${encodeItems(list, items, revision)}${rest === "{}" ? "" : ","}${rest.slice(1)}`;
 }
 
 /** What the client may know of a failure. Anything else goes to `onError`. */

@@ -4,7 +4,7 @@ import type { ListDescriptor } from "../../../generated/descriptors/types.js";
 import { hasMethod, type Revision } from "../../protocol/versions.js";
 import { convert } from "../../translate/convert.js";
 import { parse } from "../../translate/lenient.js";
-import { type Json, omit } from "../../util/json.js";
+import { type Json, set } from "../../util/json.js";
 import { quote } from "../../util/text.js";
 import type { Entry } from "../provider.js";
 import type { Access, Caller } from "../types.js";
@@ -46,13 +46,20 @@ export function define<Definition extends object>(method: ListMethod, draft: Par
   return definition as Definition;
 }
 
-export function encodeItem(list: ListDescriptor, item: Json, revision: Revision): string {
-  const known = texts.get(item);
-  if (known?.[revision]) return known[revision];
-  const checked = known ? item : checkItem(list, item);
+/** The JSON array of a page's items. */
+export function encodeItems(list: ListDescriptor, items: Json[], revision: Revision): string {
   // `execution` belongs to the core tasks of the legacy era.
-  const listed = hasMethod(revision, "client", "tasks/list") ? checked : omit(checked, "execution");
-  const text = JSON.stringify(convert(list.item.name, listed, list.item.revision, revision));
-  if (known) known[revision] = text;
-  return text;
+  const hasExecution = hasMethod(revision, "client", "tasks/list");
+  const inRevision = (item: Json) =>
+    convert(list.item.name, hasExecution ? item : set(item, "execution", undefined), list.item.revision, revision);
+  const fromProvider = (item: Json) => inRevision(checkItem(list, item));
+  // One call of `JSON.stringify` costs half as much as one for each item.
+  if (!items.some((item) => texts.has(item))) return JSON.stringify(Array.from(items, fromProvider));
+  const encoded = Array.from(items, (item) => {
+    const known = texts.get(item);
+    if (!known) return JSON.stringify(fromProvider(item));
+    known[revision] ??= JSON.stringify(inRevision(item));
+    return known[revision];
+  });
+  return `[${encoded.join()}]`;
 }

@@ -91,7 +91,9 @@ export function resourceEntry(
       const page = await pageOf({ list }, caller, wanted);
       const shows = ({ uri }: { uri: string }) => isVisible(shared, caller, template.match(uri));
       const verdicts = visible && (await Promise.all(page.items.map(shows)));
-      const items = page.items.flatMap((item, index) => (verdicts?.[index] === false ? [] : { ...listed, ...item }));
+      const shown = verdicts ? page.items.filter((_, index) => verdicts[index]) : page.items;
+      // With two spreads, V8 gives each item a class of its own, which makes the list several times as costly.
+      const items = shown.map((item) => Object.assign({}, listed, item));
       return { ...page, items, ...(visible && { cacheScope: "private" }) };
     },
   };

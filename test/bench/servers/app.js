@@ -17,9 +17,9 @@ const RUN = {
 
 /**
  * `handler` is the kind of the last tool, "search", which is the one called: "sync", "async", "echo", "structured",
- * or one that each server builds around `run` in its own way: "ask", "task" and "notify".
+ * or one that each server builds around `run` in its own way: "ask", "task" and "notify". The first template lists `rows`.
  */
-export function application({ tools = 20, handler = "sync", templates = 0, resourceBytes, prompt }) {
+export function application({ tools = 20, handler = "sync", templates = 0, rows, resourceBytes, prompt }) {
   const tool = (name, kind) => ({
     name,
     kind,
@@ -33,6 +33,7 @@ export function application({ tools = 20, handler = "sync", templates = 0, resou
     run: RUN[kind] ?? summary,
   });
   const body = "x".repeat(resourceBytes ?? 0);
+  const notes = Array.from({ length: rows ?? 0 }, (_, id) => ({ uri: `notes://shelf0/${id}`, name: `Note ${id}` }));
   return {
     tools: [...Array.from({ length: tools - 1 }, (_, index) => tool(`tool_${index}`, "sync")), tool("search", handler)],
     question: handler === "ask" && { message: "Go on?", schema: z.object({ ok: z.boolean() }) },
@@ -41,6 +42,7 @@ export function application({ tools = 20, handler = "sync", templates = 0, resou
       name: `shelf${index}`,
       uri: `notes://shelf${index}/{id}`,
       read: ({ id }) => `note ${id}`,
+      list: rows && index === 0 ? () => notes : undefined,
     })),
     prompts: prompt
       ? [{ name: "review", args: z.object({ lang: z.string() }), get: ({ lang }) => `Review ${lang}` }]

@@ -68,6 +68,7 @@ export function build(config, subscribers) {
       const args = tool.input.parse(params.arguments);
       return kinds[tool.kind] ? kinds[tool.kind](tool, args, params, send) : tool.handler(args);
     },
+    "resources/list": () => cacheable({ resources: app.templates[0].list() }),
     "resources/read"({ uri }) {
       if (resources.has(uri)) return cacheable(contents(uri, resources.get(uri).read()));
       const [, name, id] = /^notes:\/\/(\w+)\/([^/]+)$/.exec(uri);

@@ -18,7 +18,7 @@ export function build(config, options) {
       special[kind] ?? run,
     );
   }
-  for (const { name, uri, read } of [...resources, ...templates]) server.resource(uri, { name }, read);
+  for (const { name, uri, read, list } of [...resources, ...templates]) server.resource(uri, { name, list }, read);
   for (const { name, args, get } of prompts) server.prompt(name, { args }, get);
   return server;
 }

@@ -9,8 +9,8 @@ export function register(server, app, ResourceTemplate, special) {
     server.registerTool(name, { description, inputSchema, outputSchema }, handler);
   }
   for (const { name, uri, read } of app.resources) server.registerResource(name, uri, {}, () => contents(uri, read()));
-  for (const { name, uri, read } of app.templates) {
-    const template = new ResourceTemplate(uri, { list: undefined });
+  for (const { name, uri, read, list } of app.templates) {
+    const template = new ResourceTemplate(uri, { list: list && (() => ({ resources: list() })) });
     server.registerResource(name, template, {}, ({ href }, variables) => contents(href, read(variables)));
   }
   for (const { name, args, get } of app.prompts) {

@@ -24,8 +24,8 @@ export default async function (config) {
     );
   }
   for (const { name, uri, read } of resources) server.resource({ name, uri }, () => contents(uri, read()));
-  for (const { name, uri, read } of templates)
-    server.template({ name, uri }, (at, values) => contents(at, read(values)));
+  for (const { name, uri, read, list } of templates)
+    server.template({ name, uri, list }, (at, values) => contents(at, read(values)));
   for (const { name, args, get } of prompts) server.prompt({ name, schema: args }, (values) => messages(get(values)));
 
   if (config.transport === "stdio") return new (await import("@tmcp/transport-stdio")).StdioTransport(server).listen();

@@ -1,11 +1,25 @@
 import { expect } from "../harness/drive.js";
-import { serverRow } from "../harness/rows.js";
+import { ERAS, serverRow } from "../harness/rows.js";
 import { listTools, readTemplate } from "../load/operations.js";
 
 async function readResource(open, { resourceBytes }) {
   const { request } = await open();
   const body = "x".repeat(resourceBytes);
   return async () => expect((await request("resources/read", { uri: "notes://docs/readme" })).contents[0].text, body);
+}
+
+/** Every page, since servers page differently. */
+async function listResources(open, { rows }) {
+  const { request } = await open();
+  return async () => {
+    let page = {};
+    const listed = [];
+    do {
+      page = await request("resources/list", { cursor: page.nextCursor });
+      listed.push(...page.resources);
+    } while (page.nextCursor);
+    expect(`${listed.length} ${listed.at(-1).name}`, `${rows} Note ${rows - 1}`);
+  };
 }
 
 async function getPrompt(open) {
@@ -26,6 +40,7 @@ function row(what, way, config, load, target) {
 }
 
 const list = { tools: 200, inFlight: 4 };
+const rows = { templates: 1, rows: 10_000, inFlight: 1, large: true };
 
 export default [
   row("tools/list, 200 tools", stdio, list, listTools, { peer: 20 }),
@@ -36,5 +51,7 @@ export default [
     row("template read, 20 templates", way, { templates: 20 }, readTemplate),
     row("prompts/get", way, { prompt: true }, getPrompt),
   ]),
+  // On stdio, since mcp-lite's templates cannot list.
+  ...ERAS.map((era) => row("template list, 10,000 rows", { ...stdio, era }, rows, listResources)),
   row("resource read, 1 MB", stdio, { resourceBytes: 1e6, inFlight: 1 }, readResource),
 ];

@@ -52,6 +52,18 @@ const ops = (kind, args) => ({
       expect(JSON.parse(text).result.content[0].text, "Oslo 4");
     };
   },
+  // The fastest peer in this era, and the only one that takes every kind. Like the floor, it gets exact arguments.
+  async tmcp() {
+    const { McpServer } = await import("tmcp");
+    const server = new McpServer({ name: "s", version: "1" }, { capabilities: { tools: {} } });
+    server.tool({ name: "t", schema: (await kind()).exact }, (value) => ({
+      content: [{ type: "text", text: handler(value) }],
+    }));
+    return async (id) => {
+      const answer = JSON.stringify(await server.receive(JSON.parse(request(id, ARGUMENTS))));
+      expect(JSON.parse(answer).result.content[0].text, "Oslo 4");
+    };
+  },
   async floor() {
     const { validate } = (await kind()).exact["~standard"];
     return async (id) => {
