@@ -3,6 +3,7 @@ import type { Issue } from "../../generated/check-support.js";
 import { isObject, type Json, put } from "../util/json.js";
 import { toPointer } from "../util/pointer.js";
 import { withDefinitions } from "./inline.js";
+import { isZod3 } from "./libraries/zod3.js";
 import { prepareStandard } from "./standard.js";
 import type { Checked, PreparedSchema, Shape } from "./types.js";
 
@@ -17,10 +18,13 @@ export function prepareShape(shape: Shape, io: "input" | "output"): PreparedSche
     return { name, property, check, isRequired: !isOptional?.() };
   });
   const required = members.filter(({ isRequired }) => isRequired).map(({ name }) => name);
+  // As the libraries' converters list an object: closed for an output, and with zod 3 for an input too.
+  const isClosed = io === "output" || Object.values(shape).some(isZod3);
   const json = {
     type: "object",
     properties: Object.fromEntries(members.map(({ name, property }) => [name, property])),
     ...(required.length > 0 && { required }),
+    ...(isClosed && { additionalProperties: false }),
     ...(Object.keys(definitions).length > 0 && { $defs: definitions }),
   };
 

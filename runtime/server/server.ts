@@ -134,6 +134,11 @@ export class Server<Tools = unknown> implements Transport {
     config: ToolConfig<I, O>,
     handler: ToolHandler<NoInfer<I>, NoInfer<O>>,
   ): Server<Tools & Record<Name, Signature<I, O>>>;
+  /** Registers a tool that has no description and no schemas. */
+  tool<Name extends string>(
+    name: Name,
+    handler: ToolHandler<undefined, undefined>,
+  ): Server<Tools & Record<Name, Signature<undefined, undefined>>>;
   /** Registers a tool from its definition, such as `Tool.new(...)` gives. With an `outputSchema`, return the value. */
   tool(
     definition: ListedTool & Extras,
@@ -181,6 +186,8 @@ export class Server<Tools = unknown> implements Transport {
     config: PromptConfig<A>,
     handler: PromptHandler<NoInfer<A>>,
   ): this;
+  /** Registers a prompt that has no description and no arguments. */
+  prompt(name: string, handler: PromptHandler<undefined>): this;
   /** Registers a prompt from its definition, such as `Prompt.new(...)` gives. Its required arguments are checked. */
   prompt(
     definition: Prompt & Extras & { complete?: Record<string, Completer> },

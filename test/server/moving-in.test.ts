@@ -10,6 +10,7 @@ import { memoryStore, Server } from "mcpwright/server";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { z } from "zod";
+import { z as z3 } from "zod-3";
 import { textOf } from "../support/messages.js";
 import { as, headersOf, MODERN, modern, namedUsers, notification, toolCall } from "../support/raw-http.js";
 import { closing, ERAS, everywhere, NETWORK_PEERS, onBothAdapters } from "../support/raw-peer.js";
@@ -156,8 +157,35 @@ test("a key that is not ours throws, and names ours", () => {
   assert.throws(() => server.tool("t", { inputSchema: schema }, handler), /Tool "t": write `input`, not `inputSchema`/);
   assert.throws(() => server.tool("t", { descripton: "" }, handler), /unknown key "descripton".* description, /);
   assert.throws(() => server.resource("a://b", { name: "b", mime: "" }, handler), /Resource "a:..b".* mimeType, /);
-  assert.throws(() => server.tool("t", handler), /Tool "t": pass the name, a config and a handler/);
+  assert.throws(() => server.tool("t", {}), /Tool "t": pass the name, a config and a handler/);
+  assert.throws(() => server.resource("a://b", handler), /Resource "a:..b": pass the name, a config and a handler/);
   assert.throws(() => serverWith({ capabilities: {} }), /write `offers`, not `capabilities`/);
+});
+
+test("a tool and a prompt need no config", async () => {
+  const client = await connect(
+    serverWith()
+      .tool("t", (_, { method }) => method)
+      .prompt("p", () => "Hello"),
+  );
+  assert.is(textOf(await client.callTool("t")), "tools/call");
+  assert.is((await client.getPrompt("p")).messages[0].content.text, "Hello");
+  await client.close();
+});
+
+test("a shape is listed as its library's object is, and an output loses the members that it does not name", async () => {
+  for (const library of [z, z3]) {
+    const shape = { n: library.number() };
+    const handler = () => ({ content: [], structuredContent: { n: 1, other: 2 } });
+    const server = serverWith()
+      .tool("shape", { input: shape, output: shape }, handler)
+      .tool("object", { input: library.object(shape), output: library.object(shape) }, handler);
+    const client = await connect(server);
+    const [ofShape, ofObject] = await client.listTools();
+    assert.equal(ofShape, { ...ofObject, name: "shape" });
+    assert.equal((await client.callTool("shape", { n: 1 })).structuredContent, { n: 1 });
+    await client.close();
+  }
 });
 
 everywhere("half an emoji goes out as U+FFFD, and text that only looks like one stays", async (open) => {

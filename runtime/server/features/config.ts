@@ -54,12 +54,16 @@ function fromDefinition({ inputSchema, outputSchema, execution, uriTemplate, ...
   };
 }
 
-/** Takes a name, a config and a handler, or a definition and a handler. The types are the overloads' to answer for. */
+/**
+ * Takes a name, a config and a handler, or a definition and a handler. Tools and prompts need no config. The types are
+ * the overloads' to answer for.
+ */
 export function readEntry(kind: keyof typeof KINDS, given: unknown[]): [name: string, config: never, handler: never] {
   const { id, own, types } = KINDS[kind];
   const [first, second] = given;
   const definition = isObject(first) && given.length === 2 ? fromDefinition(first) : undefined;
-  const [name, config] = definition ? [definition[id], definition] : [first, second];
+  const isBare = given.length === 2 && kind !== "resource";
+  const [name, config] = definition ? [definition[id], definition] : [first, isBare ? {} : second];
   const handler = given.at(-1);
   const subject = `${kind.replace(/^./, (letter) => letter.toUpperCase())} ${quote(`${Object(first)[id] ?? name}`)}`;
   if (typeof name !== "string" || !isObject(config) || typeof handler !== "function" || given.length > 3) {
