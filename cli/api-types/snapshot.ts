@@ -5,7 +5,7 @@ import { decodeStrictly } from "../../runtime/transport/text.js";
 import { isObject, type Json } from "../../runtime/util/json.js";
 import { messageOf } from "../../runtime/util/text.js";
 import { NOT_UTF8 } from "../capture/reader.js";
-import { UsageError } from "../terminal.js";
+import { oneLine, UsageError } from "../terminal.js";
 import type { Lists } from "./index.js";
 
 const objectsIn = (list: unknown): Json[] => (Array.isArray(list) ? list.filter(isObject) : []);
@@ -45,7 +45,7 @@ export async function readSnapshot(file: string): Promise<Lists> {
   try {
     return listsIn(await (file === "-" ? buffer(process.stdin) : readFile(file)));
   } catch (error) {
-    const cause = error instanceof SyntaxError ? `it is not JSON (${error.message})` : messageOf(error);
+    const cause = error instanceof SyntaxError ? `it is not JSON (${oneLine(error.message)})` : messageOf(error);
     throw new UsageError(`Cannot read the snapshot ${file}: ${cause}.`);
   }
 }

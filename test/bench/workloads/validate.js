@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "../harness/drive.js";
 import { byName, localRow, localSubject, scalingRow } from "../harness/rows.js";
+import { envelope } from "../load/envelope.js";
 
 const SPEC = join(process.env.MCP_SPEC_DIR ?? "schema/official", "2026-07-28");
 const read = (...path) => JSON.parse(readFileSync(join(SPEC, ...path), "utf8"));
@@ -64,6 +65,21 @@ const overExamples =
     };
   };
 
+/** The smallest common messages, on which finding the check by its name weighs most. */
+const overCall = (name) => async () => {
+  const checker = await VALIDATORS[name]();
+  const params = { name: "add", arguments: { a: 1 }, _meta: envelope() };
+  const request = { jsonrpc: "2.0", id: 1, method: "tools/call", params };
+  const cases = [
+    { check: checker("CallToolRequest"), value: request },
+    { check: checker("CallToolResult"), value: { resultType: "complete", content: [{ type: "text", text: "1" }] } },
+  ];
+  showInvalid(cases);
+  return () => {
+    for (const { check, value } of cases) expect(check(value), true);
+  };
+};
+
 const overImage =
   (checker) =>
   async ({ bytes }) => {
@@ -93,6 +109,12 @@ const IMAGE = "validate a 12 MB image";
 export default [
   examplesRow("validate the official examples, one pass"),
   examplesRow("validate the official examples, one pass, after invalid values", showInvalid),
+  localRow(import.meta.url, {
+    name: "validate a small call and its result, after invalid values",
+    config: { batch: 1000 },
+    target: { peer: 10 },
+    ops: byName(["mcpwright", "sdk2"], overCall),
+  }),
   localRow(import.meta.url, {
     name: IMAGE,
     config: { bytes: 12e6 },
