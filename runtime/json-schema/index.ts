@@ -24,7 +24,9 @@ const isShape = (value: unknown): value is Shape => isObject(value) && Object.va
 const isFromLibrary = (value: unknown) => isStandard(value) || isZod3(value);
 
 export const isPlain = (value: unknown): value is JsonSchema =>
-  isObject(value) && ![value, ...Object.values(value), ...Object.values(Object(value.properties))].some(isFromLibrary);
+  isObject(value) &&
+  !isFromLibrary(value) &&
+  ![...Object.values(value), ...Object.values(Object(value.properties))].some(isFromLibrary);
 
 /** Puts the subject, such as `The input of tool "add"`, before the message of any error. */
 export function naming<T>(subject: string, work: () => T): T {

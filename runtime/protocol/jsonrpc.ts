@@ -49,7 +49,7 @@ export const encodeRequest = (id: RequestId, method: string, params?: object): s
   wellFormed(JSON.stringify({ jsonrpc: "2.0", id, method, params }));
 
 export const encodeResult = (id: RequestId, resultJson: string): string =>
-  `{"jsonrpc":"2.0","id":${JSON.stringify(id)},"result":${wellFormed(resultJson)}}`;
+  `{"jsonrpc":"2.0","id":${typeof id === "number" ? id : JSON.stringify(id)},"result":${wellFormed(resultJson)}}`;
 
 export const encodeError = (id: RequestId | null | undefined, error: ErrorBody): string =>
   `{"jsonrpc":"2.0",${id === undefined ? "" : `"id":${JSON.stringify(id)},`}"error":${wellFormed(JSON.stringify(error))}}`;

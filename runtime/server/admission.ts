@@ -55,7 +55,7 @@ export class Admission {
   }
 
   private begin(call: Call, start: () => void): void {
-    call.started = true;
+    call.started = call.serving = true;
     this.running++;
     this.fresh++;
     start();
@@ -99,9 +99,9 @@ export class Admission {
     const { cancelledRuns } = this.core;
     const holder = slotHolder(call);
     cancelledRuns.add(holder, 1);
-    call.serving.then(() => {
+    call.onServed = () => {
       cancelledRuns.add(holder, -1);
       this.finished++;
-    });
+    };
   }
 }

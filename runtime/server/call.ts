@@ -15,7 +15,7 @@ import type { PendingRequests } from "../protocol/pending-requests.js";
 import type { Claim } from "../store/budget.js";
 import { convert } from "../translate/convert.js";
 import type { ChurnSet } from "../util/churn.js";
-import type { Json } from "../util/json.js";
+import { type Json, merge } from "../util/json.js";
 import { weighText } from "../util/weight.js";
 import type { Core } from "./core.js";
 import { type Exchange, ownerOf, type Peer, type SessionKeeper } from "./host.js";
@@ -52,8 +52,10 @@ export class Call implements Recipient {
   started = false;
   ended = false;
   cancelled = false;
-  /** Pending while a handler runs for this request. */
-  serving: Promise<void> | undefined;
+  /** True while a handler runs for this request. */
+  serving = false;
+  /** Runs when that handler has returned. */
+  onServed: (() => void) | undefined;
   /** Whose share of the memory budget the call uses, and how much of it until its handler has returned. */
   readonly owner: unknown;
   readonly claim: Claim;
@@ -86,7 +88,7 @@ export class Call implements Recipient {
   encodeReport(report: Report, _meta?: Json): string | undefined {
     if ("level" in report) {
       if (!reaches(report.level, this.peer.logLevel)) return undefined;
-      return this.encode("notifications/message", { ...report, _meta });
+      return this.encode("notifications/message", merge(report, { _meta }));
     }
     const { progressToken } = this;
     // No schema has checked the token of a custom method.
@@ -119,6 +121,7 @@ export class Call implements Recipient {
     } catch (error) {
       this.core.report(error);
     }
+    if (!this.serving) this.claim.release();
     this.conversation.ended(this);
   }
 
@@ -133,6 +136,13 @@ export class Call implements Recipient {
     const error = "error" in outcome ? outcome.error : budget.refusal("the result of this call, which has run");
     // Not an UnavailableError, whose status 503 would invite sending the call again.
     this.exchange.end(encodeError(this.id, error), "error" in outcome ? error : internalError(error.message));
+  }
+
+  /** The handler has returned. */
+  served(): void {
+    this.serving = false;
+    if (this.ended) this.claim.release();
+    this.onServed?.();
   }
 
   /** Whether the params of a cancellation, which are in this request's revision, name it. */

@@ -160,19 +160,13 @@ export class ClientConnection implements Connection, Conversation {
     this.enter(call, bytes, () => serve(era, call));
   }
 
-  private enter(call: Call, bytes: number, work: () => Promise<void>): void {
+  private enter(call: Call, bytes: number, work: () => void): void {
     call.claim.add(bytes);
     this.calls.add(call);
-    this.admission.enter(call, () => {
-      call.serving = work().then(() => {
-        call.serving = undefined;
-        if (call.ended) call.claim.release();
-      });
-    });
+    this.admission.enter(call, work);
   }
 
   ended(call: Call): void {
-    if (!call.serving) call.claim.release();
     this.admission.leave(call);
     if (this.calls.delete(call) && !this.busy) this.onIdle?.();
   }

@@ -1,7 +1,7 @@
 /** The life of a request, in both eras. */
 import { ProtocolError } from "../protocol/errors.js";
 import type { Request } from "../protocol/jsonrpc.js";
-import { through } from "../util/async.js";
+import { type MaybePromise, through } from "../util/async.js";
 import type { Json } from "../util/json.js";
 import type { Call } from "./call.js";
 import { InvalidResultError, ToolError } from "./errors.js";
@@ -17,11 +17,11 @@ export interface Era {
   /** Tells who is calling, and in which revision. Throws if the request cannot be served at all. */
   identify(request: Request, exchange: Exchange, sessions: SessionKeeper | undefined): Peer;
   /** Gives what a retry brings along, or "joined" if it has joined a run that was waiting for it. */
-  resume?(call: Call, route: Route, params: Json): Promise<Earlier | "joined" | undefined>;
+  resume?(call: Call, route: Route, params: Json): MaybePromise<Earlier | "joined" | undefined>;
   carrierFor(call: Call): Carrier;
 }
 
-/** Serves one request. Resolves when its handler has returned, which may be long after the response. Never rejects. */
+/** Serves one request, until its handler has returned, which may be long after the response. Never rejects. */
 export async function serve(era: Era, call: Call): Promise<void> {
   let run: Run | undefined;
   try {
@@ -31,14 +31,22 @@ export async function serve(era: Era, call: Call): Promise<void> {
     if (earlier === "joined" || call.ended) return;
 
     run = new Run(call, route.descriptor, params, era.carrierFor(call), earlier);
-    let result = checkResult(run, await runMiddleware(run, route));
-    // A legacy client and a task cannot be handed an InputRequiredResult, so the server does what a client would.
-    while (isInputRequired(result) && !run.carrier.returnsQuestions) {
+    let result: Json;
+    for (;;) {
+      let returned: unknown;
+      try {
+        returned = run.unlessInterrupted(await runMiddleware(run, route));
+      } catch (error) {
+        returned = toolFailure(error, run);
+      }
+      result = checkResult(run, returned);
+      if (!isInputRequired(result) || run.carrier.returnsQuestions) break;
+      // A legacy client and a task cannot be handed an InputRequiredResult, so the server does what a client would.
       await run.restart(result);
-      result = checkResult(run, await runMiddleware(run, route));
     }
     while (call.core.pacer.holdsBack(result)) await call.core.pacer.wait();
-    await run.complete(result);
+    const sending = run.complete(result);
+    if (sending) await sending;
   } catch (thrown) {
     if (run?.isEcho(thrown)) return;
     const error = toClientError(thrown, call, run);
@@ -46,24 +54,24 @@ export async function serve(era: Era, call: Call): Promise<void> {
     else call.end({ error });
   } finally {
     run?.finish();
+    call.served();
   }
 }
 
 /** Runs the route's handler inside the server's middleware. */
-export async function runMiddleware(run: Run, { handler }: Route): Promise<unknown> {
+export function runMiddleware(run: Run, { handler }: Route): unknown {
   const { context, call } = run;
+  const { middleware } = call.core;
   // Middleware may have replaced the params, and answers for their shape.
   const runHandler = () => handler(context.params as never, run);
-  try {
-    const { middleware } = call.core;
-    if (middleware.length === 0) return run.unlessInterrupted(await runHandler());
-    const next = async () => run.unlessInterrupted(await runHandler());
-    return run.unlessInterrupted(await through(middleware, context, next));
-  } catch (error) {
-    if (call.method !== "tools/call") throw error;
-    if (error instanceof ToolError) return errorResult(error.message);
-    if (error instanceof ProtocolError || error instanceof InvalidResultError || run.aborted) throw error;
-    // Hosts keep a JSON-RPC error from the model, which would not learn that the tool has failed.
-    return errorResult(describeException(error, call, run));
-  }
+  if (middleware.length === 0) return runHandler();
+  return through(middleware, context, async () => run.unlessInterrupted(await runHandler()));
+}
+
+/** The result for an exception in a tool: hosts keep a JSON-RPC error from the model. Any other is thrown again. */
+function toolFailure(error: unknown, run: Run): Json {
+  if (run.call.method !== "tools/call" || run.isEcho(error)) throw error;
+  if (error instanceof ToolError) return errorResult(error.message);
+  if (error instanceof ProtocolError || error instanceof InvalidResultError || run.aborted) throw error;
+  return errorResult(describeException(error, run.call, run));
 }

@@ -7,7 +7,7 @@ import { withResultDefaults } from "../protocol/defaults.js";
 import { internalError, ProtocolError } from "../protocol/errors.js";
 import { convert } from "../translate/convert.js";
 import { parse } from "../translate/lenient.js";
-import { isObject, type Json, omit, set } from "../util/json.js";
+import { isObject, type Json, merge, omit, set } from "../util/json.js";
 import type { Call } from "./call.js";
 import { InvalidResultError, subjectOf, ToolError } from "./errors.js";
 import { encodeItems } from "./features/definitions.js";
@@ -31,7 +31,7 @@ export function withHints(hints: CacheHint, result: Json & { [DEFAULTED]?: Json 
 /** A result's own hint wins, then the method's, then the server's. */
 function withCacheHints({ call, personal }: Run, result: Json): Json {
   // What depends on a person's answers is theirs, and of that moment.
-  if (personal) return { ...result, ttlMs: 0, cacheScope: "private" };
+  if (personal) return merge(result, { ttlMs: 0, cacheScope: "private" });
   const all: (CacheHint & Record<string, unknown>) | undefined = call.core.options.cache;
   if (!all) return result;
   const { ttlMs = all.ttlMs, cacheScope = all.cacheScope }: CacheHint = all[call.method] ?? {};

@@ -108,13 +108,12 @@ export class Run {
     if (!this.decided) this.carrier.report(report);
   }
 
-  async ask(key: string, given: mcp.InputRequest): Promise<unknown> {
+  /** Nobody may change `given` afterwards. */
+  ask(key: string, given: mcp.InputRequest): Promise<unknown> {
     if (!this.wanted) return this.refuse();
     const refuse = (fault: string) => new TypeError(`${this.call.method} cannot ask for input: ${fault}`);
     if (!this.descriptor.mayAsk) throw refuse("only the handlers of tools, prompts and resources can");
-    // A copy, so that what is shown is what the handler had at this moment.
-    const inputRequests = { [key]: JSON.parse(JSON.stringify(given)) };
-    const checked = parse(inputRequired, { resultType: "input_required", inputRequests }, refuse);
+    const checked = parse(inputRequired, { resultType: "input_required", inputRequests: { [key]: given } }, refuse);
     const request = checked.inputRequests?.[key] ?? given;
     this.requireCapability(request);
     this.questions ??= new Questions(this.history, (requests) => this.askRound(requests));
@@ -235,11 +234,15 @@ export class Run {
     return error;
   }
 
-  async complete(result: Json): Promise<void> {
+  /** Gives a promise if the result cannot be sent at once. Until it has been, the run can still fail. */
+  complete(result: Json): MaybePromise<void> {
     if (this.decided) return;
     if (this.questions?.waiting) this.closeQuestions(callEnded());
-    await this.carrier.complete(result, this);
-    this.decided = true;
+    const decide = () => {
+      this.decided = true;
+    };
+    const sending = this.carrier.complete(result, this);
+    return sending ? sending.then(decide) : decide();
   }
 
   fail(error: ProtocolError): void {

@@ -28,5 +28,6 @@ export async function runHook(call: Call, hook: (ctx: SessionContext) => unknown
     if (!run.aborted) call.core.report(error, run.context);
   }
   run.finish();
+  call.served();
   call.cancel("The hook has returned");
 }

@@ -1,5 +1,5 @@
 import { internalError, ProtocolError, UnavailableError } from "../protocol/errors.js";
-import { after, background, backoff, type MaybePromise } from "../util/async.js";
+import { after, background, backoff, isThenable, type MaybePromise } from "../util/async.js";
 import type { Budget, Claim } from "./budget.js";
 import { ACCOUNTING, type Accounting, memoryStore } from "./memory.js";
 import type { Store, Subscriber } from "./store.js";
@@ -101,16 +101,17 @@ export class SharedState {
     throw new UnavailableError("The server's shared store is unavailable. Try again shortly.");
   };
 
-  private async call<T>(operation: () => MaybePromise<T>): Promise<T> {
+  private call<T>(operation: () => MaybePromise<T>): Promise<T> {
     try {
-      return await operation();
+      const given = operation();
+      return isThenable(given) ? Promise.resolve(given).catch(this.fail) : Promise.resolve(given);
     } catch (error) {
-      return this.fail(error);
+      return Promise.reject(error).catch(this.fail);
     }
   }
 
-  async get<T>(key: string): Promise<T | undefined> {
-    return unwrap<T>(await this.call(() => this.store.get(this.prefix + key)));
+  get<T>(key: string): Promise<T | undefined> {
+    return this.call(() => this.store.get(this.prefix + key)).then(unwrap<T>);
   }
 
   /** If the store is in this process, the record counts against the share of `owner`. */
@@ -130,13 +131,13 @@ export class SharedState {
     return this.accounting?.claimOf(this.prefix + key);
   }
 
-  async update<T>(key: string, change: (value: T) => T | undefined, ttlMs?: number): Promise<T | undefined> {
+  update<T>(key: string, change: (value: T) => T | undefined, ttlMs?: number): Promise<T | undefined> {
     const changeRecord = (record: unknown) => {
       const changed = change(unwrap(record) as T);
       return changed && wrap(changed);
     };
-    return unwrap<T>(
-      await this.call(() => this.store.update(this.prefix + key, changeRecord, ttlMs && lifetime(ttlMs))),
+    return this.call(() => this.store.update(this.prefix + key, changeRecord, ttlMs && lifetime(ttlMs))).then(
+      unwrap<T>,
     );
   }
 

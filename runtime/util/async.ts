@@ -1,5 +1,9 @@
 export type MaybePromise<T> = T | Promise<T>;
 
+/** Not `instanceof Promise`: database libraries have promises of their own, and so has each realm. */
+export const isThenable = <T>(value: MaybePromise<T>): value is Promise<T> =>
+  typeof (value as Partial<Promise<T>> | undefined)?.then === "function";
+
 export const noop = (): void => {};
 
 /** Gives the promise, whose rejection then cannot end the process if nobody awaits it. */

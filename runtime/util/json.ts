@@ -26,6 +26,12 @@ export function set(object: Json, key: string, value: unknown): Json {
   return copy;
 }
 
+/** `{ ...a, ...b }`. On Node 20 a spread that adds members gives each copy a new hidden class, which slows all that reads it. */
+export const merge = <A extends object, B extends object>(a: A, b: B): A & B => Object.assign({}, a, b);
+
+/** A copy of a value as a peer would read it. */
+export const asJson = <T>(value: T): T => JSON.parse(JSON.stringify(value));
+
 /** A deep copy of parsed JSON, with each object's members in the order that `keysOf` gives. */
 export function clone(value: unknown, keysOf: (object: object) => string[] = Object.keys): unknown {
   if (typeof value !== "object" || value === null) return value;

@@ -1,6 +1,7 @@
 /** Finds the entry that a request names, among all providers, and sees that the caller may use it. */
 import { invalidParams, ScopeError } from "../../protocol/errors.js";
 import type { Request } from "../../protocol/jsonrpc.js";
+import { isThenable, type MaybePromise } from "../../util/async.js";
 import { quote } from "../../util/text.js";
 import type { Core } from "../core.js";
 import type { Exchange } from "../host.js";
@@ -17,17 +18,18 @@ export const resourcesOf = ({ resources }: Provider) => resources;
 export const templatesOf = ({ resourceTemplates }: Provider) => resourceTemplates;
 
 /** The first provider that has the entry gives it. */
-export async function findEntry<Found>(
-  { providers }: Core,
+export function findEntry<Found>(
+  core: Core,
   kind: Kind<unknown, Found>,
   key: string,
   caller: Caller,
-): Promise<Found | undefined> {
-  for (const provider of providers) {
-    const entry = await kind(provider)?.find(key, caller);
-    if (entry) return entry;
-  }
-  return undefined;
+  at = 0,
+): MaybePromise<Found | undefined> {
+  const provider = core.providers[at];
+  if (!provider) return undefined;
+  const orNext = (entry: Found | undefined) => entry || findEntry(core, kind, key, caller, at + 1);
+  const found = kind(provider)?.find(key, caller);
+  return isThenable(found) ? found.then(orNext) : orNext(found);
 }
 
 /** The tool, prompt or resource that a request is for, before its params have been checked. */

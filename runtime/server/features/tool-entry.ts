@@ -1,6 +1,6 @@
 import type * as mcp from "../../../generated/newest/types.js";
-import { describeIssues, type InferInput, type UserSchema } from "../../json-schema/index.js";
-import type { MaybePromise } from "../../util/async.js";
+import { type Checked, describeIssues, type InferInput, type UserSchema } from "../../json-schema/index.js";
+import { isThenable, type MaybePromise } from "../../util/async.js";
 import type { Json } from "../../util/json.js";
 import type { ListedTool, ToolEntry } from "../provider.js";
 import { errorResult, isInputRequired } from "../results.js";
@@ -59,21 +59,34 @@ export function toolEntry(
     execution: task && { taskSupport: task },
   });
 
+  type Prepared = { args: Json } | { result: object };
+
+  /** It runs for every client: none can get around what it checks by not asking for a task. */
+  async function runBeforeTask(args: Json, ctx: Context): Promise<Prepared> {
+    const early = await beforeTask?.(args, ctx);
+    return isInputRequired(early) ? { result: early } : { args };
+  }
+
+  function prepared(checked: Checked, ctx: Context, again: boolean): MaybePromise<Prepared> {
+    if (checked.issues)
+      return { result: errorResult(`Invalid arguments for ${name}: ${describeIssues(checked.issues)}`) };
+    const args = checked.value as Json;
+    return beforeTask && !again ? runBeforeTask(args, ctx) : { args };
+  }
+
+  const finish = (returned: unknown) => (output ? toStructuredResult(name, output, returned) : toResult(returned));
+
   return {
     definition,
     visible,
     scopes,
-    async prepare(value, ctx, { again }) {
-      const checked = input ? await input.check(value) : { value };
-      if (checked.issues)
-        return { result: errorResult(`Invalid arguments for ${name}: ${describeIssues(checked.issues)}`) };
-      // It runs for every client: none can get around what it checks by not asking for a task.
-      const early = beforeTask && !again ? await beforeTask(checked.value, ctx) : undefined;
-      return isInputRequired(early) ? { result: early } : { args: checked.value as Json };
+    prepare(value, ctx, { again }) {
+      const checked = input ? input.check(value) : { value };
+      return isThenable(checked) ? checked.then((later) => prepared(later, ctx, again)) : prepared(checked, ctx, again);
     },
-    async invoke(args, ctx) {
-      const returned = await handler(args, ctx);
-      return output ? await toStructuredResult(name, output, returned) : toResult(returned);
+    invoke(args, ctx) {
+      const returned = handler(args, ctx);
+      return isThenable(returned) ? returned.then(finish) : finish(returned);
     },
   };
 }

@@ -6,12 +6,13 @@ import { describeIssues, type UserSchema } from "../../json-schema/index.js";
 import { invalidParams } from "../../protocol/errors.js";
 import { parse } from "../../translate/lenient.js";
 import { handled, noop } from "../../util/async.js";
+import { asJson } from "../../util/json.js";
 import { quote } from "../../util/text.js";
 import { toFileUri } from "../../util/uri.js";
 import type { Elicited } from "../types.js";
 import { formOf } from "./form.js";
 
-/** Puts a request to the client, and gives the answer unchecked. */
+/** Puts a request to the client, and gives the answer unchecked. What the handler may yet change is passed as a copy. */
 export type Ask = (key: string, request: mcp.InputRequest) => Promise<unknown>;
 
 type Asker = { readonly ask: Ask };
@@ -27,7 +28,7 @@ async function askUser(run: Asker, key: string, question: Question): Promise<Eli
   const method = "elicitation/create";
   const { message } = question;
   if ("url" in question) {
-    const answer = await run.ask(key, { method, params: { mode: "url", message, url: question.url } });
+    const answer = await run.ask(key, { method, params: asJson({ mode: "url", message, url: question.url }) });
     return { action: parseAnswer(key, modernAsks[method], answer).action } as Elicited<undefined>;
   }
   const form = formOf(key, question.schema);
@@ -45,7 +46,9 @@ export const elicit = (run: Asker, key: string, question: Question) => handled(a
 
 export function sample(run: Asker, key: string, params: mcp.CreateMessageRequestParams) {
   const method = "sampling/createMessage";
-  return handled(run.ask(key, { method, params }).then((answer) => parseAnswer(key, modernAsks[method], answer)));
+  const asking = async () =>
+    parseAnswer(key, modernAsks[method], await run.ask(key, { method, params: asJson(params) }));
+  return handled(asking());
 }
 
 /** `memory` holds the roots of a session whose client says when they change. */

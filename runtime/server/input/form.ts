@@ -9,7 +9,7 @@ import {
 } from "../../json-schema/index.js";
 import { inlined } from "../../json-schema/inline.js";
 import { formatIssues, isFormFormat } from "../../protocol/formats.js";
-import { isObject } from "../../util/json.js";
+import { asJson, isObject } from "../../util/json.js";
 import { quote } from "../../util/text.js";
 
 interface Form extends PreparedSchema {
@@ -42,7 +42,7 @@ function toForm(key: string, schema: UserSchema): Form {
   const prepared = prepareSchema(schema, "input", `The schema of form ${quote(key)}`);
   const { properties = {}, required } = inlined(prepared.json) as Partial<Form["requested"]>;
   const fields = Object.entries(properties).map(([name, field]) => [name, toField(field, prepared.json)]);
-  const requested: Form["requested"] = { type: "object", properties: Object.fromEntries(fields), required };
+  const requested = asJson<Form["requested"]>({ type: "object", properties: Object.fromEntries(fields), required });
   // A library has its own idea of each format, and checks that.
   if (!isPlain(schema)) return { ...prepared, requested };
   const check = (content: unknown) => {

@@ -16,10 +16,10 @@ export interface SavedHistory {
 const LONGEST_FINGERPRINT = 1024;
 
 /** Tells one question from any other: its JSON, or the digest of that if it is long. */
-export async function fingerprintOf(request: InputRequest): Promise<string> {
+export function fingerprintOf(request: InputRequest): MaybePromise<string> {
   const json = JSON.stringify(request);
   if (json.length <= LONGEST_FINGERPRINT) return json;
-  return toBase64(new Uint8Array(await crypto.subtle.digest("SHA-256", encoder.encode(json))));
+  return crypto.subtle.digest("SHA-256", encoder.encode(json)).then((digest) => toBase64(new Uint8Array(digest)));
 }
 
 const settle = (work: () => unknown): Promise<Settled> =>

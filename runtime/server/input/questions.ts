@@ -1,6 +1,6 @@
 import type { InputRequest, InputRequests } from "../../../generated/newest/types.js";
 import { nextTurn } from "../../util/async.js";
-import type { Json } from "../../util/json.js";
+import { type Json, put } from "../../util/json.js";
 import { fingerprintOf, type History } from "./history.js";
 
 interface Question {
@@ -18,7 +18,7 @@ export class Questions {
   /** The keys that are in use, each with the number that its next use gets. */
   uses = new Map<string, number>();
   /** The fingerprint of the one question that each key may stand for in this run. */
-  private readonly meanings: Map<string, string>;
+  private readonly meanings = new Map<string, string>();
   private working = false;
 
   /** `askRound` gives the client's answers by key. It may leave some out. */
@@ -26,7 +26,7 @@ export class Questions {
     private readonly history: History,
     private readonly askRound: (requests: InputRequests) => Promise<Json>,
   ) {
-    this.meanings = new Map(Array.from(history.spent, (key) => [key, ""]));
+    for (const key of history.spent) this.meanings.set(key, "");
   }
 
   get waiting(): boolean {
@@ -83,8 +83,10 @@ export class Questions {
 
   /** Only answers to what was asked are read. A question that gets none stays open for the next round. */
   private async putRound(round: Question[]): Promise<void> {
+    const requests: InputRequests = {};
+    for (const { key, request } of round) put(requests, key, request);
     try {
-      const answers = await this.askRound(Object.fromEntries(round.map(({ key, request }) => [key, request])));
+      const answers = await this.askRound(requests);
       for (const question of round) {
         const { key, fingerprint, resolve } = question;
         if (!Object.hasOwn(answers, key) || !this.open.delete(question)) continue;

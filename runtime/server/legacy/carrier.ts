@@ -3,12 +3,13 @@ import type { Task } from "../../../generated/newest-tasks/types.js";
 import { NEWEST_LEGACY } from "../../../generated/revisions.js";
 import { ErrorCode, internalError, type ProtocolError } from "../../protocol/errors.js";
 import { toLegacyTask } from "../../protocol/tasks.js";
-import type { Json } from "../../util/json.js";
+import type { MaybePromise } from "../../util/async.js";
+import { asJson, type Json } from "../../util/json.js";
 import type { Call, Report } from "../call.js";
 import { encodeFor, errorResult, toClientError } from "../results.js";
 import type { Carrier, Run } from "../run.js";
 import { TaskCarrier } from "../tasks/carrier.js";
-import { createRecord } from "../tasks/create.js";
+import { createRecord, type TaskOptions } from "../tasks/create.js";
 import { toTask } from "../tasks/record.js";
 import { askClient, WithdrawnError, withdrawQuestions } from "./ask.js";
 import { requestedTask } from "./tasks.js";
@@ -41,12 +42,15 @@ export class LegacyCarrier implements Carrier {
     this.call.end({ json: JSON.stringify({ task: toLegacyTask(task) }) });
   }
 
-  async complete(result: Json, run: Run): Promise<void> {
+  complete(result: Json, run: Run): MaybePromise<void> {
     if (this.call.ended) return;
     const options = requestedTask(run);
-    if (!options) return this.call.end({ json: encodeFor(run, result) });
-    // 2025-11-25: a request with `params.task` must get a task, so an early result goes into one that is complete.
-    const outcome = JSON.parse(JSON.stringify(result));
+    return options ? this.completeAsTask(result, run, options) : this.call.end({ json: encodeFor(run, result) });
+  }
+
+  /** 2025-11-25: a request with `params.task` must get a task, so an early result goes into one that is complete. */
+  private async completeAsTask(result: Json, run: Run, options: TaskOptions): Promise<void> {
+    const outcome = asJson(result);
     const record = await createRecord(run, options);
     this.handOver(toTask(record));
     new TaskCarrier(run, record, undefined).complete(outcome);
@@ -57,7 +61,8 @@ export class LegacyCarrier implements Carrier {
     const lacksCapability = error.code === ErrorCode.MissingClientCapability;
     // This era has no error for a missing capability, so a tool tells the model.
     if (lacksCapability && call.method === "tools/call") {
-      this.complete(errorResult(error.message), run).catch((fault) => call.end({ error: toClientError(fault, call) }));
+      const tell = async () => this.complete(errorResult(error.message), run);
+      tell().catch((fault) => call.end({ error: toClientError(fault, call) }));
       return;
     }
     const foreign =

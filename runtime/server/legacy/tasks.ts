@@ -16,7 +16,7 @@ import { isFinal } from "../../protocol/tasks.js";
 import { hasMethod } from "../../protocol/versions.js";
 import { convert } from "../../translate/convert.js";
 import { abortable, noop } from "../../util/async.js";
-import { isObject, type Json } from "../../util/json.js";
+import { isObject, type Json, merge } from "../../util/json.js";
 import { quote } from "../../util/text.js";
 import type { Call } from "../call.js";
 import { callTool, type TaskRule } from "../features/call-tool.js";
@@ -151,7 +151,7 @@ async function result({ taskId }: { taskId: string }, run: Run): Promise<Json> {
   const outcome = error?.code === ErrorCode.MissingClientCapability ? errorResult(error.message) : record.result;
   if (!outcome) throw error ? ProtocolError.from(error) : internalError("The task was cancelled");
   const converted = convert("CallToolResult", outcome, NEWEST, call.peer.revision);
-  return { ...converted, _meta: { ...metaOf(converted), ...related(taskId) } };
+  return merge(converted, { _meta: merge(metaOf(converted) ?? {}, related(taskId)) });
 }
 
 export const TASK_HANDLERS: Handlers<typeof legacyRequests> = {

@@ -5,7 +5,8 @@ import { NEWEST } from "../../../generated/revisions.js";
 import { ErrorCode, internalError, invalidParams, type ProtocolError, shuttingDown } from "../../protocol/errors.js";
 import { metaOf } from "../../protocol/jsonrpc.js";
 import { convert } from "../../translate/convert.js";
-import { type Json, set } from "../../util/json.js";
+import type { MaybePromise } from "../../util/async.js";
+import { type Json, merge, set } from "../../util/json.js";
 import { Call, type Outcome, type Recipient, type Report } from "../call.js";
 import type { Drainable } from "../host.js";
 import { fingerprintOf } from "../input/history.js";
@@ -51,11 +52,9 @@ export class ModernCarrier implements Carrier {
     this.recipient.report(report);
   }
 
-  async ask(inputRequests: InputRequests, run: Run): Promise<Json> {
+  ask(inputRequests: InputRequests, run: Run): Promise<Json> {
     const asking: InputRequiredResult = { resultType: "input_required", inputRequests };
-    if (this.services.asks === "wait") return this.wait(asking, run);
-    await this.replay(asking, run);
-    return {};
+    return this.services.asks === "wait" ? this.wait(asking, run) : this.replay(asking, run);
   }
 
   /** Answers with state that names a round, and waits there for the retry. */
@@ -82,7 +81,9 @@ export class ModernCarrier implements Carrier {
     asked.end({ json });
     latest.onCancel = run.abort.bind(run);
     latest.conversation.waiting.add(latest);
-    return this.round.answers.finally(() => latest.conversation.waiting.delete(latest));
+    const answers = await this.round.answers;
+    latest.conversation.waiting.delete(latest);
+    return answers;
   }
 
   private outliveRequest(run: Run): void {
@@ -96,7 +97,7 @@ export class ModernCarrier implements Carrier {
   }
 
   /** Abandons the run, and answers with state from which the retry starts a new one. */
-  private async replay(asking: InputRequiredResult, run: Run): Promise<void> {
+  private async replay(asking: InputRequiredResult, run: Run): Promise<Json> {
     run.abandon();
     // Nothing is sure to run after the response, so `finally` blocks run before it.
     await run.unwound(this.call.core.limits.graceMs);
@@ -107,21 +108,26 @@ export class ModernCarrier implements Carrier {
       }
       const { requestState: state, inputResponses: responses } = run.context;
       this.end({
-        json: await this.encodeSealed(asking, { ...(await run.history.save()), asked, state, responses }, run),
+        json: await this.encodeSealed(asking, merge(await run.history.save(), { asked, state, responses }), run),
       });
     } catch (error) {
       this.fail(toClientError(error, this.call, run));
     }
+    return {};
   }
 
   withdraw(): void {
     this.round?.stopWaiting();
   }
 
-  async complete(result: Json, run: Run): Promise<void> {
-    if (!isInputRequired(result)) return this.end({ json: this.encode(result, run) });
+  complete(result: Json, run: Run): MaybePromise<void> {
+    return isInputRequired(result) ? this.returnQuestions(result, run) : this.end({ json: this.encode(result, run) });
+  }
+
+  /** Answers with the handler's own `InputRequiredResult`, and state from which the retry starts a new run. */
+  private async returnQuestions(result: InputRequiredResult, run: Run): Promise<void> {
     run.startRound(result.inputRequests);
-    const snapshot = { ...(await run.history.save()), state: result.requestState };
+    const snapshot = merge(await run.history.save(), { state: result.requestState });
     this.end({ json: await this.encodeSealed(result, snapshot, run) });
   }
 
@@ -142,7 +148,7 @@ export class ModernCarrier implements Carrier {
 
   private encode(result: Json, run: Run): string {
     const { signature } = this.services;
-    return encodeFor(run, set(result, "_meta", result._meta ? { ...signature, ...metaOf(result) } : signature));
+    return encodeFor(run, set(result, "_meta", result._meta ? merge(signature, metaOf(result) ?? {}) : signature));
   }
 
   private async encodeSealed(result: InputRequiredResult, contents: Ticket | Snapshot, run: Run): Promise<string> {
@@ -152,6 +158,6 @@ export class ModernCarrier implements Carrier {
       this.call,
       sentParams(this.call, run.descriptor),
     );
-    return this.encode({ ...result, requestState }, run);
+    return this.encode(merge(result, { requestState }), run);
   }
 }

@@ -9,6 +9,7 @@ import { metaOf, type Request } from "../../protocol/jsonrpc.js";
 import { type HeaderBinding, headerMismatch } from "../../protocol/mirrored-headers.js";
 import { Meta } from "../../protocol/names.js";
 import { convert } from "../../translate/convert.js";
+import type { MaybePromise } from "../../util/async.js";
 import { isObject, type Json } from "../../util/json.js";
 import { quote } from "../../util/text.js";
 import type { Call } from "../call.js";
@@ -50,6 +51,13 @@ function checkHeaders(request: Request, revision: Revision, exchange: Exchange, 
   const { params } = known ? convert(known.request.name, request, revision, NEWEST) : request;
   const fault = headerMismatch(known ?? { method: request.method }, params, (name) => exchange.header(name), bindings);
   if (fault) throw new ProtocolError(ErrorCode.HeaderMismatch, fault);
+}
+
+/** Compares the headers that a tool binds to its arguments. */
+async function checkBindings({ core, peer, exchange, request }: Call, { name }: Json): Promise<void> {
+  const tool = await findEntry(core, toolsOf, `${name}`, callerOf(peer, exchange));
+  const bindings = tool && bindingsOf(tool.definition);
+  if (bindings?.length) checkHeaders(request, peer.revision, exchange, bindings);
 }
 
 /** A run cannot wait where nothing outlives a request: on Workers, and on instances that share only a secret. */
@@ -100,18 +108,24 @@ export class ModernEra implements Era, ModernServices {
     };
   }
 
-  async resume(call: Call, { descriptor }: Route, params: Json): Promise<Earlier | "joined" | undefined> {
-    const { core } = this;
-    const { peer, exchange } = call;
-    if (exchange.perRequest && call.method === "tools/call") {
-      const tool = await findEntry(core, toolsOf, `${params.name}`, callerOf(peer, exchange));
-      const bindings = tool && bindingsOf(tool.definition);
-      if (bindings?.length) checkHeaders(call.request, peer.revision, exchange, bindings);
-    }
-    if (!descriptor.mayAsk) return undefined;
+  resume(call: Call, { descriptor }: Route, params: Json): MaybePromise<Earlier | "joined" | undefined> {
     const { requestState, inputResponses }: Partial<mcp.InputResponseRequestParams> = params;
-    if (requestState === undefined) return { inputResponses };
+    const resume = () => {
+      if (!descriptor.mayAsk) return undefined;
+      return requestState === undefined ? { inputResponses } : this.retry(call, params, requestState, inputResponses);
+    };
+    return call.exchange.perRequest && call.method === "tools/call"
+      ? checkBindings(call, params).then(resume)
+      : resume();
+  }
 
+  private async retry(
+    call: Call,
+    params: Json,
+    requestState: string,
+    inputResponses: mcp.InputResponses | undefined,
+  ): Promise<Earlier | "joined"> {
+    const { core, exchange } = call;
     const opened = await openState(this.sealer, requestState, inputResponses, call, params);
     if (!("owner" in opened)) return opened;
     const refusal = scopeError(opened, exchange);

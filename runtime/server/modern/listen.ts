@@ -5,7 +5,7 @@ import { invalidParams } from "../../protocol/errors.js";
 import { encodeNotification } from "../../protocol/jsonrpc.js";
 import { LISTS, Meta } from "../../protocol/names.js";
 import { convert } from "../../translate/convert.js";
-import type { Json } from "../../util/json.js";
+import { type Json, merge } from "../../util/json.js";
 import { mayFollow } from "../features/readable.js";
 import type { Run } from "../run.js";
 import { checkSubscriptions, requireRoom, Subscription } from "../subscription.js";
@@ -30,7 +30,7 @@ export async function listen({ notifications: wanted }: { notifications: Filter 
     const name = notificationNames[method as keyof typeof notificationNames];
     return encodeNotification(
       method,
-      convert(name, { method, params: { ...params, _meta } }, NEWEST, peer.revision).params,
+      convert(name, { method, params: merge(params ?? {}, { _meta }) }, NEWEST, peer.revision).params,
     );
   };
   const notify = (method: string, params?: Json) => exchange.send(encode(method, params));

@@ -2,7 +2,7 @@
 import { type ErrorBody, internalError, ProtocolError } from "../../protocol/errors.js";
 import { noop } from "../../util/async.js";
 import { newId } from "../../util/id.js";
-import type { Json } from "../../util/json.js";
+import { asJson, type Json } from "../../util/json.js";
 import type { Call, Recipient, Report } from "../call.js";
 import type { Core } from "../core.js";
 import type { Ticket } from "./request-state.js";
@@ -59,7 +59,7 @@ export function takeRetries({ bus, lease }: Core, rounds: Rounds): void {
     } else if (!joined.has(replyTo)) {
       const reply = (said: FromOwner) => bus.signal(replyTo, said).catch(noop);
       const recipient: Recipient = {
-        report: (report) => reply({ report: JSON.parse(JSON.stringify(report)) }),
+        report: (report) => reply({ report: asJson(report) }),
         end(outcome) {
           joined.delete(replyTo);
           reply(outcome);

@@ -3,7 +3,7 @@ import { internalError, type ProtocolError, shuttingDown } from "../../protocol/
 import { isFinal } from "../../protocol/tasks.js";
 import { doesNotFit, retryWrite, writeIfFits } from "../../store/shared-state.js";
 import { after, background, nextTurn, noop, type Timer, within } from "../../util/async.js";
-import type { Json } from "../../util/json.js";
+import { asJson, type Json } from "../../util/json.js";
 import { weighValue } from "../../util/weight.js";
 import type { Report } from "../call.js";
 import type { Core } from "../core.js";
@@ -67,7 +67,7 @@ export class TaskCarrier implements Carrier, Drainable {
     const outer = (key: string) => (round === 1 ? key : `${key}#${round}`);
     const keys = Object.keys(requests);
     if (keys.length === 0) return {};
-    const open = JSON.parse(JSON.stringify(Object.fromEntries(keys.map((key) => [outer(key), requests[key]]))));
+    const open = asJson(Object.fromEntries(Object.entries(requests).map(([key, request]) => [outer(key), request])));
     // A write that seemed to fail may have got through, and have been answered since.
     const isAnswered = (answers: Json = {}) => keys.some((key) => Object.hasOwn(answers, outer(key)));
     const asking = { status: "input_required", requests: open, answers: {} } as const;
@@ -84,7 +84,7 @@ export class TaskCarrier implements Carrier, Drainable {
 
   complete(result: Json): void {
     const { state, budget, pacer } = this.core;
-    const copy = JSON.parse(JSON.stringify(result));
+    const copy = asJson(result);
     const bytes = weighValue(copy);
     pacer.count(bytes);
     if (state.hasRoom(this.run.call.owner, bytes)) this.end(ending("completed", copy));

@@ -6,7 +6,7 @@ import { type ErrorBody, ErrorCode, invalidParams } from "../../protocol/errors.
 import { encodeNotification } from "../../protocol/jsonrpc.js";
 import { isFinal, toLegacyTask } from "../../protocol/tasks.js";
 import { background, noop } from "../../util/async.js";
-import type { Json } from "../../util/json.js";
+import { type Json, merge } from "../../util/json.js";
 import { quote } from "../../util/text.js";
 import type { Call } from "../call.js";
 import type { Core } from "../core.js";
@@ -61,12 +61,13 @@ export function markDelivered(core: Core, record: TaskRecord): void {
 }
 
 export function toTask(record: TaskRecord): Task {
+  const createdAt = new Date(record.createdAt).toISOString();
   return {
     taskId: record.id,
     status: record.status,
     statusMessage: record.statusMessage,
-    createdAt: new Date(record.createdAt).toISOString(),
-    lastUpdatedAt: new Date(record.updatedAt).toISOString(),
+    createdAt,
+    lastUpdatedAt: record.updatedAt === record.createdAt ? createdAt : new Date(record.updatedAt).toISOString(),
     ttlMs: record.ttlMs,
     // Short tasks end quickly, and long ones are not polled in vain.
     pollIntervalMs: Math.round(Math.min(2000, Math.max(20, (Date.now() - record.createdAt) / 4))),
@@ -83,7 +84,7 @@ export async function changeTask(
   let changed: Partial<TaskRecord> | undefined;
   const record = await core.state.update<TaskRecord>(key, (current) => {
     changed = isFinal(current.status) ? undefined : change(current);
-    return changed && { ...current, ...changed, updatedAt: Date.now() };
+    return changed && { ...merge(current, changed), updatedAt: Date.now() };
   });
   if (!record || !changed) return record;
   core.bus.signal(key).catch(noop);
