@@ -1,4 +1,4 @@
-import { isObject, type Json } from "../util/json.js";
+import { asJson, isObject, type Json } from "../util/json.js";
 import { referredTo } from "../util/pointer.js";
 import { subschemas } from "../util/subschemas.js";
 import type { JsonSchema } from "./types.js";
@@ -16,8 +16,7 @@ export function inlined(schema: JsonSchema, root = schema): JsonSchema {
  */
 export function withDefinitions(root: JsonSchema, prefix = ""): Json {
   const { $defs: _, definitions: __, ...body } = root;
-  const copy = (schema: unknown) => JSON.parse(JSON.stringify(schema));
-  const [top, $defs]: [Json, Json] = [copy(body), {}];
+  const [top, $defs]: [Json, Json] = [asJson(body), {}];
   const names = new Map<string, string>();
   const waiting = [top];
   for (const part of waiting) {
@@ -29,7 +28,7 @@ export function withDefinitions(root: JsonSchema, prefix = ""): Json {
         while (name in $defs) name += "_";
         names.set($ref, name);
         const { $schema: _dialect, $id: _id, ...target } = Object($ref === "#" ? body : referredTo(root, $ref));
-        $defs[name] = copy(target);
+        $defs[name] = asJson(target);
         waiting.push(Object($defs[name]));
       }
       schema.$ref = `#/$defs/${names.get($ref)}`;

@@ -1,5 +1,5 @@
 import type { MaybePromise } from "../util/async.js";
-import { isObject, omit } from "../util/json.js";
+import { asJson, isObject, omit } from "../util/json.js";
 import { toPointer } from "../util/pointer.js";
 import { withDates } from "./dates.js";
 import { inlined } from "./inline.js";
@@ -57,7 +57,7 @@ function toSendable(result: StandardResult, listed: PreparedSchema): MaybePromis
   const seen = { gap: false };
   const trail = trailToNonFinite(result.value, seen);
   if (trail) return toChecked({ issues: [{ path: trail.reverse(), message: "must be a finite number" }] });
-  return seen.gap ? listed.check(JSON.parse(JSON.stringify(result.value))) : result;
+  return seen.gap ? listed.check(asJson(result.value)) : result;
 }
 
 export function prepareStandard(schema: StandardSchema, io: Io): PreparedSchema & Pick<Adapted, "isOptional"> {

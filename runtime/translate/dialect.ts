@@ -1,5 +1,5 @@
 /** Tool schemas: revisions before 2025-11-25 read them as draft-07, and later ones as 2020-12. */
-import { isObject, type Json, set } from "../util/json.js";
+import { asJson, isObject, type Json, set } from "../util/json.js";
 import { referredTo } from "../util/pointer.js";
 import { stepsTo, subschemas } from "../util/subschemas.js";
 import { type Conversion, TranslationError } from "./conversion.js";
@@ -70,7 +70,7 @@ export const asDraft07 = rewriting((original, conversion, key) => {
   const bare = set(original, "$schema", undefined);
   if (![...subschemas(bare)].some(({ schema }) => uses(schema, NEWER) || declaresNewer(schema))) return bare;
 
-  const root: Json = JSON.parse(JSON.stringify(bare));
+  const root = asJson<Json>(bare);
   const parts = [...subschemas(root)];
   const renames = new Map(parts.map(({ schema }) => [schema, renamesOf(schema)]));
   for (const { schema } of parts) {

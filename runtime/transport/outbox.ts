@@ -16,12 +16,13 @@ export interface Bounds {
   /** A reader with more than this waiting is behind. */
   queuedBytes: number;
   /** A reader that is behind has stalled once it has taken nothing for this long. */
-  patienceMs: number;
+  patienceMs?: number;
   /** Counts what waits. */
   claim: Claim;
   onStall?(): void;
 }
 
+const PATIENCE_MS = 2000;
 const BATCH_LENGTH = 128 * 1024;
 /** While the reader is behind, longer texts go in pieces, since only the end of a write shows that it reads. */
 const PIECE_LENGTH = 256 * 1024;
@@ -90,12 +91,18 @@ export class Outbox {
       cut = text.length < whole.length;
       this.texts[cut ? this.next : this.next++] = whole.slice(text.length);
       if (this.bounds) this.cutWeight ||= weighText(whole);
-      if (!cut) [this.unwritten, this.cutWeight] = [this.unwritten + this.cutWeight, 0];
+      if (!cut) {
+        this.unwritten += this.cutWeight;
+        this.cutWeight = 0;
+      }
       batch.push(text);
       length += text.length;
       this.queued -= text.length;
     }
-    if (this.next * 2 >= this.texts.length) [this.texts, this.next] = [this.texts.slice(this.next), 0];
+    if (this.next * 2 >= this.texts.length) {
+      this.texts = this.texts.slice(this.next);
+      this.next = 0;
+    }
     this.writtenAt = Date.now();
     try {
       this.sink.write(batch, this.write, cut);
@@ -123,7 +130,7 @@ export class Outbox {
       if (writtenAt !== this.writtenAt) this.watch();
       else this.drop(new Error(overLimit("The peer has stopped reading", "queuedBytes", bounds.queuedBytes)));
     };
-    const leftMs = Math.max(0, bounds.patienceMs - Math.max(0, Date.now() - writtenAt));
+    const leftMs = Math.max(0, (bounds.patienceMs ?? PATIENCE_MS) - Math.max(0, Date.now() - writtenAt));
     // The second timer lets I/O catch up first, in case it was this process that stood still.
     this.watchdog = background(after(leftMs, () => background(after(50, look))));
   }

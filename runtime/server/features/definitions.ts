@@ -4,7 +4,7 @@ import type { ListDescriptor } from "../../../generated/descriptors/types.js";
 import { hasMethod, type Revision } from "../../protocol/versions.js";
 import { convert } from "../../translate/convert.js";
 import { parse } from "../../translate/lenient.js";
-import { type Json, set } from "../../util/json.js";
+import { asJson, type Json, set } from "../../util/json.js";
 import { quote } from "../../util/text.js";
 import type { Entry } from "../provider.js";
 import type { Access, Caller } from "../types.js";
@@ -39,9 +39,7 @@ type ListMethod = "tools/list" | "prompts/list" | "resources/list" | "resources/
 
 /** A checked, frozen copy of a definition. */
 export function define<Definition extends object>(method: ListMethod, draft: Partial<Definition>): Definition {
-  const definition = freeze(
-    checkItem(modernRequests[method].list as ListDescriptor, JSON.parse(JSON.stringify(draft))),
-  );
+  const definition = freeze(checkItem(modernRequests[method].list as ListDescriptor, asJson(draft)));
   texts.set(definition, {});
   return definition as Definition;
 }

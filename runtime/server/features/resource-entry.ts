@@ -2,7 +2,7 @@ import type * as mcp from "../../../generated/newest/types.js";
 import { invalidParams } from "../../protocol/errors.js";
 import type { MaybePromise } from "../../util/async.js";
 import { toBase64 } from "../../util/base64.js";
-import { isObject } from "../../util/json.js";
+import { isObject, merge } from "../../util/json.js";
 import { quote } from "../../util/text.js";
 import type { Catalog, ResourceEntry } from "../provider.js";
 import { isInputRequired, withHints } from "../results.js";
@@ -92,8 +92,7 @@ export function resourceEntry(
       const shows = ({ uri }: { uri: string }) => isVisible(shared, caller, template.match(uri));
       const verdicts = visible && (await Promise.all(page.items.map(shows)));
       const shown = verdicts ? page.items.filter((_, index) => verdicts[index]) : page.items;
-      // With two spreads, V8 gives each item a class of its own, which makes the list several times as costly.
-      const items = shown.map((item) => Object.assign({}, listed, item));
+      const items = shown.map((item) => merge(listed, item));
       return { ...page, items, ...(visible && { cacheScope: "private" }) };
     },
   };

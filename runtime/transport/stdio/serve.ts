@@ -29,11 +29,7 @@ export function serveStdio(server: Server, options: StdioServerOptions = {}): { 
   const { messageBytes = 64 * MiB, queuedBytes, graceMs } = host.limits;
 
   const source = newSource();
-  const outbox = new Outbox(lineSink(output, stalled), {
-    queuedBytes,
-    patienceMs: 2000,
-    claim: host.budget.claim(source),
-  });
+  const outbox = new Outbox(lineSink(output, stalled), { queuedBytes, claim: host.budget.claim(source) });
   const pause = pauser(input);
   if (output === process.stdout) {
     process.stdout.write = process.stderr.write.bind(process.stderr);

@@ -54,11 +54,7 @@ export class WebSockets {
     const source = newSource();
     const owner = ownerOf({ auth, source });
     const { queuedBytes } = host.limits;
-    const outbox = new Outbox(frameSink(webSocket, socket), {
-      queuedBytes,
-      patienceMs: 2000,
-      claim: host.budget.claim(owner),
-    });
+    const outbox = new Outbox(frameSink(webSocket, socket), { queuedBytes, claim: host.budget.claim(owner) });
     const pause = pauser(webSocket);
     const closed = new Promise((resolve) => webSocket.once("close", resolve));
     const hangUp = async (code: number, reason: string) => {
