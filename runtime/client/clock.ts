@@ -6,7 +6,7 @@ interface Timed {
   timeOut(): void;
 }
 
-/** One timer for many requests, set for the first that is due. A timer for each adds a sixth to a stdio call. */
+/** One timer for many requests, set for the first that is due. A timer for each adds a tenth or more to a stdio call. */
 export class Clock {
   private timer: Timer | undefined;
   private dueAt = 0;

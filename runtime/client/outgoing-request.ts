@@ -45,8 +45,9 @@ export class OutgoingRequest implements Outgoing {
     clock.add(this);
     const { signal } = options;
     if (!signal) return;
-    this.abort = () => giveUp(this, signal.reason);
-    onAbort(signal, this.abort);
+    const abort = () => giveUp(this, signal.reason);
+    this.abort = abort;
+    onAbort(signal, abort);
   }
 
   get dueAt(): number {
