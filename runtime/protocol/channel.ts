@@ -74,5 +74,5 @@ export interface Outgoing {
   /** Only requests have this: false until the request is answered or given up. */
   readonly settled?: boolean;
   /** Set by the channel. Called when the request is settled or the message is given up, with whether it was answered. */
-  onSettled?: (answered: boolean) => void;
+  onSettled?: ((answered: boolean) => void) | undefined;
 }

@@ -57,7 +57,7 @@ export class ProtocolSupport {
 
   /** Whether the list has this date. */
   has(date: unknown): date is Revision {
-    return isRevision(date) && this.revisions.includes(date);
+    return this.revisions.includes(date as Revision);
   }
 
   /** The listed revisions of one era, in order of preference. */

@@ -33,6 +33,7 @@ export class Pacer {
   }
 
   count(bytes: number): void {
+    if (bytes <= SHORT_BYTES) return;
     if (this.bytes === 0) soon(this.reset);
     this.bytes += bytes;
   }

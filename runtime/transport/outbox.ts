@@ -169,11 +169,11 @@ function pieceOf(text: string): string {
 
 /** Pauses a stream for as long as any of the promises that it is given is pending. */
 export function pauser(input: { pause(): unknown; resume(): unknown }): (until: Promise<void> | undefined) => void {
-  const reasons = new Set<Promise<void>>();
+  let reasons: Set<Promise<void>> | undefined;
   return (until) => {
-    if (!until || reasons.has(until)) return;
-    reasons.add(until);
+    if (!until || reasons?.has(until)) return;
+    reasons = (reasons ?? new Set()).add(until);
     input.pause();
-    until.then(() => reasons.delete(until) && reasons.size === 0 && input.resume());
+    until.then(() => reasons?.delete(until) && reasons.size === 0 && input.resume());
   };
 }

@@ -28,16 +28,7 @@ test("the types of official servers compile strictly, and refuse wrong calls", (
     assert.ok(tools.length > 0, name);
     writeFileSync(join(folder, `${name}-calls.mts`), using(name, wrongCalls(tools)));
   }
-  const flags = [
-    "--strict",
-    "--exactOptionalPropertyTypes",
-    "--skipLibCheck",
-    "--module",
-    "nodenext",
-    "--types",
-    "node",
-    "--noEmit",
-  ];
+  const flags = ["--strict", "--exactOptionalPropertyTypes", "--module", "nodenext", "--types", "node", "--noEmit"];
   sh(folder, resolve("node_modules/.bin/tsc"), ...flags, ...Object.keys(SERVERS).map((name) => `${name}-calls.mts`));
 });
 

@@ -1,8 +1,9 @@
 import type * as mcp from "../../../generated/newest/types.js";
+import { withResultDefaults } from "../../protocol/defaults.js";
 import { invalidParams } from "../../protocol/errors.js";
 import type { MaybePromise } from "../../util/async.js";
 import { toBase64 } from "../../util/base64.js";
-import { isObject, merge } from "../../util/json.js";
+import { isObject } from "../../util/json.js";
 import { quote } from "../../util/text.js";
 import type { Catalog, ResourceEntry } from "../provider.js";
 import { isInputRequired, withHints } from "../results.js";
@@ -92,7 +93,7 @@ export function resourceEntry(
       const shows = ({ uri }: { uri: string }) => isVisible(shared, caller, template.match(uri));
       const verdicts = visible && (await Promise.all(page.items.map(shows)));
       const shown = verdicts ? page.items.filter((_, index) => verdicts[index]) : page.items;
-      const items = shown.map((item) => merge(listed, item));
+      const items = shown.map((item) => withResultDefaults(listed, item) as mcp.Resource);
       return { ...page, items, ...(visible && { cacheScope: "private" }) };
     },
   };

@@ -53,6 +53,7 @@ function statusOf(error: ProtocolError, modern: boolean, refused: boolean): numb
 export class Reply implements Exchange {
   readonly local = false;
   readonly perRequest = true;
+  readonly source: string;
   auth: AuthInfo | undefined;
   live: LiveSession | undefined;
   modern = false;
@@ -76,14 +77,12 @@ export class Reply implements Exchange {
     private readonly site: Site,
     readonly http: HttpExchange,
     readonly headers: Headers,
-  ) {}
+  ) {
+    this.source = http.source;
+  }
 
   get locals(): Locals | undefined {
     return this.http.locals;
-  }
-
-  get source(): string {
-    return this.http.source;
   }
 
   get transient(): boolean | undefined {

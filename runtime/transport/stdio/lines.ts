@@ -67,8 +67,20 @@ export class LineReader {
 
 export const isBlank = (line: string): boolean => line.charCodeAt(0) !== 123 && line.trim() === "";
 
+/** Adding the newline to a longer text would copy it, which costs a fifth of a 1 MB reply. */
+const LONGEST_JOINED = 65_536;
+
 /** Writes each batch with one system call. It keeps the stream's `write` as it is now. */
 export function lineSink(stream: Writable, abort: Sink["abort"]): Sink {
   const write = stream.write.bind(stream);
-  return { write: (texts, done, cut) => write(forWire(cut ? texts.join("\n") : `${texts.join("\n")}\n`), done), abort };
+  function writeLines(texts: string[], done: () => void, cut: boolean): void {
+    const text = forWire(texts.join("\n"));
+    if (cut) write(text, done);
+    else if (text.length <= LONGEST_JOINED) write(`${text}\n`, done);
+    else {
+      write(text);
+      write("\n", done);
+    }
+  }
+  return { write: writeLines, abort };
 }
