@@ -48,7 +48,7 @@ const DIFFERENCES = {
 for (const [name, [older, newer, place]] of Object.entries(DIFFERENCES)) {
   test(`${name} stops generation until the row that it asks for is there`, () => {
     const generate = (rows) => emit({ Note: older, A, B }, { Note: newer, A, B }, rows);
-    assertProblem(generate(), ".json#/definitions/", "schema/translation.ts", `add "${place}": `, 'under "2031-01-01"');
+    assertProblem(generate(), ".json#/$defs/", "schema/translation.ts", `add "${place}": `, 'under "2031-01-01"');
     assert.match(shapesOf(generate({ [place]: "myRule" })), '"2031-01-01": ["myRule"]');
   });
 }

@@ -74,8 +74,9 @@ test("the runtime and the command import no revision by its date, and no extensi
       .map((name) => join(root, name)),
   );
   assert.ok(files.length > 100);
+  // The types of MCP Apps come from its npm package, and follow no revision.
   assert.deepEqual(
-    files.filter((file) => /generated\/(20|ext-)/.test(readFileSync(file, "utf8"))),
+    files.filter((file) => /generated\/(20|ext-(?!apps))/.test(readFileSync(file, "utf8"))),
     [],
   );
 });

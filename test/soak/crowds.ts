@@ -1,11 +1,12 @@
 /** Many clients that do nothing. */
 import assert from "node:assert/strict";
+import { DEFAULT_LIMITS } from "../../runtime/server/limits.js";
 import { initialize, rpc } from "../support/raw-http.js";
 import { client, expectFlat, held, MINUTE, mib, note, scale, scenario, startServer, textOf, times } from "./harness.js";
 import { LEGACY, siteAt, subscribe, WAYS } from "./peers.js";
 
 scenario("Abandoned sessions cost bounded memory, and spare a live client and newcomers", async () => {
-  const [count, sessions] = [scale(50_000, 1500), scale(undefined, 300)];
+  const [count, sessions] = [scale(50_000, 1500), scale(DEFAULT_LIMITS.sessions, 300)];
   const server = await startServer({ limits: { sessions } });
   const http = siteAt(server.url);
   const live = await http.session();
@@ -29,7 +30,9 @@ scenario("Abandoned sessions cost bounded memory, and spare a live client and ne
   note(`${count} sessions; ms of CPU for each, by fifths: ${costs.map((cost) => cost.toFixed(2)).join(", ")}`);
   assert.ok(costs[4] < 3 * costs[0], "A session costs more once the table is full");
   assert.ok(held(marks[5]) - held(marks[0]) < 2 ** 25, `A full table holds ${mib(held(marks[5]))}`);
-  await expectFlat("from the first full table on", server.measure, marks[1]);
+  note(`Held, by fifths: ${marks.map((mark) => mib(held(mark))).join(", ")}`);
+  // V8's maps grow once more when entries start to come and go. Each session may have a timer.
+  await expectFlat("once the table has turned over", server.measure, { ...marks[2], timers: sessions });
   await ping(live);
   http.hangUp();
   await server.skip(31 * MINUTE);
@@ -55,7 +58,8 @@ scenario("Idle streams all get a notification, and give their memory back", asyn
   }
   const afterExpiry = () => server.skip(31 * MINUTE).then(server.measure);
   const empty = await server.measure();
-  await crowd(50);
+  // Enough to have the code compiled, and to fill Node's pool of HTTP parsers.
+  await crowd(count / 5);
   await expectFlat("warming up", afterExpiry, empty, { slack: Infinity });
   const before = await server.measure();
   const each = (held(await crowd(count)) - held(before)) / count;

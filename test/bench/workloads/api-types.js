@@ -1,4 +1,4 @@
-/** `mcpwright types` on a large server, and the compiler on its output with a call of every tool. */
+/** `mcpwright types` on a large server, and the compiler on its output: with one call, and with a call of every tool. */
 import { execFile } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
@@ -7,7 +7,7 @@ import { expect } from "../harness/drive.js";
 
 const COUNT = 500;
 const TYPES = [resolve("dist/cli/main.js"), "types", "tools.json"];
-const TSC = [resolve("node_modules/typescript/bin/tsc"), "--project", "."];
+const tsc = (program) => [resolve("node_modules/typescript/bin/tsc"), "--project", `${program}.json`];
 
 const described = (schema) => ({ ...schema, description: "Says what this member is for, in about one line of text." });
 const object = (properties, required = []) => ({ type: "object", properties, required });
@@ -45,11 +45,11 @@ const call = (n) => `
 
 const each = (make) => Array.from({ length: COUNT }, (_, n) => make(n));
 
-const CALLS = `
+const program = (calls) => `
   import { connect } from "mcpwright/client";
   import type { Api } from "./api.js";
   const client = await connect<Api>("http://127.0.0.1/mcp");
-  ${each(call).join("")}
+  ${calls}
   // @ts-expect-error
   await client.callTool("tool_0", { query1: "a" });`;
 
@@ -64,8 +64,10 @@ async function fixture(scope) {
   const folder = mkdtempSync(".cache/bench/types-");
   scope.defer(() => rmSync(folder, { recursive: true }));
   writeFileSync(join(folder, "tools.json"), JSON.stringify({ tools: each(tool) }));
-  writeFileSync(join(folder, "calls.ts"), CALLS);
-  writeFileSync(join(folder, "tsconfig.json"), JSON.stringify({ compilerOptions }));
+  for (const [name, calls] of Object.entries({ one: call(0), all: each(call).join("") })) {
+    writeFileSync(join(folder, `${name}.ts`), program(calls));
+    writeFileSync(join(folder, `${name}.json`), JSON.stringify({ compilerOptions, files: [`${name}.ts`] }));
+  }
   await node(folder, [...TYPES, "--out", "api.ts"]);
   return { folder };
 }
@@ -88,7 +90,10 @@ const row = (name, args, seconds, check) => ({
   },
 });
 
+const isEmpty = (errors) => errors === "";
+
 export default [
   row(`the types command on ${COUNT} tools, elapsed`, TYPES, 2, (source) => source.includes(`hits${COUNT - 1}`)),
-  row(`tsc on the types of ${COUNT} tools and a call of each, elapsed`, TSC, 3, (errors) => errors === ""),
+  row(`tsc on the types of ${COUNT} tools and one call, elapsed`, tsc("one"), 3, isEmpty),
+  row(`tsc on the types of ${COUNT} tools and a call of each, elapsed`, tsc("all"), 3, isEmpty),
 ];
