@@ -28,7 +28,8 @@ test("a mistake in a registration throws at once, and names it", () => {
   assert.throws(() => server.tool("u", { input: z.string() }, () => ""), /Invalid Tool "u"/);
   assert.throws(() => server.tool("u", { title: 7 }, () => ""), /title/);
   for (const kind of ["tool", "prompt", "resource", "method"]) {
-    assert.throws(() => server[kind]("a:b", () => ""), /"a:b": pass .* a config and a handler/);
+    const incomplete = kind === "tool" || kind === "prompt" ? {} : () => "";
+    assert.throws(() => server[kind]("a:b", incomplete), /"a:b": pass .* a config and a handler/);
   }
   assert.throws(() => server.resource("a:b", {}, () => ""), /name/);
   assert.throws(() => server.method("tools/call", {}, () => ({})), /method of the protocol/);
