@@ -150,21 +150,24 @@ scenario("Bodies that never finish hold about what was sent, in pieces of any si
     sockets.push(socket);
     await new Promise((resolve) => socket.write(bytes, resolve));
   };
-  await whileServing(server, async () => {
-    await times(count, 20, (index) => begin(starts[index % starts.length]));
-    const open = await server.measure();
-    note(`${count} unfinished messages hold ${mib(held(open) - held(before))}`);
-    assert.ok(held(open) - held(before) < 3 * MiB + count * 32 * 1024);
-    await begin([portOf(server.url), chunked + "1\r\n \r\n".repeat(crumbs)]);
+  /** The server has read it all once it stops working. */
+  async function measureOnceRead() {
     let cpuMs = 0;
     await until(async () => {
-      // The server has read it all once it stops working.
       const since = cpuMs;
       await sleep(200);
       ({ cpuMs } = await server.control.request("soak/status"));
       return cpuMs - since < 30;
     });
-    const grown = held(await server.measure()) - held(open);
+    return server.measure();
+  }
+  await whileServing(server, async () => {
+    await times(count, 20, (index) => begin(starts[index % starts.length]));
+    const open = await measureOnceRead();
+    note(`${count} unfinished messages hold ${mib(held(open) - held(before))}`);
+    assert.ok(held(open) - held(before) < 3 * MiB + count * 32 * 1024);
+    await begin([portOf(server.url), chunked + "1\r\n \r\n".repeat(crumbs)]);
+    const grown = held(await measureOnceRead()) - held(open);
     note(`a body of ${crumbs} one-byte chunks holds ${mib(grown)}`);
     assert.ok(grown < 3 * MiB + 2 * crumbs);
   }).finally(() => sockets.map((socket) => socket.destroy()));
