@@ -1,5 +1,5 @@
 /**
- * Runs uvu suites, each file in its own process: `tsx scripts/test.ts [--suffix .check.ts] [PATH...]`.
+ * Runs uvu suites, each file in its own process: `tsx scripts/test.ts [--suffix .check.ts] [--serial] [PATH...]`.
  * uvu alone exits 0 when no test ran and hangs on a leaked handle; here both fail.
  */
 import { execFile } from "node:child_process";
@@ -10,7 +10,12 @@ import { parseArgs, stripVTControlCharacters } from "node:util";
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { suffix: { type: "string", default: ".test.ts" }, seconds: { type: "string", default: "400" } },
+  options: {
+    suffix: { type: "string", default: ".test.ts" },
+    seconds: { type: "string", default: "400" },
+    // For suites that build into the checkout's dist/.
+    serial: { type: "boolean" },
+  },
 });
 
 const suitesAt = (path: string): string[] =>
@@ -46,7 +51,7 @@ function run(file: string): Promise<void> {
 }
 
 await Promise.all(
-  Array.from({ length: Math.min(4, availableParallelism()) }, async () => {
+  Array.from({ length: values.serial ? 1 : Math.min(4, availableParallelism()) }, async () => {
     for (let file = waiting.shift(); file; file = waiting.shift()) await run(file);
   }),
 );
