@@ -67,10 +67,10 @@ export class LineReader {
 
 export const isBlank = (line: string): boolean => line.charCodeAt(0) !== 123 && line.trim() === "";
 
-/** Adding the newline to a longer text would copy it, which costs a fifth of a 1 MB reply. */
+/** Adding the newline to a longer text would copy all of it. */
 const LONGEST_JOINED = 65_536;
 
-/** Writes each batch with one system call. It keeps the stream's `write` as it is now. */
+/** Writes each batch with one system call, or two if it is long. It keeps the stream's `write` as it is now. */
 export function lineSink(stream: Writable, abort: Sink["abort"]): Sink {
   const write = stream.write.bind(stream);
   function writeLines(texts: string[], done: () => void, cut: boolean): void {
