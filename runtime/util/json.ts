@@ -27,7 +27,12 @@ export function set(object: Json, key: string, value: unknown): Json {
 }
 
 /** `{ ...a, ...b }`. On Node 20 a spread that adds members gives each copy a new hidden class, which slows all that reads it. */
-export const merge = <A extends object, B extends object>(a: A, b: B): A & B => Object.assign({}, a, b);
+export function merge<A extends object, B extends object>(a: A, b: B): A & B;
+export function merge(a: Json, b: Json): Json {
+  const copy = omit(a);
+  for (const key in b) put(copy, key, b[key]);
+  return copy;
+}
 
 /** A copy of a value as a peer would read it. */
 export const asJson = <T>(value: T): T => JSON.parse(JSON.stringify(value));
