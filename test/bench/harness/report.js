@@ -1,6 +1,7 @@
 /** Results as text: a block for each row as it ends, and the tables and chart of the manual. */
 import { readFileSync, writeFileSync } from "node:fs";
 import { availableParallelism, cpus, totalmem, type } from "node:os";
+import { USUAL_TARGET } from "./judge.js";
 
 const LABELS = {
   mcpwright: "mcpwright",
@@ -26,8 +27,9 @@ const details = ({ rate, p99Ms, rss } = {}) => [
   known(rss, () => `${Math.round(rss / 1e6)} MB`),
 ];
 
-const goal = ({ target = {}, unit }) =>
-  [
+function goal({ target = {}, unit }) {
+  if (target === USUAL_TARGET) return "usual";
+  return [
     target.peer && `${target.peer}x peer`,
     target.floor && `≤ ${target.floor}x floor`,
     target.growth && `≤ ${target.growth}x the floor's`,
@@ -35,6 +37,7 @@ const goal = ({ target = {}, unit }) =>
   ]
     .filter(Boolean)
     .join(" or ");
+}
 
 export const machine = () =>
   `${type()} ${process.arch}, ${cpus()[0]?.model.trim()}, ` +
@@ -63,7 +66,7 @@ function comparison(results, ratios) {
   return table(
     ["Workload", ...names.map(label), ...Object.values(ratios), "Target", "Result"],
     results.map((result) => [
-      result.name,
+      result.name.replace(/^(server|client|schemas:|scaling:) /, ""),
       ...names.map((name) => amount(result.figures[name]?.value, result.unit)),
       ...Object.keys(ratios).map((key) => times(result[key])),
       ...[goal(result), verdict(result.met)],
@@ -71,11 +74,27 @@ function comparison(results, ratios) {
   );
 }
 
+/** A row goes into the first table whose pattern its name matches. */
+const TABLES = {
+  "Tool calls": /^server (?!.*(Redis|authenticated)).* call,/,
+  "Input rounds and tasks": /^server stdio (input round|task)/,
+  "Auth, Redis and fan-out": /^server .*(authenticated|Redis|instances|fan-out)/,
+  "Lists, resources and prompts": /^server /,
+  Clients: /^client /,
+  "Schema libraries": /^schemas: /,
+  "Validators and builders": /^(validate|build|translate) /,
+  Growth: /^scaling: /,
+  "Start-up, size and commands": /./,
+};
+
 export function tables(results) {
-  const scaling = results.filter(({ contenders }) => contenders.tenth);
-  const others = results.filter((result) => !scaling.includes(result));
-  return [others.length && comparison(others, RATIOS), scaling.length && comparison(scaling, GROWTHS)]
-    .filter(Boolean)
+  const titles = Object.keys(TABLES);
+  const titleOf = ({ name }) => titles.find((title) => TABLES[title].test(name));
+  return titles
+    .flatMap((title) => {
+      const rows = results.filter((result) => titleOf(result) === title);
+      return rows.length > 0 ? [`#### ${title}`, comparison(rows, rows[0].contenders.tenth ? GROWTHS : RATIOS)] : [];
+    })
     .join("\n\n");
 }
 
@@ -139,8 +158,9 @@ export function writeManual(versions) {
   const parts = [
     "![The best peer's cost divided by mcpwright's](benchmarks.svg)",
     ...versions.flatMap(({ node, machine, results }) => [`### Node ${node}`, machine, tables(results)]),
-    `### Throughput, latency and memory on Node ${versions[0].node}`,
+    `<details><summary>Throughput, latency and memory on Node ${versions[0].node}</summary>`,
     detailTable(versions[0].results),
+    "</details>",
   ];
   writeFileSync(
     path,
