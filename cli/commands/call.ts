@@ -1,11 +1,10 @@
-import { parseArgs } from "node:util";
 import type * as mcp from "../../generated/newest/types.js";
 import { connect, type Progress, ProtocolError } from "../../runtime/connect.js";
 import { messageOf, printable } from "../../runtime/util/text.js";
 import { didYouMean } from "../../runtime/validate/hints.js";
 import { argumentsOf, pairsOf } from "../arguments.js";
 import { elicitor } from "../elicit.js";
-import { clientOptionsOf, splitAtDashes, TARGET_HELP, TARGET_OPTIONS, transportOf } from "../target.js";
+import { clientOptionsOf, parseTarget, TARGET_HELP, TARGET_OPTIONS, transportOf } from "../target.js";
 import { count, json, oneLine, status, tell, UsageError, warn, write } from "../terminal.js";
 
 export const HELP = `Usage: mcpwright call URL TOOL [JSON] [NAME=VALUE...] [OPTIONS]
@@ -48,10 +47,9 @@ const showProgress = ({ progress, total, message }: Progress) =>
   show(`${total ? `${Math.floor((100 * progress) / total)}%` : `Progress ${progress}`}${message ? ` ${message}` : ""}`);
 
 export async function run(args: string[]): Promise<number> {
-  const [own, command] = splitAtDashes(args);
   const options = { ...TARGET_OPTIONS, answer: { type: "string", short: "a", multiple: true } } as const;
-  const { values, positionals } = parseArgs({ args: own, options, allowPositionals: true });
-  const transport = await transportOf(command ?? positionals.shift(), values, tell);
+  const { values, server, words: positionals } = parseTarget(args, options);
+  const transport = await transportOf(server, values, tell);
   const [name, ...words] = positionals;
   if (name === undefined) throw new UsageError("Name the tool to call. mcpwright inspect lists a server's tools.");
   const argumentsFor = argumentsOf(words);

@@ -1,13 +1,13 @@
-import { parseArgs } from "node:util";
 import { noop } from "../../runtime/util/async.js";
 import { isObject, type Json } from "../../runtime/util/json.js";
 import { clip } from "../../runtime/util/text.js";
 import { type Inspection, inspect } from "../inspect/index.js";
-import { clientOptionsOf, splitAtDashes, TARGET_HELP, TARGET_OPTIONS, transportOf } from "../target.js";
+import { clientOptionsOf, parseTarget, TARGET_HELP, TARGET_OPTIONS, transportOf } from "../target.js";
 import { count, inWords, json, oneLine, paint, UsageError, write } from "../terminal.js";
 
 export const HELP = `Usage: mcpwright inspect URL [OPTIONS]
        mcpwright inspect [OPTIONS] -- COMMAND...
+       mcpwright inspect --config FILE NAME [OPTIONS]
 
 Connects once in each revision. Shows which ones the server accepts, what it offers, and each invalid message that it
 sent. It calls no tool.
@@ -64,11 +64,10 @@ function describe({ serverInfo, instructions, revisions, capabilities, ...lists 
 }
 
 export async function run(args: string[]): Promise<number> {
-  const [own, command] = splitAtDashes(args);
-  const { values, positionals } = parseArgs({ args: own, options: TARGET_OPTIONS, allowPositionals: true });
-  if (positionals.length > (command ? 0 : 1)) throw new UsageError("inspect takes one URL, or -- COMMAND.");
+  const { values, server, words } = parseTarget(args, TARGET_OPTIONS);
+  if (words.length > 0) throw new UsageError("inspect takes one URL, -- COMMAND, or --config FILE NAME.");
   // A command is started once for each revision. If it fails, the error has the end of its stderr.
-  const transport = await transportOf(command ?? positionals[0], values, noop);
+  const transport = await transportOf(server, values, noop);
   const inspection = await inspect(transport, clientOptionsOf(values));
   process.exitCode = inspection.ok ? 0 : 1;
   await write(values.json ? `${json(inspection)}\n` : describe(inspection));

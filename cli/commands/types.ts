@@ -1,16 +1,16 @@
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import { parseArgs } from "node:util";
 import { noop } from "../../runtime/util/async.js";
 import { messageOf } from "../../runtime/util/text.js";
 import { apiSource, type Lists } from "../api-types/index.js";
 import { readSnapshot } from "../api-types/snapshot.js";
-import { clientOptionsOf, isUrl, splitAtDashes, TARGET_HELP, TARGET_OPTIONS, transportOf } from "../target.js";
+import { clientOptionsOf, isUrl, parseTarget, TARGET_HELP, TARGET_OPTIONS, transportOf } from "../target.js";
 import { json, oneLine, UsageError, warn, write } from "../terminal.js";
 
 export const HELP = `Usage: mcpwright types URL [OPTIONS]
        mcpwright types SNAPSHOT [OPTIONS]
        mcpwright types [OPTIONS] -- COMMAND...
+       mcpwright types --config FILE NAME [OPTIONS]
 
 Writes "export type Api" for a server's tools and prompts, so that connect<Api>(...) checks each call. It calls no tool.
 A SNAPSHOT is a file with the output of mcpwright inspect --json, or with a tools/list result; - is stdin.
@@ -43,11 +43,11 @@ async function save(file: string, source: string): Promise<void> {
 }
 
 export async function run(args: string[]): Promise<number> {
-  const [own, command] = splitAtDashes(args);
-  const { values, positionals } = parseArgs({ args: own, options: OPTIONS, allowPositionals: true });
-  const { out, check } = values;
-  const server = command ?? positionals.shift();
-  if (!server || positionals.length > 0) throw new UsageError("types takes one URL, one snapshot file, or -- COMMAND.");
+  const { values, server, words } = parseTarget(args, OPTIONS, (word, isLast) => isLast || isUrl(word));
+  const { out, check, config } = values;
+  if (!(server || config) || words.length > 0) {
+    throw new UsageError("types takes one URL, one snapshot file, -- COMMAND, or --config FILE NAME.");
+  }
   if (check && !out) throw new UsageError("--check needs --out FILE, the file to compare with.");
 
   const warnings: string[] = [];
@@ -56,7 +56,7 @@ export async function run(args: string[]): Promise<number> {
     warn(oneLine(text));
   };
   let lists: Lists;
-  if (typeof server === "string" && !isUrl(server)) lists = await readSnapshot(server);
+  if (typeof server === "string" && !isUrl(server) && !config) lists = await readSnapshot(server);
   else {
     const { askForLists } = await import("../api-types/live.js");
     lists = await askForLists(await transportOf(server, values, noop), clientOptionsOf(values), note);

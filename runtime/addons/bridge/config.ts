@@ -299,28 +299,36 @@ async function parse(text: string): Promise<unknown> {
   throw new TypeError(`line ${lines.length}, column ${(lines.at(-1) ?? "").length + 1}: ${problem.toLowerCase()}`);
 }
 
+async function entriesIn(path: string): Promise<Map<string, unknown>> {
+  try {
+    return entriesOf(await parse(await readText(path)));
+  } catch (error) {
+    throw located(path, error);
+  }
+}
+
+/** The names of a file's servers, whose entries are not checked. */
+export const serverNames = async (path: string): Promise<string[]> => [...(await entriesIn(path)).keys()];
+
 /**
  * The servers of a file with `mcpServers` or VS Code's `servers`, with comments, and with `${VAR}` filled in. A
  * disabled one is `{ disabled: true }`. With `only`, just that server is checked and returned.
  */
 export async function readServers(path: string, only?: string): Promise<Map<string, BridgeEntry>> {
-  let place = path;
-  try {
-    const entries = entriesOf(await parse(await readText(path)));
-    if (only !== undefined && !entries.has(only)) {
-      throw new TypeError(
-        `no server is named ${quote(only)}. It has ${[...entries.keys()].map(quote).join(", ") || "none"}`,
-      );
-    }
-    const servers = new Map<string, BridgeEntry>();
-    for (const name of only === undefined ? entries.keys() : [only]) {
-      place = `${path}: ${inEntry(name)}`;
-      servers.set(name, await complete(entryOf(entries.get(name)), path));
-    }
-    return servers;
-  } catch (error) {
-    throw located(place, error);
+  const entries = await entriesIn(path);
+  if (only !== undefined && !entries.has(only)) {
+    const known = [...entries.keys()].map(quote).join(", ") || "none";
+    throw located(path, `no server is named ${quote(only)}. It has ${known}`);
   }
+  const servers = new Map<string, BridgeEntry>();
+  for (const name of only === undefined ? entries.keys() : [only]) {
+    try {
+      servers.set(name, await complete(entryOf(entries.get(name)), path));
+    } catch (error) {
+      throw located(`${path}: ${inEntry(name)}`, error);
+    }
+  }
+  return servers;
 }
 
 /** The servers of a config that is given in code, checked as a file's are. `${VAR}` stays text. */
