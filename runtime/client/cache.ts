@@ -1,7 +1,8 @@
 import { modernRequests } from "../../generated/descriptors/client.js";
 import type { Channel } from "../protocol/channel.js";
 import { ErrorCode, hasCode } from "../protocol/errors.js";
-import type { Json } from "../util/json.js";
+import { Meta } from "../protocol/names.js";
+import { type Json, omit } from "../util/json.js";
 import { descriptorOf } from "./translator.js";
 import type { CallOptions, ListenEvent } from "./types.js";
 
@@ -17,9 +18,14 @@ interface Cached {
 /** What a map entry costs beyond its text. */
 const OVERHEAD = 200;
 
+const isTraceKey = (key: string) => key === Meta.traceparent || key === Meta.tracestate;
+
 /** A retry's result depends on the answers, and the caller's own `_meta` may change what the server returns. */
 export const isCacheable = (method: string, { inputResponses, requestState, _meta }: Json): boolean =>
-  descriptorOf(modernRequests, method).cacheable && !inputResponses && requestState === undefined && !_meta;
+  descriptorOf(modernRequests, method).cacheable &&
+  !inputResponses &&
+  requestState === undefined &&
+  Object.keys(_meta ?? {}).every(isTraceKey);
 
 /** Results for as long as their `ttlMs` allows, least recently used first out. They are kept as JSON, so each hit is a copy. */
 export class Cache {
@@ -59,8 +65,8 @@ export class Cache {
       method === "resources/read"
         ? `resource:${params.uri}`
         : (descriptorOf(modernRequests, method).capability ?? method);
-    const key = `${method} ${JSON.stringify(params)}`;
-    const credential = async () => (await channel.credential?.()) ?? "";
+    const key = `${method} ${JSON.stringify(omit(params, "_meta"))}`;
+    const credential = () => (channel.credential ? channel.credential() : "");
     const caller = await credential();
     options.signal?.throwIfAborted();
     const hit = options.cache === false ? undefined : this.entries.get(key);
@@ -75,10 +81,11 @@ export class Cache {
       throw error;
     });
     const ttlMs = result.resultType === "complete" ? Number(result.ttlMs) : 0;
-    if (!(ttlMs > 0)) {
+    const isPublic = result.cacheScope === "public";
+    if (!(ttlMs > 0) || (!isPublic && caller === undefined)) {
       this.delete(key);
     } else if (caller === (await credential()) && generation === this.generation) {
-      const owner = result.cacheScope === "public" ? undefined : caller;
+      const owner = isPublic ? undefined : caller;
       this.add(key, { topic, json: JSON.stringify(result), expiresAt: performance.now() + ttlMs, credential: owner });
     }
     return result;

@@ -51,24 +51,26 @@ export class Pipeline {
     return result;
   }
 
-  /** One round of a call: from the cache, or through the middleware to the server. */
+  /** One round of a call: through the middleware, to the cache or the server. */
   private request(method: string, params: Json, call: Call): Promise<Json> {
-    const { connector } = this;
-    const attempt = (connection: Connection) => {
-      const send = () => this.runMiddleware(connection, method, params, call);
-      if (!connection.cachesResults || !isCacheable(method, params)) return send();
-      return connector.state.cache.getOrSend(method, params, call.options, connection.rpc.channel, send);
-    };
-    return withResends(connector, call, attempt, { method, params });
+    const attempt = (connection: Connection) => this.runMiddleware(connection, method, params, call);
+    return withResends(this.connector, call, attempt, { method, params });
+  }
+
+  /** The cache comes after the middleware, which may change the params or the result for each user. */
+  private getOrSend(connection: Connection, method: string, params: Json, call: Call): Promise<Json> {
+    if (!connection.cachesResults || !isCacheable(method, params)) return connection.request(method, params, call);
+    const send = () => connection.request(method, params, call);
+    return this.connector.state.cache.getOrSend(method, params, call.options, connection.rpc.channel, send);
   }
 
   private runMiddleware(connection: Connection, method: string, params: Json, call: Call): Promise<Json> {
     const { middleware } = this.connector.state.settings.options;
-    if (!middleware) return connection.request(method, params, call);
+    if (!middleware) return this.getOrSend(connection, method, params, call);
     const seen: ClientCall & { id?: number | undefined } = { method, params, revision: connection.server.revision };
     return through(middleware, seen, () => {
       call.requestId = undefined;
-      return connection.request(method, seen.params, call).finally(() => {
+      return this.getOrSend(connection, method, seen.params, call).finally(() => {
         seen.id = call.requestId;
       });
     });

@@ -13,11 +13,11 @@ export interface ClientCall {
   readonly revision: Revision;
   /** The request's params, in the newest shapes. */
   params: Json;
-  /** The request's JSON-RPC id, once `next` has settled. */
+  /** The request's JSON-RPC id, once `next` has settled. A result from the cache has none. */
   readonly id?: number | undefined;
 }
 
-/** Wraps a request. `next` sends it, and gives the result. */
+/** Wraps a request. `next` gives the result, from the server or the cache. */
 export type ClientMiddleware = (call: ClientCall, next: () => Promise<Json>) => Promise<Json>;
 
 /** How far a call has come. */

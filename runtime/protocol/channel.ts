@@ -14,8 +14,11 @@ export interface Channel {
   readonly perRequest?: boolean;
   /** Starts receiving what a legacy server sends outside any request. Resolves to whether it offers that. */
   listen?(revision: Revision): Promise<boolean>;
-  /** Stands for the credential that the next request would carry, so that caches can keep users apart. */
-  credential?(): Promise<string>;
+  /**
+   * Stands for the credential that the next request would carry, so that caches can keep users apart.
+   * `undefined` if that cannot be known.
+   */
+  credential?(): Promise<string | undefined>;
 }
 
 /** What a client can learn of a server that it has started. */

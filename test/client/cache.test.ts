@@ -102,6 +102,39 @@ test("a private result stays with its credential, and a public one is shared", a
   }
 });
 
+test("with the program's own fetch, which may add any identity, only public results are reused", async () => {
+  for (const [cacheScope, expected] of [
+    ["private", [1, 2]],
+    ["public", [1, 1]],
+  ]) {
+    const { read } = await counting({ ...LONG, cacheScope }, { fetch });
+    assert.equal([await read(), await read()], expected);
+  }
+});
+
+test("what middleware does for one user never reaches another through the cache", async () => {
+  let user = "ann";
+  const changing = (change) => (call, next) => {
+    call.params = { ...call.params, ...change() };
+    return next();
+  };
+  const marking = async (_, next) => {
+    const { contents, ...rest } = await next();
+    return { ...rest, contents: [{ text: `${Number(contents[0].text) + (user === "ann" ? 10 : 20)}` }] };
+  };
+  for (const [middleware, expected] of [
+    [changing(() => ({ _meta: { user } })), [1, 2, 3]],
+    [changing(() => ({ uri: `note://${user}` })), [1, 2, 1]],
+    [changing(() => ({ _meta: { traceparent: user } })), [1, 1, 1]],
+    [marking, [11, 21, 11]],
+  ]) {
+    const { read } = await counting(LONG, { middleware: [middleware] });
+    const seen = [];
+    for (user of ["ann", "bob", "ann"]) seen.push(await read());
+    assert.equal(seen, expected);
+  }
+});
+
 test("a result is not kept if the credential changed while it was fetched", async () => {
   const tokens = [];
   const { read } = await counting(LONG, { auth: () => tokens.shift() ?? "ann" });

@@ -106,9 +106,11 @@ export class Requester {
   }
 
   /** Proofs of possession differ per request, so the `Authorization` header alone says who is calling. */
-  readonly credential = async (): Promise<string> =>
-    (await this.auth?.headers({ server: this.url, url: this.url, method: "POST", fetch: this.options.fetch }))
-      ?.authorization ?? "";
+  readonly credential = async (): Promise<string | undefined> => {
+    // The program's own `fetch` may add any identity.
+    if (this.options.fetch) return undefined;
+    return (await this.auth?.headers({ server: this.url, url: this.url, method: "POST" }))?.authorization ?? "";
+  };
 
   /** Makes an attempt with credentials, and again for as long as the provider can answer a refusal. */
   async authorized<T extends object>(

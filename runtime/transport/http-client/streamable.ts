@@ -26,7 +26,7 @@ const isPermanent = (error: unknown) => !isTransient(error) || error instanceof 
 /** Streamable HTTP in both eras. */
 export class StreamableChannel implements Channel {
   readonly perRequest = true;
-  readonly credential: () => Promise<string>;
+  readonly credential: () => Promise<string | undefined>;
   private sessionId: string | undefined;
   private revision: Revision | undefined;
   /** Set once the GET stream has been asked for, and aborted when there will be none any more. */
