@@ -13,7 +13,7 @@ export const SIGN_IN_HELP = `Signing in (each of these implies --sign-in):
       --private-key FILE         the client's PKCS#8 key, in place of a secret
       --key-id ID                the id of that key
       --assertion-audience NAME  what that key signs for: issuer (the default) or token_endpoint
-      --issuer URL               use only this authorization server
+      --issuer URL               use only this authorization server; a secret needs it
       --scope SCOPE              ask for this scope; may be repeated
       --port PORT                the port of the redirect address
       --redirect-uri URL         the redirect address, on 127.0.0.1 or localhost

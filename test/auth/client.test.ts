@@ -13,7 +13,8 @@ const ALMOST_AN_HOUR = 3570_000;
 const many = (run) => Promise.all(Array.from({ length: 10 }, run));
 const formsAt = (w, url) =>
   w.requests.filter((r) => r.url === url).map((r) => Object.fromEntries(new URLSearchParams(r.body)));
-const service = (options = {}) => clientCredentials({ clientId: "svc", clientSecret: "s3cret/+", resolve, ...options });
+const service = (options = {}) =>
+  clientCredentials({ clientId: "svc", clientSecret: "s3cret/+", issuer: ISSUER, resolve, ...options });
 
 test("challenges are read in any order, case and quoting", () => {
   const header =
@@ -136,6 +137,24 @@ test("a token goes to no other server, even one that claims to be the same resou
   );
 });
 
+test("without an issuer, no secret or reusable assertion goes where a remote server says", async () => {
+  const w = world();
+  const privateKey = (await generateKeyPair("ES256")).privateKey;
+  const withKey = (more) => clientCredentials({ clientId: "svc", privateKey, resolve, ...more });
+  for (const auth of [
+    service({ issuer: undefined }),
+    w.oauth({ clientId: "svc", clientSecret: "s3cret/+" }),
+    workloadIdentity({ clientId: "job", assertion: "jwt", resolve }),
+    withKey({ assertionAudience: "token_endpoint" }),
+  ]) {
+    assert.match((await rejection(w.connect(auth))).message, `sent to "${ISSUER}". If that is where`);
+  }
+  assert.is(w.count(TOKEN), 0);
+  // An assertion that is signed for the issuer is of no use at any other.
+  await w.connect(withKey());
+  assert.is(w.count(TOKEN), 1);
+});
+
 test("a registered client's secret goes to no other issuer, in this process or the next", async () => {
   const w = world();
   const credentials = new Map();
@@ -147,8 +166,8 @@ test("a registered client's secret goes to no other issuer, in this process or t
   w.revokeAccess();
   for (const use of [
     () => textOf(client),
-    () => w.connect(service({ credentials })),
-    () => w.connect(service({ issuer: ISSUER })),
+    () => w.connect(service({ credentials, issuer: undefined })),
+    () => w.connect(service()),
   ]) {
     assert.match((await rejection(use())).message, `this client belongs to "${ISSUER}"`);
   }
@@ -191,7 +210,7 @@ test("no error or printed provider shows a secret, even if the server quotes it"
   for (const answer of answers) {
     const w = world();
     w.routes[TOKEN] = answer;
-    const auth = w.oauth({ clientId: "svc", clientSecret: "s3cret/+" });
+    const auth = w.oauth({ clientId: "svc", clientSecret: "s3cret/+", issuer: ISSUER });
     const error = await rejection(w.connect(auth));
     const [{ code, code_verifier }] = formsAt(w, TOKEN);
     const shown = inspect([error, auth], { depth: 9 });
@@ -233,7 +252,9 @@ test("a workload's assertion and an identity provider's grant are exchanged for 
   w.routes[`${idp}/.well-known/openid-configuration`] = () =>
     Response.json({ issuer: idp, token_endpoint: `${idp}/token` });
   w.routes[`${idp}/token`] = () => Response.json({ access_token: "jag", token_type: "N_A" });
-  await w.connect(workloadIdentity({ clientId: "job", assertion: (audience) => `for-${audience}\n`, resolve }));
+  await w.connect(
+    workloadIdentity({ clientId: "job", issuer: ISSUER, assertion: (audience) => `for-${audience}\n`, resolve }),
+  );
   await w.connect(
     enterpriseManaged({ clientId: "app", idToken: () => "id", idp: { issuer: idp, clientId: "at-idp" }, resolve }),
   );

@@ -47,6 +47,11 @@ class MachineAuth extends TokenManager<MachineOptions> {
     this.extensions = extension ? { [`io.modelcontextprotocol/${extension}`]: {} } : undefined;
   }
 
+  /** A platform's JWT need not name the authorization server that gets it. */
+  protected override get sendsSecret(): boolean {
+    return super.sendsSecret || "assertion" in this.options;
+  }
+
   protected async obtain(http: GuardedHttp, request: GrantRequest): Promise<Grant> {
     const [client, scope] = [{ id: this.options.clientId }, request.scopes.join(" ")];
     if (!this.getAssertion) return this.grant(http, request, client, "client_credentials", { scope });

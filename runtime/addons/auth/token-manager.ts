@@ -1,6 +1,6 @@
 import type { AuthChallenge, AuthTarget, ClientAuth } from "../../connect.js";
 import { abortable, noop } from "../../util/async.js";
-import { quoteUrl, urlOption } from "./addresses.js";
+import { isLoopback, quoteUrl, urlOption } from "./addresses.js";
 import {
   type CredentialStore,
   type Grant,
@@ -20,7 +20,10 @@ import { requestTokens, type TokenRequestOptions } from "./token.js";
 export interface TokenOptions extends NetworkOptions, TokenRequestOptions {
   /** The id of a client that is registered already. */
   clientId?: string;
-  /** The only authorization server to use. Without it, `clientId` is bound to the first that a server names. */
+  /**
+   * The only authorization server to use. A secret or an assertion needs it, unless the MCP server is on loopback.
+   * Without it, `clientId` is bound to the first that a server names.
+   */
   issuer?: string;
   /** Takes metadata whose issuer has `{tenantid}` in place of the tenant that was named, as Entra's `common` has. */
   multiTenant?: boolean;
@@ -89,6 +92,11 @@ export abstract class TokenManager<Options extends TokenOptions = TokenOptions> 
   protected abstract readonly needsUser: boolean;
   /** Gets a first grant, or a new one when refreshing cannot help. */
   protected abstract obtain(http: GuardedHttp, request: GrantRequest, signal?: AbortSignal): Promise<Grant>;
+
+  /** Whether the client proves who it is with something that the receiver could use at another authorization server. */
+  protected get sendsSecret(): boolean {
+    return Boolean(this.options.clientSecret) || this.options.assertionAudience === "token_endpoint";
+  }
 
   protected get options(): Options {
     return this.#options;
@@ -230,6 +238,12 @@ export abstract class TokenManager<Options extends TokenOptions = TokenOptions> 
     if (!sameIssuer(issuer, bound)) {
       const move = `${quoteUrl(state.server)} uses ${quoteUrl(issuer)}, but this client belongs to ${quoteUrl(bound)}`;
       throw new AuthError(`${move}. If that is right, set the issuer option or remove the saved credentials.`);
+    }
+    if (!options.issuer && this.sendsSecret && !isLoopback(challenge.server)) {
+      throw new AuthError(
+        `${quoteUrl(state.server)} wants this client's credentials sent to ${quoteUrl(issuer)}. ` +
+          "If that is where the client is registered, set the issuer option to it.",
+      );
     }
     if (options.clientId) this.#issuer = issuer;
 
