@@ -1,7 +1,7 @@
 /** Tool schemas: revisions before 2025-11-25 read them as draft-07, and later ones as 2020-12. */
 import { asJson, isObject, type Json, set } from "../util/json.js";
 import { referredTo } from "../util/pointer.js";
-import { stepsTo, subschemas } from "../util/subschemas.js";
+import { type Subschema, stepsTo, subschemas } from "../util/subschemas.js";
 import { type Conversion, TranslationError } from "./conversion.js";
 import type { Edit } from "./engine.js";
 
@@ -28,6 +28,12 @@ const rewriting =
     }
   };
 
+/** What happens to the keywords of one schema object. */
+interface Plan {
+  renames: Map<string, string>;
+  lost: string[];
+}
+
 /** The draft-07 names of this schema's keywords, where they differ. */
 function renamesOf(schema: Json): Map<string, string> {
   const renames = new Map([
@@ -42,7 +48,32 @@ function renamesOf(schema: Json): Map<string, string> {
   return renames;
 }
 
-function rewriteKeywords(schema: Json, renames: Map<string, string>, lose: (keyword: string) => void): void {
+function planFor(schema: Json): Plan {
+  const renames = renamesOf(schema);
+  const anchor = schema.$id ? undefined : schema.$anchor ? "$anchor" : "$dynamicAnchor";
+  const lost = Object.keys(schema).filter((name) => NEWER.test(name) && !renames.has(name) && name !== anchor);
+  return { renames, lost };
+}
+
+/**
+ * A dropped keyword makes its schema take more, and so can make a `not`, `if` or `oneOf` around it take less. Those are
+ * loosened too. Any `$ref` is assumed to lead to a dropped keyword.
+ */
+function loosenAround(parts: Subschema[], plans: Map<Json, Plan>): void {
+  const loses = ({ schema }: Subschema) => plans.get(schema)?.lost.length;
+  if (!parts.some(loses)) return;
+  const looser = new Set(parts.filter((part) => loses(part) || part.schema.$ref));
+  for (const { parent, steps } of looser) {
+    const plan = parent && plans.get(parent.schema);
+    if (!plan) continue;
+    looser.add(parent);
+    if (steps[0] === "oneOf") plan.renames.set("oneOf", "anyOf");
+    if (steps[0] === "not") plan.lost.push("not");
+    if (steps[0] === "if") plan.lost.push(...["if", "then", "else"].filter((keyword) => keyword in parent.schema));
+  }
+}
+
+function rewriteKeywords(schema: Json, { renames, lost }: Plan): void {
   const moved = [...renames]
     .filter(([keyword]) => keyword in schema)
     .map(([old, now]) => [old, now, schema[old]] as const);
@@ -59,10 +90,7 @@ function rewriteKeywords(schema: Json, renames: Map<string, string>, lose: (keyw
     schema.$id = `#${anchor}`;
     delete schema[schema.$anchor ? "$anchor" : "$dynamicAnchor"];
   }
-  for (const keyword of Object.keys(schema).filter((name) => NEWER.test(name))) {
-    lose(keyword);
-    delete schema[keyword];
-  }
+  for (const keyword of lost) delete schema[keyword];
 }
 
 export const asDraft07 = rewriting((original, conversion, key) => {
@@ -72,20 +100,26 @@ export const asDraft07 = rewriting((original, conversion, key) => {
 
   const root = asJson<Json>(bare);
   const parts = [...subschemas(root)];
-  const renames = new Map(parts.map(({ schema }) => [schema, renamesOf(schema)]));
+  const plans = new Map(parts.map(({ schema }) => [schema, planFor(schema)]));
+  loosenAround(parts, plans);
   for (const { schema } of parts) {
     if (typeof schema.$ref !== "string" || !schema.$ref.startsWith("#/")) continue;
     let node: unknown = root;
     schema.$ref = schema.$ref.replace(/(?<=\/)[^/]*/g, (step) => {
-      const renamed = isObject(node) ? renames.get(node)?.get(step) : undefined;
+      const renamed = isObject(node) ? plans.get(node)?.renames.get(step) : undefined;
       node = referredTo(node, `/${step}`);
       return renamed ?? step;
     });
   }
   for (const part of parts) {
-    const lose = (keyword: string) =>
-      conversion.lose(`${keyword} in schemas`, "dropped", key, ...stepsTo(part), keyword);
-    rewriteKeywords(part.schema, renames.get(part.schema) ?? new Map(), lose);
+    const plan = plans.get(part.schema) as Plan;
+    const lose = (keyword: string, outcome: string) => {
+      const feature = NEWER.test(keyword) ? `${keyword} in schemas` : `equivalent of this ${keyword}`;
+      conversion.lose(feature, outcome, key, ...stepsTo(part), keyword);
+    };
+    for (const keyword of plan.lost) lose(keyword, "dropped");
+    if (plan.renames.has("oneOf")) lose("oneOf", "sent as anyOf");
+    rewriteKeywords(part.schema, plan);
   }
   return root;
 });

@@ -7,7 +7,7 @@ const APPLICATORS =
 const MAPS = /^(?:properties|patternProperties|\$defs|definitions|dependentSchemas|dependencies)$/;
 const MAX_DEPTH = 1000;
 
-interface Subschema {
+export interface Subschema {
   schema: Record<string, unknown>;
   parent?: Subschema;
   /** The keyword that leads here from the parent, then the name or index under it, if any. */

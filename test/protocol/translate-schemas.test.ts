@@ -85,6 +85,26 @@ test("a keyword that draft-07 cannot express is reported", () => {
   ]);
 });
 
+test("dropping a keyword never makes a schema refuse a valid value, even under not, if or oneOf", () => {
+  const twoStrings = { contains: string, minContains: 2 };
+  for (const [before, loosened] of [
+    [holding({ not: twoStrings }), "not"],
+    [holding({ not: { allOf: [{ $ref: "#/$defs/two" }] } }, { $defs: { two: twoStrings } }), "not"],
+    [holding(JSON.parse(`{ "if": ${JSON.stringify(twoStrings)}, "then": false, "else": true }`)), "if"],
+    [holding({ oneOf: [twoStrings, { maxItems: 1 }] }), "oneOf"],
+    [holding({ oneOf: [twoStrings, { maxItems: 1 }], anyOf: [{ minItems: 1 }] }), "oneOf"],
+  ]) {
+    const { value, losses } = translate("Tool", frozen(before), { from: MODERN, to: JUNE });
+    assert.ok(new Ajv2020({ strict: false }).validate(before.inputSchema, { a: ["s"] }));
+    assert.ok(new Ajv({ strictTypes: false }).validate(value.inputSchema, { a: ["s"] }), JSON.stringify(value));
+    assert.ok(losses.some(({ path }) => path === `/inputSchema/properties/a/${loosened}`));
+  }
+  const exact = { oneOf: [string, number], not: { const: 1 } };
+  assertTranslates("Tool", holding(exact, { maxContains: 1 }), MODERN, JUNE, holding(exact), [
+    "/inputSchema/maxContains",
+  ]);
+});
+
 test("going up, draft-07 is declared just where 2020-12 would read the schema differently", () => {
   for (const a of [
     { items: [string] },
