@@ -1,4 +1,5 @@
 import type { Issue } from "../../generated/check-support.js";
+import { asJson } from "../util/json.js";
 import { toPointer } from "../util/pointer.js";
 import { stepsTo, subschemas } from "../util/subschemas.js";
 import { isSmall, TOO_DEEP } from "./issues.js";
@@ -15,7 +16,7 @@ const FOREIGN = ["id", "$async", "nullable"];
 
 /** A checked copy that an engine may write on, and that holds nothing the engines would read differently. */
 function workingCopy(source: JsonSchema, dialect: Dialect): JsonSchema {
-  const copy = JSON.parse(JSON.stringify(source));
+  const copy = asJson(source);
   for (const at of subschemas(copy)) {
     const isOldTuple = dialect === "2020-12" && Array.isArray(at.schema.items);
     const fault = isOldTuple ? 'a tuple needs "prefixItems", or a "$schema" of draft-07' : malformation(at.schema);

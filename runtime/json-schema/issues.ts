@@ -1,28 +1,14 @@
 import type { Issue } from "../../generated/check-support.js";
-import { isObject } from "../util/json.js";
 import { pointerKeys } from "../util/pointer.js";
 import { clip } from "../util/text.js";
+import { leftAfter } from "../util/weight.js";
 
 export const MAX_ISSUES = 10;
 
 export const TOO_DEEP: Issue = { path: "", message: "is too large or too deeply nested to be checked" };
 
-/** What is left of an allowance once each value in `value` has taken one. It stops counting below zero. */
-function countDown(value: unknown, allowance: number): number {
-  let left = allowance - 1;
-  if (Array.isArray(value)) {
-    for (let index = 0; index < value.length && left >= 0; index++) left = countDown(value[index], left);
-  } else if (isObject(value)) {
-    for (const key in value) {
-      if (left < 0) break;
-      left = countDown(value[key], left);
-    }
-  }
-  return left;
-}
-
 /** Whether a value has few values in it: by default, so few that all its faults can be collected at little cost. */
-export const isSmall = (value: unknown, maxValues = 200): boolean => countDown(value, maxValues) >= 0;
+export const isSmall = (value: unknown, maxValues = 200): boolean => leftAfter(value, maxValues, 1, 0) >= 0;
 
 /** One line that a model can act on, such as `items[0].size: must be one of "s", "m"; name: is required`. */
 export function describeIssues(issues: Issue[]): string {

@@ -9,7 +9,7 @@ export const TASKS_EXTENSION = "io.modelcontextprotocol/tasks";
 export const LISTS = ["tools", "prompts", "resources"] as const;
 export type List = (typeof LISTS)[number];
 
-// The schemas list the levels alphabetically.
+// As `LoggingLevel.values`, which is not imported because every server and client would then load all the builders.
 const SEVERITY: readonly LoggingLevel[] = [
   "debug",
   "info",

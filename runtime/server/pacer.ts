@@ -1,20 +1,10 @@
 import { nextTurn, soon } from "../util/async.js";
 import { MiB } from "../util/bytes.js";
+import { leftAfter } from "../util/weight.js";
 
 const TURN_BYTES = MiB;
 /** About what the call itself holds, so that such results cannot add much however many there are. */
 const SHORT_BYTES = 4096;
-
-/** What is left of an allowance once the value has taken about its length as JSON. It stops counting below zero. */
-function leftAfter(value: unknown, allowance: number): number {
-  let left = allowance - 16 - (typeof value === "string" ? value.length : 0);
-  if (typeof value !== "object") return left;
-  for (const member of Array.isArray(value) ? value : Object.values(value ?? {})) {
-    if (left < 0) break;
-    left = leftAfter(member, left);
-  }
-  return left;
-}
 
 /**
  * Spreads the encoding of results that are ready at once over several turns. Within one turn each would be in memory
@@ -29,7 +19,7 @@ export class Pacer {
 
   /** True if the result should wait for a later turn. A short one never does: it would be in line behind every long one. */
   holdsBack(result: unknown): boolean {
-    return this.bytes > TURN_BYTES && leftAfter(result, SHORT_BYTES) < 0;
+    return this.bytes > TURN_BYTES && leftAfter(result, SHORT_BYTES, 16, 1) < 0;
   }
 
   count(bytes: number): void {

@@ -1,4 +1,5 @@
 /** Estimates of the memory that text and parsed JSON take in V8, in bytes. */
+import { isObject } from "./json.js";
 
 const CONTAINER_BYTES = 48;
 const MEMBER_BYTES = 64;
@@ -21,6 +22,21 @@ export function weighValue(value: unknown): number {
   if (Array.isArray(value)) for (const item of value) bytes += weighValue(item);
   else for (const key in value) bytes += weighMember(key.charCodeAt(0)) + key.length + weighValue(Object(value)[key]);
   return bytes;
+}
+
+/** What is left of an allowance once each value, and each character of a string, has taken its part. It stops below zero. */
+export function leftAfter(value: unknown, allowance: number, perValue: number, perCharacter: number): number {
+  let left = allowance - perValue;
+  if (typeof value === "string") return left - perCharacter * value.length;
+  if (Array.isArray(value)) {
+    for (let at = 0; at < value.length && left >= 0; at++) left = leftAfter(value[at], left, perValue, perCharacter);
+  } else if (isObject(value)) {
+    for (const key in value) {
+      if (left < 0) break;
+      left = leftAfter(value[key], left, perValue, perCharacter);
+    }
+  }
+  return left;
 }
 
 /** What a scan of a message's text shows. For text that is no JSON, the figures mean nothing. */
