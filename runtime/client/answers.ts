@@ -31,10 +31,10 @@ async function runHandler(
   call: Handlers,
   signal: AbortSignal,
 ): Promise<unknown> {
-  const { onElicit = options.onElicit, onSample = options.onSample } = call;
-  const { roots } = options;
+  const { onElicit = options.onElicit, onSample = options.onSample, roots = options.roots } = call;
   if (request.method === "elicitation/create" && onElicit) {
-    return completeForm(request.params, await onElicit(request.params, { signal }));
+    const result = await onElicit(request.params, { signal });
+    return options.verbatim ? result : completeForm(request.params, result);
   }
   if (request.method === "sampling/createMessage" && onSample) return onSample(request.params, { signal });
   if (request.method === "roots/list" && roots) {

@@ -6,7 +6,9 @@ import { isObject } from "../util/json.js";
 import type { Rpc } from "./rpc.js";
 import type { CallOptions, Handlers } from "./types.js";
 
-export const hasHandlers = ({ onElicit, onSample, onLog }: Handlers): boolean => !!(onElicit || onSample || onLog);
+export const answersQuestions = ({ onElicit, onSample, roots }: Handlers): boolean => !!(onElicit || onSample || roots);
+
+export const hasHandlers = (call: Handlers): boolean => answersQuestions(call) || !!call.onLog;
 
 /** The value that all items are, if there is one. */
 export const shared = <T>(items: T[]): T | undefined =>

@@ -1,10 +1,10 @@
 import { modernRequests } from "../../generated/descriptors/client.js";
-import type { InputRequiredResult, Tool } from "../../generated/newest/types.js";
+import type { CacheableResult, InputRequiredResult, Tool } from "../../generated/newest/types.js";
 import { ErrorCode, hasCode } from "../protocol/errors.js";
 import { metaOf } from "../protocol/jsonrpc.js";
 import { overLimit } from "../protocol/limits.js";
 import { sleep, through } from "../util/async.js";
-import type { Json } from "../util/json.js";
+import { type Json, merge, set } from "../util/json.js";
 import { answerAll } from "./answers.js";
 import { isCacheable } from "./cache.js";
 import { type Call, type Connection, isStartedTask } from "./connection.js";
@@ -30,7 +30,7 @@ export class Pipeline {
   call<Result>(method: string, params: Json, options: CallOptions, stopAt?: "input" | "task"): Promise<Result>;
   async call(method: string, given: Json, options: CallOptions, stopAt?: "input" | "task"): Promise<Json> {
     const { connector, tools } = this;
-    const params = options.meta ? { ...given, _meta: { ...metaOf(given), ...options.meta } } : given;
+    const params = options.meta ? set(given, "_meta", merge(metaOf(given) ?? {}, options.meta)) : given;
     const isTool = method === "tools/call";
     const call: Call = { options, stepped: stopAt === "input", tools: isTool ? tools : undefined };
     if (isTool && connector.connection.needsToolList && tools.stale) await tools.refresh(options);
@@ -115,8 +115,12 @@ export class Pipeline {
   list<Item>(method: Method, options: CallOptions): AsyncGenerator<Page<Item>> {
     const { connector } = this;
     const request = modernRequests[method];
+    const tell = (page: CacheableResult) => {
+      connector.state.settings.tell(options.onPage, page);
+      return page;
+    };
     return pages(request, connector.state.settings.limits, (params, fresh) =>
-      this.call<Json>(method, params, fresh ? { ...options, cache: false } : options).catch((error) => {
+      this.call<CacheableResult>(method, params, fresh ? { ...options, cache: false } : options).then(tell, (error) => {
         const capabilities: Json = connector.connection.server.capabilities;
         // Many servers with resources have no templates, and no method for them.
         const optional = !capabilities[request.capability ?? ""] || method === "resources/templates/list";

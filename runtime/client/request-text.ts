@@ -2,7 +2,9 @@
  * Writes a request from its params and a `_meta` that is JSON already. Most of a small modern request is a `_meta` that
  * is the same each time, and writing that only once takes a quarter off the client's work for a call.
  */
+
 import { metaOf, wellFormed } from "../protocol/jsonrpc.js";
+import { stringify } from "../util/exact-integers.js";
 import { type Json, set } from "../util/json.js";
 
 /** What goes in a request's `_meta`. */
@@ -15,7 +17,7 @@ export interface RequestMeta {
 
 /** The client's progress token takes the place of a caller's. */
 export const metaJson = (meta: Json, progress: boolean): string =>
-  wellFormed(JSON.stringify(progress ? set(meta, "progressToken", undefined) : meta));
+  wellFormed(stringify(progress ? set(meta, "progressToken", undefined) : meta));
 
 const withMember = (object: string, member: string): string =>
   object === "{}" ? `{${member}}` : `${object.slice(0, -1)},${member}}`;
@@ -24,7 +26,7 @@ export function requestText(id: number, method: string, params: Json, { meta, pr
   const own = metaOf(params);
   const given = meta ?? (own && metaJson(own, progress));
   const fullMeta = progress ? withMember(given ?? "{}", `"progressToken":${id}`) : given;
-  const rest = wellFormed(JSON.stringify(set(params, "_meta", undefined)));
+  const rest = wellFormed(stringify(set(params, "_meta", undefined)));
   const all = fullMeta ? withMember(rest, `"_meta":${fullMeta}`) : rest;
-  return `{"jsonrpc":"2.0","id":${id},"method":${JSON.stringify(method)},"params":${all}}`;
+  return `{"jsonrpc":"2.0","id":${id},"method":${stringify(method)},"params":${all}}`;
 }

@@ -2,7 +2,6 @@ import type * as mcp from "../../generated/newest/types.js";
 import { withDefaults } from "../protocol/limits.js";
 import { checkExtensionId } from "../protocol/names.js";
 import { type Era, ProtocolSupport, type Revision } from "../protocol/versions.js";
-import type { MaybePromise } from "../util/async.js";
 import { MiB } from "../util/bytes.js";
 import type { Json } from "../util/json.js";
 import { messageOf, printable } from "../util/text.js";
@@ -30,9 +29,10 @@ const DEFAULT_LIMITS = {
 /** The most that a server can make a client hold or do. */
 export type ClientLimits = typeof DEFAULT_LIMITS;
 
-const capabilitiesOf = ({ onElicit, onSample }: Handlers): mcp.ClientCapabilities => ({
+const capabilitiesOf = ({ onElicit, onSample, roots }: Handlers): mcp.ClientCapabilities => ({
   ...(onElicit && { elicitation: { form: {}, url: {} } }),
   ...(onSample && { sampling: { tools: {} } }),
+  ...(roots && { roots: {} }),
 });
 
 export interface ClientOptions extends Handlers {
@@ -48,14 +48,17 @@ export interface ClientOptions extends Handlers {
   /** Hears of each change of `client.state`. */
   onStateChange?: (change: StateChange) => void;
 
-  /** The folders that servers may work in. If the function's answer changes, call `rootsChanged`. */
-  roots?: readonly mcp.Root[] | (() => MaybePromise<readonly mcp.Root[]>);
   /** Replaces, member by member, what `onElicit`, `onSample` and `roots` declare. */
   capabilities?: mcp.ClientCapabilities;
   /** Extensions to declare, with their settings. */
   extensions?: Record<string, mcp.JSONObject>;
   /** False keeps servers from running calls as tasks. */
   tasks?: boolean;
+  /**
+   * For a client that passes messages on for others. Results are not checked against output schemas, answers to forms
+   * are sent as they are, tools keep their `execution`, and integers beyond 2^53 keep their digits when sent on.
+   */
+  verbatim?: boolean;
 
   /** The lowest level that `onLog` gets. "info" by default. */
   logLevel?: mcp.LoggingLevel;
@@ -86,7 +89,7 @@ export class Settings {
   logLevel: mcp.LoggingLevel | undefined;
 
   constructor(readonly options: ClientOptions) {
-    const { roots, extensions } = options;
+    const { extensions } = options;
     for (const id of Object.keys(extensions ?? {})) checkExtensionId(id);
     for (const name of ["timeoutMs", "totalTimeoutMs"] as const) {
       if (!((options[name] ?? 1) > 0)) throw new RangeError(`${name} must be a number above 0, or Infinity`);
@@ -98,7 +101,6 @@ export class Settings {
     this.logLevel = options.logLevel ?? (options.onLog && "info");
     this.capabilities = {
       ...capabilitiesOf(options),
-      ...(roots && { roots: {} }),
       ...(extensions && { extensions }),
       ...options.capabilities,
     };

@@ -88,6 +88,7 @@ export class ToolCatalog {
 
   /** Gives nothing if the result is known to fit the tool's output schema, and else the verdict of a fresh listing. */
   checkOutput(name: string, result: Json, options: CallOptions): Promise<void> | undefined {
+    if (this.connector.state.settings.options.verbatim) return undefined;
     const known = this.known.get(name);
     if (result.isError || (result.structuredContent === undefined && !known?.outputSchema)) return undefined;
     if (known && !this.stale && !this.outputFault(name, known, result)) return undefined;

@@ -43,6 +43,8 @@ export interface Handlers {
   onElicit?: Answerer<mcp.ElicitRequestParams, mcp.ElicitResult> | undefined;
   /** Answers requests for a model's message. */
   onSample?: Answerer<mcp.CreateMessageRequestParams, mcp.CreateMessageResult> | undefined;
+  /** The folders that servers may work in. If the answer of a client's function changes, call `rootsChanged`. */
+  roots?: readonly mcp.Root[] | (() => MaybePromise<readonly mcp.Root[]>) | undefined;
   /** Gets log messages from `logLevel` up. */
   onLog?: ((message: mcp.LoggingMessageNotificationParams) => void) | undefined;
 }
@@ -64,7 +66,14 @@ export interface CallOptions extends Handlers {
   /** False asks the server even if a fresh result is cached. */
   cache?: boolean;
   /** Added to the request's `_meta`. */
-  meta?: Json;
+  meta?: Json | undefined;
+  /** For a list: gets each page as the server gave it, with its cache hints. */
+  onPage?: ((page: mcp.CacheableResult) => void) | undefined;
+  /**
+   * The caller for whom the call is passed on. A modern server is told that caller's capabilities in place of the
+   * client's, and if caller and server are both legacy, errors keep their legacy codes.
+   */
+  onBehalfOf?: { readonly revision: Revision; readonly clientCapabilities: mcp.ClientCapabilities } | undefined;
 }
 
 /** The lists, resources and tasks to hear of. */

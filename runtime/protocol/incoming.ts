@@ -88,6 +88,7 @@ export function readIncoming(
   text: string,
   limits: ReadLimits,
   refuseWeight?: (bytes: number) => ProtocolError | undefined,
+  parse: (text: string) => unknown = JSON.parse,
 ): Incoming {
   const scanned = text.length > Math.min(SHORT_LENGTH, 2 * limits.nesting, limits.values) && outline(text);
   const excess = scanned && (excessOf(scanned, limits) ?? refuseWeight?.(scanned.weight));
@@ -96,7 +97,7 @@ export function readIncoming(
   }
   let value: unknown;
   try {
-    value = JSON.parse(text);
+    value = parse(text);
   } catch (error) {
     return { kind: "invalid", error: new ProtocolError(ErrorCode.ParseError, `Not valid JSON: ${messageOf(error)}`) };
   }

@@ -1,3 +1,4 @@
+import { stringify } from "../util/exact-integers.js";
 import { isObject, type Json } from "../util/json.js";
 import { type ErrorBody, ErrorCode, ProtocolError } from "./errors.js";
 
@@ -43,13 +44,13 @@ export const wellFormed = (json: string): string =>
     : json;
 
 export const encodeNotification = (method: string, params?: object): string =>
-  wellFormed(JSON.stringify({ jsonrpc: "2.0", method, params }));
+  wellFormed(stringify({ jsonrpc: "2.0", method, params }));
 
 export const encodeRequest = (id: RequestId, method: string, params?: object): string =>
-  wellFormed(JSON.stringify({ jsonrpc: "2.0", id, method, params }));
+  wellFormed(stringify({ jsonrpc: "2.0", id, method, params }));
 
 export const encodeResult = (id: RequestId, resultJson: string): string =>
   `{"jsonrpc":"2.0","id":${typeof id === "number" ? id : JSON.stringify(id)},"result":${wellFormed(resultJson)}}`;
 
 export const encodeError = (id: RequestId | null | undefined, error: ErrorBody): string =>
-  `{"jsonrpc":"2.0",${id === undefined ? "" : `"id":${JSON.stringify(id)},`}"error":${wellFormed(JSON.stringify(error))}}`;
+  `{"jsonrpc":"2.0",${id === undefined ? "" : `"id":${JSON.stringify(id)},`}"error":${wellFormed(stringify(error))}}`;

@@ -6,6 +6,7 @@ import { encodeError, type Notification, type Request, type RequestId } from "..
 import { PendingRequests } from "../protocol/pending-requests.js";
 import { nextTurn, within } from "../util/async.js";
 import { ChurnSet } from "../util/churn.js";
+import { parseExactly } from "../util/exact-integers.js";
 import { outline } from "../util/weight.js";
 import { Admission, continuesWork } from "./admission.js";
 import { collectResponses } from "./batch.js";
@@ -25,10 +26,10 @@ export interface Eras {
 /** What a call holds beside its message: its run and context, and over HTTP a request, a response and a socket. */
 const callBytes = ({ perRequest }: Exchange) => (perRequest ? 8192 : 3072);
 
-export function readWithin({ limits, budget }: Core, text: string, exchange: Exchange): Incoming {
+export function readWithin({ limits, budget, options }: Core, text: string, exchange?: Exchange): Incoming {
   const refuseWeight = (bytes: number) =>
-    budget.fitsRequest(ownerOf(exchange), bytes, true) ? undefined : budget.refusal("this message");
-  return readIncoming(text, limits, refuseWeight);
+    !exchange || budget.fitsRequest(ownerOf(exchange), bytes, true) ? undefined : budget.refusal("this message");
+  return readIncoming(text, limits, refuseWeight, options.exactIntegers ? parseExactly : undefined);
 }
 
 /** One client's conversation: it passes each message to its place, and sees that each request is answered once. */
@@ -132,7 +133,10 @@ export class ClientConnection implements Connection, Conversation {
 
   private startHook(name: string, peer: Peer, exchange: Exchange, hook: (ctx: SessionContext) => unknown): void {
     const call = hookCall(this.core, this, peer, exchange, name);
-    this.enter(call, callBytes(exchange), () => runHook(call, hook));
+    const later: SessionContext["later"] = (work) => {
+      if (!this.closing) this.startHook(name, this.sessions?.session ?? peer, exchange, work);
+    };
+    this.enter(call, callBytes(exchange), () => runHook(call, hook, later));
   }
 
   private request(request: Request, text: string, weight: number, exchange: Exchange): void {

@@ -30,6 +30,7 @@ const OPTIONS: Record<keyof ServerOptions, true> = {
   cache: true,
   limits: true,
   decodeArguments: true,
+  exactIntegers: true,
   errorText: true,
   onSession: true,
   onRootsChanged: true,

@@ -26,7 +26,7 @@ export interface Host {
   readonly lease: Lease;
 
   /** Parses a message, unless it is over a limit or its sender has no room for it. */
-  read(text: string, exchange: Exchange): Incoming;
+  read(text: string, exchange?: Exchange): Incoming;
   /** Serves messages that each come with an exchange. Without `sessions`, only modern ones. */
   connect(sessions?: SessionKeeper): Connection;
   /** Serves one client, of either era, over a two-way channel. */

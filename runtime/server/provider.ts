@@ -16,8 +16,11 @@ export interface Provider {
   resources?: Catalog<mcp.Resource, ResourceEntry>;
   /** Found by the template's text, for completion. */
   resourceTemplates?: Catalog<mcp.ResourceTemplate, Entry>;
-  /** Told when a client starts to follow a list or a resource. The function that it returns is called at the end. */
-  watch?(subject: { list: List } | { uri: string }, caller: Caller): (() => void) | undefined;
+  /**
+   * Told when a client starts to follow a list or a resource. `changed` tells that client alone of a change. The
+   * function that it returns is called at the end.
+   */
+  watch?(subject: { list: List } | { uri: string }, caller: Caller, changed: () => void): (() => void) | undefined;
 }
 
 /** A provider's entries of one kind. */

@@ -1,4 +1,5 @@
 /** From what a handler gave or threw to what the client gets. */
+
 import { DEFAULTED } from "../../generated/builder.js";
 import { inputRequired } from "../../generated/descriptors/server.js";
 import type { InputRequiredResult } from "../../generated/newest/types.js";
@@ -7,6 +8,7 @@ import { withResultDefaults } from "../protocol/defaults.js";
 import { internalError, ProtocolError } from "../protocol/errors.js";
 import { convert } from "../translate/convert.js";
 import { parse } from "../translate/lenient.js";
+import { stringify } from "../util/exact-integers.js";
 import { isObject, type Json, merge, omit, set } from "../util/json.js";
 import type { Call } from "./call.js";
 import { InvalidResultError, subjectOf, ToolError } from "./errors.js";
@@ -57,17 +59,17 @@ export function checkResult(run: Run, value: unknown): Json {
 /** The JSON of a checked result, in the client's revision. */
 export function encodeFor({ call, descriptor }: Run, result: Json): string {
   const { revision } = call.peer;
-  if (isInputRequired(result)) return JSON.stringify(convert(inputRequired.name, result, NEWEST, revision));
+  if (isInputRequired(result)) return stringify(convert(inputRequired.name, result, NEWEST, revision));
   const { list, result: definition } = descriptor;
   const items = list && result[list.member];
   // A method that only legacy revisions have is answered in the client's shapes by its own handler.
   const from = definition.revision === NEWEST ? NEWEST : revision;
-  if (!list || !Array.isArray(items)) return JSON.stringify(convert(definition.name, result, from, revision));
+  if (!list || !Array.isArray(items)) return stringify(convert(definition.name, result, from, revision));
   // An empty list goes through translation in place of the items, since the member may be renamed.
   const placeholder: never[] = [];
   const page = convert(definition.name, set(result, list.member, placeholder), from, revision);
   const member = Object.keys(page).find((key) => page[key] === placeholder);
-  const rest = JSON.stringify(omit(page, member));
+  const rest = stringify(omit(page, member));
   return `{"${member}":${encodeItems(list, items, revision)}${rest === "{}" ? "" : ","}${rest.slice(1)}`;
 }
 
@@ -79,7 +81,7 @@ export function toClientError(error: unknown, call: Call, run?: Run): ProtocolEr
     const expected = run?.aborted && isObject(error) && error.name === "AbortError";
     if (expected) return internalError(`The call was aborted: ${run.signal.reason.message}`);
     if (!(error instanceof ProtocolError) || !Number.isInteger(error.code)) throw error;
-    JSON.stringify(error);
+    stringify(error);
     return error;
   } catch (fault) {
     return internalError(describeException(fault, call, run));

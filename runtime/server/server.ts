@@ -213,7 +213,10 @@ export class Server<Tools = unknown> implements Transport {
     return this;
   }
 
-  /** Serves a method of your own, or one that a newer revision has added, which its descriptor types and checks. */
+  /**
+   * Serves a method of your own, or one that a newer revision has added, which its descriptor types and checks. The name
+   * "*" serves every method that has no other handler and is in no revision.
+   */
   method<Name extends string, const P extends Schema = undefined>(
     name: Name,
     config: MethodConfig<P>,

@@ -17,12 +17,16 @@ export function hookCall(core: Core, conversation: Conversation, peer: Peer, exc
   return new Call(core, conversation, peer, outside, { id: "", method }, "");
 }
 
-export async function runHook(call: Call, hook: (ctx: SessionContext) => unknown): Promise<void> {
+export async function runHook(
+  call: Call,
+  hook: (ctx: SessionContext) => unknown,
+  later: SessionContext["later"],
+): Promise<void> {
   const descriptor: ServedRequest = { ...customDescriptor(call.method), mayAsk: true };
   const run = new Run(call, descriptor, {}, new LegacyCarrier(call));
   call.wrapUp = () => call.cancel("The server is shutting down");
   try {
-    await hook(run.context as SessionContext);
+    await hook(Object.assign(run.context, { later }) as SessionContext);
   } catch (error) {
     // No client gets the error, so `onError` gets any but that of a hook which was cut short.
     if (!run.aborted) call.core.report(error, run.context);

@@ -84,7 +84,8 @@ export class Subscription implements SessionFeed {
     this.topics.set(topic, { subject, stops });
     this.claim.add(weighTopics([topic]));
     for (const provider of providers) {
-      stops.push(this.core.guard(() => provider.watch?.(subject, callerOf(this.peer, this.exchange))));
+      const watch = () => provider.watch?.(subject, callerOf(this.peer, this.exchange), () => this.hear({ topic }));
+      stops.push(this.core.guard(watch));
     }
   }
 

@@ -38,6 +38,8 @@ export interface Elicit {
   <const S extends UserSchema>(key: string, form: { message: string; schema: S }): Promise<Elicited<InferOutput<S>>>;
   /** Asks the user to open a page. "accept" means only that they agreed to. */
   (key: string, page: { message: string; url: string }): Promise<Elicited<undefined>>;
+  /** Passes on a form in wire shapes, and gives the answer without checking it against the form. */
+  (key: string, form: mcp.ElicitRequestFormParams): Promise<mcp.ElicitResult>;
 }
 
 /** The call that a handler or middleware is serving. It may be destructured, spread and logged. */
@@ -75,9 +77,11 @@ export interface Context extends Caller {
 }
 
 /** What a session's hooks get. */
-export interface SessionContext extends Caller, Pick<Context, "signal" | "log" | "roots"> {
+export interface SessionContext extends Caller, Pick<Context, "signal" | "log" | "roots" | "elicit" | "sample"> {
   /** The session that the hook runs for. */
   readonly session: ClientSession;
+  /** Runs `work` as a further hook, at any time while the session lasts. This context ends when its own hook returns. */
+  readonly later: (work: (ctx: SessionContext) => unknown) => void;
 }
 
 /** Wraps a whole call, with its asks and its work as a task. `next` gives the final result. */
@@ -166,6 +170,8 @@ export interface ServerOptions {
    * right: `null` for an absent one, `"250"` for a number, JSON text for an array. `false` turns that off.
    */
   decodeArguments?: boolean;
+  /** Integers beyond 2^53 keep all their digits when the object or array that they came in is sent on. */
+  exactIntegers?: boolean;
   /** Changes single limits. */
   limits?: Partial<Limits>;
   /**

@@ -1,4 +1,5 @@
 /** Moves structured output into the JSON text block that every revision can read. */
+import { stringify } from "../util/exact-integers.js";
 import { equal, isObject, type Json, omit } from "../util/json.js";
 import { type Conversion, TranslationError } from "./conversion.js";
 
@@ -22,7 +23,7 @@ export function asJsonText(result: Json, conversion: Conversion, key: string, fe
   if (value === undefined || !Array.isArray(result.content)) return result;
   let text: string;
   try {
-    text = JSON.stringify(value) ?? "null";
+    text = stringify(value) ?? "null";
   } catch {
     throw new TranslationError(conversion.pointer([key]), `${key} cannot be written as JSON`);
   }

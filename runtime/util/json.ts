@@ -1,3 +1,5 @@
+import { carryIntegers, parseOwn, stringify } from "./exact-integers.js";
+
 /** A JSON object. */
 export type Json = Record<string, unknown>;
 
@@ -14,6 +16,7 @@ export function put(object: Json, key: string, value: unknown): void {
 export function omit(object: Json, omitted?: string): Json {
   const copy: Json = {};
   for (const key in object) if (key !== omitted) put(copy, key, object[key]);
+  carryIntegers(object, copy);
   return copy;
 }
 
@@ -31,11 +34,12 @@ export function merge<A extends object, B extends object>(a: A, b: B): A & B;
 export function merge(a: Json, b: Json): Json {
   const copy = omit(a);
   for (const key in b) put(copy, key, b[key]);
+  carryIntegers(b, copy);
   return copy;
 }
 
 /** A copy of a value as a peer would read it. */
-export const asJson = <T>(value: T): T => JSON.parse(JSON.stringify(value));
+export const asJson = <T>(value: T): T => parseOwn(stringify(value));
 
 /** A deep copy of parsed JSON, with each object's members in the order that `keysOf` gives. */
 export function clone(value: unknown, keysOf: (object: object) => string[] = Object.keys): unknown {

@@ -4,15 +4,15 @@ import type { SentRequest } from "../../../generated/descriptors/types.js";
 import { CreateTaskResult, Task as LegacyTask } from "../../../generated/legacy/definitions.js";
 import type { LoggingLevel } from "../../../generated/newest/types.js";
 import type { Task } from "../../../generated/newest-tasks/types.js";
-import { NEWEST_LEGACY } from "../../../generated/revisions.js";
+import { FACTS, NEWEST_LEGACY } from "../../../generated/revisions.js";
 import { ErrorCode, hasCode, invalidParams, ProtocolError } from "../../protocol/errors.js";
 import type { Notification, RequestId } from "../../protocol/jsonrpc.js";
 import { Meta, reaches } from "../../protocol/names.js";
 import { isFinal, plainTask } from "../../protocol/tasks.js";
 import { parse } from "../../translate/lenient.js";
 import { abortable, noop, sleep } from "../../util/async.js";
-import { isObject, type Json } from "../../util/json.js";
-import { hasHandlers } from "../attribution.js";
+import { isObject, type Json, set } from "../../util/json.js";
+import { answersQuestions, hasHandlers } from "../attribution.js";
 import type { Call, FollowedTask, ServerDescription, Stream } from "../connection.js";
 import { Connection, NO_TIMEOUT, pollDelay, throwAsOutage, toChange, wantsProgress } from "../connection.js";
 import { invalidAnswer, TaskCancelledError, TimeoutError } from "../errors.js";
@@ -36,7 +36,8 @@ export class LegacyConnection extends Connection {
   readonly needsToolList: boolean;
   readonly mirrorsHeaders = false;
   readonly cachesResults = false;
-  private readonly taskTools = new Set<unknown>();
+  /** The `execution` of each tool that can run as a task. */
+  private readonly taskTools = new Map<unknown, unknown>();
   private readonly serverRequests = new ServerRequests(this.rpc, this.settings, this.server.revision, this.attribution);
   private subscriptions!: Subscriptions;
   private sessionLevel: LoggingLevel | undefined;
@@ -84,7 +85,7 @@ export class LegacyConnection extends Connection {
   private async sendRound(method: string, params: Json, call: Call, options: CallOptions): Promise<Json> {
     const logLevel = this.settings.logLevelOf(options);
     if (logLevel && !reaches(logLevel, this.sessionLevel)) await this.logLevelChanged(options);
-    if (call.stepped || options.onElicit || options.onSample) await this.takeEarlierQuestions(options);
+    if (call.stepped || answersQuestions(options)) await this.takeEarlierQuestions(options);
     if (call.stepped || hasHandlers(options)) await abortable(this.attribution.begin(), options.signal);
     const request = descriptorOf(legacyRequests, method);
     const asTask = method === "tools/call" && !call.stepped && this.taskTools.has(params.name);
@@ -96,6 +97,7 @@ export class LegacyConnection extends Connection {
       raw = await started.result;
     } catch (error) {
       handlerErrors.throwCause(started.id, error, call);
+      if (options.onBehalfOf && FACTS[options.onBehalfOf.revision].era === "legacy") throw error;
       if (hasCode(error, ErrorCode.ResourceNotFound) && method === "resources/read")
         throw invalidParams(error.message, error.data);
       const round = (call.stepped || options.onElicit || this.settings.options.onElicit) && toVisitRound(error);
@@ -107,8 +109,7 @@ export class LegacyConnection extends Connection {
       const { task } = parse(CreateTaskResult, raw, invalidAnswer(method, raw));
       return { resultType: "task", task: plainTask(task), progressToken: started.id };
     }
-    if (method === "tools/list" && this.needsToolList) this.noteTaskTools(raw);
-    return this.readResult(request, raw);
+    return method === "tools/list" && this.needsToolList ? this.readTools(request, raw) : this.readResult(request, raw);
   }
 
   /**
@@ -129,11 +130,16 @@ export class LegacyConnection extends Connection {
     return this.translator.readResult(request, raw);
   }
 
-  private noteTaskTools(page: unknown): void {
+  /** Takes note of the tools that run as tasks, of which the newest shapes say nothing. */
+  private readTools(request: SentRequest<unknown, Json>, page: unknown): Json {
     for (const tool of isObject(page) && Array.isArray(page.tools) ? page.tools : []) {
-      if (["optional", "required"].includes(tool?.execution?.taskSupport)) this.taskTools.add(tool.name);
+      if (["optional", "required"].includes(tool?.execution?.taskSupport))
+        this.taskTools.set(tool.name, tool.execution);
       else this.taskTools.delete(tool?.name);
     }
+    const result = this.readResult(request, page);
+    const withExecution = (tool: Json) => set(tool, "execution", this.taskTools.get(tool.name));
+    return this.settings.options.verbatim ? set(result, "tools", (result.tools as Json[]).map(withExecution)) : result;
   }
 
   /** 2025-11-25: the code for a tool that was, or was not, called as a task against its rule. */
@@ -188,10 +194,10 @@ export class LegacyConnection extends Connection {
   /** `tasks/result` waits for the task's end, so this takes one step. */
   async advanceTask(task: FollowedTask): Promise<Json> {
     const { taskId } = task;
-    const { signal, timeoutMs, onStatus, onElicit, onSample, onLog, logLevel } = task.options;
+    const { signal, timeoutMs, onStatus, onElicit, onSample, roots, onLog, logLevel } = task.options;
     const fetchResult = async () => {
       if (hasHandlers(task.options)) await abortable(this.attribution.begin(), signal);
-      const options = { ...NO_TIMEOUT, signal, onElicit, onSample, onLog, logLevel };
+      const options = { ...NO_TIMEOUT, signal, onElicit, onSample, roots, onLog, logLevel };
       const started = this.start(legacyRequests["tasks/result"], { taskId }, { options });
       const throwCause = (outcome: unknown) => this.serverRequests.handlerErrors.throwCause(started.id, outcome, task);
       await started.result.then(throwCause, throwCause);

@@ -8,6 +8,7 @@ import { Meta } from "../../protocol/names.js";
 import { convert } from "../../translate/convert.js";
 import { parse } from "../../translate/lenient.js";
 import { abortable, backoff, noop, onAbort, sleep } from "../../util/async.js";
+import { stringify } from "../../util/exact-integers.js";
 import type { Json } from "../../util/json.js";
 import { weighText, weighValue } from "../../util/weight.js";
 import { answer } from "../answers.js";
@@ -90,7 +91,7 @@ export class ServerRequests {
     const stepped = new Map<unknown, SteppedCall>(
       Array.from(this.steppedCalls.values(), (call) => [call.signal, call]),
     );
-    const takers = calls.map((call) => stepped.get(call.signal) ?? (name && name !== "roots" ? call[name] : undefined));
+    const takers = calls.map((call) => stepped.get(call.signal) ?? (name && call[name]));
     const taker = shared(takers);
     if (taker instanceof SteppedCall) return taker.ask(asked, signal);
     if (name && !taker && takers.some(Boolean) && !this.settings.options[name]) {
@@ -135,7 +136,7 @@ export class ServerRequests {
     this.runningBytes += weight;
     this.running.set(id, controller);
     try {
-      text = encodeResult(id, JSON.stringify(await this.result(request, relatedTo, controller.signal)));
+      text = encodeResult(id, stringify(await this.result(request, relatedTo, controller.signal)));
     } catch (error) {
       if (controller.signal.aborted) return;
       if (!(error instanceof ProtocolError)) this.settings.report(error);

@@ -1,4 +1,5 @@
 /** The stateless era: each request carries the client's metadata, and notifications come on listen streams. */
+
 import { anyResult, inputRequired, modernRequests } from "../../../generated/descriptors/client.js";
 import type { SentRequest } from "../../../generated/descriptors/types.js";
 import type { ClientCapabilities, Implementation } from "../../../generated/newest/types.js";
@@ -13,8 +14,9 @@ import { plainTask } from "../../protocol/tasks.js";
 import { convert } from "../../translate/convert.js";
 import { parse } from "../../translate/lenient.js";
 import { abortable } from "../../util/async.js";
-import { isObject, type Json, omit, set } from "../../util/json.js";
+import { isObject, type Json, merge, set } from "../../util/json.js";
 import { answerAll } from "../answers.js";
+import { answersQuestions } from "../attribution.js";
 import type { Call, FollowedTask, Stream } from "../connection.js";
 import {
   Connection,
@@ -90,10 +92,11 @@ export class ModernConnection extends Connection {
   /** Gives `this.meta` itself if the call adds nothing. */
   private metaFor(params: Json, options: CallOptions): Json {
     const own = metaOf(params);
-    let meta = own ? Object.assign(omit(own), this.meta) : this.meta;
-    if (options.onElicit || options.onSample) {
-      meta = set(meta, Meta.clientCapabilities, this.settings.capabilitiesWith(options, this.capabilities));
-    }
+    let meta = own ? merge(own, this.meta) : this.meta;
+    const capabilities =
+      options.onBehalfOf?.clientCapabilities ??
+      (answersQuestions(options) && this.settings.capabilitiesWith(options, this.capabilities));
+    if (capabilities) meta = set(meta, Meta.clientCapabilities, capabilities);
     const logLevel = this.lowestLevel(options);
     return logLevel ? set(meta, Meta.logLevel, logLevel) : meta;
   }

@@ -1,9 +1,11 @@
 /** The items of lists. One that is registered is checked then, and serialised once per revision. */
+
 import { modernRequests } from "../../../generated/descriptors/server.js";
 import type { ListDescriptor } from "../../../generated/descriptors/types.js";
 import { hasMethod, type Revision } from "../../protocol/versions.js";
 import { convert } from "../../translate/convert.js";
 import { parse } from "../../translate/lenient.js";
+import { stringify } from "../../util/exact-integers.js";
 import { asJson, type Json, set } from "../../util/json.js";
 import { quote } from "../../util/text.js";
 import type { Entry } from "../provider.js";
@@ -52,11 +54,11 @@ export function encodeItems(list: ListDescriptor, items: Json[], revision: Revis
     convert(list.item.name, hasExecution ? item : set(item, "execution", undefined), list.item.revision, revision);
   const fromProvider = (item: Json) => inRevision(checkItem(list, item));
   // One call of `JSON.stringify` costs half as much as one for each item.
-  if (!items.some((item) => texts.has(item))) return JSON.stringify(Array.from(items, fromProvider));
+  if (!items.some((item) => texts.has(item))) return stringify(Array.from(items, fromProvider));
   const encoded = Array.from(items, (item) => {
     const known = texts.get(item);
-    if (!known) return JSON.stringify(fromProvider(item));
-    known[revision] ??= JSON.stringify(inRevision(item));
+    if (!known) return stringify(fromProvider(item));
+    known[revision] ??= stringify(inRevision(item));
     return known[revision];
   });
   return `[${encoded.join()}]`;

@@ -22,14 +22,18 @@ const badAnswer = (key: string, fault: string) => invalidParams(`The answer for 
 export const parseAnswer = <T>(key: string, { result }: { result: Definition<T> }, answer: unknown): T =>
   parse(result, answer, (fault) => badAnswer(key, fault), noop);
 
-type Question = { message: string; schema: UserSchema } | { message: string; url: string };
+type Question =
+  { message: string; schema: UserSchema } | { message: string; url: string } | mcp.ElicitRequestFormParams;
 
-async function askUser(run: Asker, key: string, question: Question): Promise<Elicited<unknown>> {
+async function askUser(run: Asker, key: string, question: Question): Promise<Elicited<unknown> | mcp.ElicitResult> {
   const method = "elicitation/create";
   const { message } = question;
   if ("url" in question) {
     const answer = await run.ask(key, { method, params: asJson({ mode: "url", message, url: question.url }) });
     return { action: parseAnswer(key, modernAsks[method], answer).action } as Elicited<undefined>;
+  }
+  if ("requestedSchema" in question) {
+    return parseAnswer(key, modernAsks[method], await run.ask(key, { method, params: asJson(question) }));
   }
   const form = formOf(key, question.schema);
   const answer = await run.ask(key, { method, params: { message, requestedSchema: form.requested } });

@@ -6,6 +6,7 @@ import { invalidRequest, type ProtocolError } from "../../protocol/errors.js";
 import { type Incoming, type Message, messagesOf, methodOf, requestIdOf } from "../../protocol/incoming.js";
 import { ownerOf, type Session } from "../../server/host.js";
 import { noop } from "../../util/async.js";
+import { stringify } from "../../util/exact-integers.js";
 import { resume, StoredEvents } from "./event-replay.js";
 import { Forwarding } from "./forwarding.js";
 import { LiveSessions } from "./live-sessions.js";
@@ -78,7 +79,7 @@ export class LegacyHttp {
   private async forward(incoming: Incoming, reply: Reply): Promise<Session | undefined> {
     const texts = messagesOf(incoming)
       .filter(concernsCall)
-      .map(({ message }) => JSON.stringify(message));
+      .map(({ message }) => stringify(message));
     try {
       const session = await this.sessionOf(reply, incoming);
       if (session) await this.forwarding.send(session.id, texts);

@@ -1,5 +1,4 @@
 import { internalError } from "../../protocol/errors.js";
-import { readIncoming } from "../../protocol/incoming.js";
 import { type Connection, type Host, LiveSession, type Session } from "../../server/host.js";
 import { after, background, noop, type Timer } from "../../util/async.js";
 import type { Forwarding } from "./forwarding.js";
@@ -57,7 +56,7 @@ export class LiveSessions {
         (ms) => (ms === undefined ? end() : lookIn(ms)),
         () => lookIn(1000),
       );
-    const hear = (text: string) => connection.receive(readIncoming(text, host.limits), text);
+    const hear = (text: string) => connection.receive(host.read(text), text);
     const receive = (signal: HttpSignal) => {
       if (signal.forward !== undefined && connection.busy) hear(signal.forward);
       if (signal.rootsChanged) live.roots = {};

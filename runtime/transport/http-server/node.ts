@@ -1,6 +1,13 @@
-import { createServer, type Server as HttpServer, IncomingMessage, type ServerResponse } from "node:http";
+import {
+  createServer,
+  type Server as HttpServer,
+  IncomingMessage,
+  type RequestListener,
+  type ServerResponse,
+} from "node:http";
 import type { AddressInfo } from "node:net";
 import type { Duplex } from "node:stream";
+import type { HttpAnswer } from "../../protocol/auth.js";
 import { overLimit } from "../../protocol/limits.js";
 import { hostOf } from "../../server/host.js";
 import type { Server } from "../../server/index.js";
@@ -8,8 +15,8 @@ import { within } from "../../util/async.js";
 import { MiB } from "../../util/bytes.js";
 import { WebSockets } from "../websocket/server.js";
 import { Endpoint } from "./endpoint.js";
-import { NodeExchange, refuseOnSocket } from "./node-exchange.js";
-import { refusal } from "./origin-check.js";
+import { NodeArrival, NodeExchange, refuseOnSocket } from "./node-exchange.js";
+import { JSON_TYPE, OriginCheck, refusal } from "./origin-check.js";
 import type { HttpOptions as EndpointOptions } from "./types.js";
 
 /** `locals` gets the request, the response, and whatever the handler got after the body. An upgrade has only a request. */
@@ -54,6 +61,8 @@ export interface ServeOptions extends HttpOptions {
   host?: string;
   /** False turns WebSocket off. */
   webSocket?: boolean;
+  /** Gives the JSON for `GET /health`, which needs no token. Without it there is no such path. */
+  health?: () => object;
 }
 
 /** What `serveHttp` gives. */
@@ -89,10 +98,26 @@ function refuseMalformed({ code }: NodeJS.ErrnoException, socket: Duplex, nameLe
   else refuseOnSocket(socket, { status: code === "ERR_HTTP_REQUEST_TIMEOUT" ? 408 : 400, headers: {} });
 }
 
+function withHealth(handler: NodeHandler, health: () => object, options: HttpOptions): RequestListener {
+  const originCheck = new OriginCheck(options);
+  const report = (): HttpAnswer => {
+    try {
+      return { status: 200, headers: { "content-type": JSON_TYPE }, body: JSON.stringify(health()) };
+    } catch {
+      return refusal(503, "The health check has failed");
+    }
+  };
+  return (request, response) => {
+    if (request.url !== "/health" || request.method === "POST") return handler(request, response);
+    const { status, headers, body } = originCheck.refuse(new NodeArrival(request)) ?? report();
+    response.writeHead(status, headers).end(body);
+  };
+}
+
 /** Listens for Streamable HTTP, HTTP+SSE and WebSocket on one path, `/mcp` by default. */
 export async function serveHttp(server: Server, options: ServeOptions = {}): Promise<Serving> {
   const mcp = hostOf(server);
-  const { port = 0, host = "127.0.0.1", path = "/mcp", webSocket = true } = options;
+  const { port = 0, host = "127.0.0.1", path = "/mcp", webSocket = true, health } = options;
   const handler = createNodeHandler(server, { ...options, path });
   const { nameLength } = mcp.limits;
   // Mcp-Name repeats a name or URI, at up to four bytes for each character once it is encoded.
@@ -100,7 +125,7 @@ export async function serveHttp(server: Server, options: ServeOptions = {}): Pro
   // Longer than the 60 s for which load balancers keep an idle connection, or they would send into a closed one.
   const httpServer = createServer(
     { keepAliveTimeout: 65_000, maxHeaderSize, IncomingMessage: WebSocketOrPlain },
-    handler,
+    health ? withHealth(handler, health, options) : handler,
   );
   httpServer.on("clientError", (error, socket) => refuseMalformed(error, socket, nameLength));
   if (webSocket) httpServer.on("upgrade", handler.upgrade);
