@@ -6,6 +6,7 @@ import { messageOf } from "../runtime/util/text.js";
 import { CommandError, UsageError, warn } from "./terminal.js";
 
 const COMMANDS = new Map<string, () => Promise<{ HELP: string; run(args: string[]): Promise<number> }>>([
+  ["bridge", () => import("./commands/bridge.js")],
   ["validate", () => import("./commands/validate.js")],
   ["diff", () => import("./commands/diff.js")],
   ["inspect", () => import("./commands/inspect.js")],
@@ -20,17 +21,19 @@ const HELP = `Usage: mcpwright COMMAND [OPTIONS]
   diff       list what changes between two revisions
   inspect    show what a server offers, and what it gets wrong, in each revision
   call       call one tool
+  bridge     serve any server, or several as one, to clients of every revision
   types      write the TypeScript types of a server's tools and prompts
   generate   write types, builders and validators for a JSON Schema
 
-Every command takes --help and --json. The exit code is 0 for success, 1 for findings or a failed call, and 2 for wrong
-usage or unreadable input.
+Every command takes --help, and all but bridge take --json. The exit code is 0 for success, 1 for findings or a failed
+call, and 2 for wrong usage or unreadable input.
 
 Examples:
   mcpwright validate session.jsonl
   mcpwright diff 2025-11-25 2026-07-28
   mcpwright inspect -- node server.js
   mcpwright call http://127.0.0.1:3000/mcp add a=1 b=2
+  mcpwright bridge --port 3000 -- npx -y some-server
   mcpwright types --out api.ts -- python server.py
 `;
 

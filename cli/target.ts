@@ -32,7 +32,7 @@ export function splitAtDashes(args: string[]): [own: string[], command: string[]
   return at < 0 ? [args, undefined] : [args.slice(0, at), args.slice(at + 1)];
 }
 
-function headerOf(text: string): [string, string] {
+export function headerOf(text: string): [string, string] {
   const [, name, value = ""] = /^([\w!#$%&'*+.^`|~-]+):([\t -~]*)$/.exec(text) ?? [];
   // The text is not shown, since it may be a secret.
   if (!name) throw new UsageError('--header takes "Name: value", in printable ASCII.');

@@ -1,0 +1,73 @@
+/** Who follows which list or resource. A change on one caller's connection is told to that caller alone. */
+import { ErrorCode, ProtocolError } from "../../connect.js";
+import type { Caller } from "../../server/index.js";
+import { abortable, backoff, noop, sleep, within } from "../../util/async.js";
+import { type Directory, LIST_WAIT_MS } from "./directory.js";
+import type { Offer } from "./lists.js";
+
+const identityOf = ({ session, auth }: Caller) => session ?? auth?.principal;
+
+export class Watchers {
+  private readonly ofLists = new Set<{ list: Offer; caller: Caller; changed(): void }>();
+  /** The subscriptions that upstreams have yet to agree to, by caller. */
+  private readonly beginning = new Map<unknown, Promise<unknown>>();
+
+  constructor(private readonly directory: Directory) {}
+
+  add(subject: { list: Offer } | { uri: string }, caller: Caller, changed: () => void): () => void {
+    if ("uri" in subject) {
+      const stop = new AbortController();
+      this.follow(subject.uri, caller, changed, stop.signal).catch(noop);
+      return () => stop.abort();
+    }
+    const watcher = { list: subject.list, caller, changed };
+    this.ofLists.add(watcher);
+    for (const upstream of this.directory.upstreams.values()) upstream.followed();
+    return () => this.ofLists.delete(watcher);
+  }
+
+  changed(list: Offer, concerns: (caller: Caller) => boolean): void {
+    for (const watcher of this.ofLists) if (watcher.list === list && concerns(watcher.caller)) watcher.changed();
+  }
+
+  get hasListeners(): boolean {
+    return this.ofLists.size > 0;
+  }
+
+  subscribing(caller: Caller): Promise<unknown> | undefined {
+    return this.beginning.size > 0 ? this.beginning.get(identityOf(caller)) : undefined;
+  }
+
+  private noteBeginning(caller: Caller, beginning: Promise<unknown>): void {
+    const identity = identityOf(caller);
+    const all: Promise<unknown> = Promise.allSettled([
+      this.beginning.get(identity),
+      within(LIST_WAIT_MS, beginning),
+    ]).then(() => this.beginning.get(identity) === all && this.beginning.delete(identity));
+    this.beginning.set(identity, all);
+  }
+
+  /** Goes on with the next connection when one ends, as after an edit of the config. An upstream's refusal is final. */
+  private async follow(uri: string, caller: Caller, changed: () => void, until: AbortSignal): Promise<void> {
+    const subscribe = async () => {
+      const [upstream, inner = uri] = (await this.directory.placeOfUri(uri, caller)) ?? [];
+      until.throwIfAborted();
+      if (!upstream) throw new Error("No upstream has the resource yet");
+      const link = upstream.linkFor(caller);
+      await link.follow(inner, changed, until);
+      return link;
+    };
+    for (let attempt = 0; ; attempt++) {
+      const subscribing = subscribe();
+      if (attempt === 0) this.noteBeginning(caller, subscribing);
+      try {
+        const link = await subscribing;
+        if (attempt > 0) changed();
+        await abortable(new Promise(noop), link.signal, until);
+      } catch (error) {
+        if (error instanceof ProtocolError && error.code !== ErrorCode.InternalError) return;
+      }
+      await sleep(backoff(attempt), until);
+    }
+  }
+}
