@@ -78,19 +78,27 @@ inBothEras("a variable that leads out of its folder is refused, unless the resou
       .resource("note://{name}", { name: "note" }, echo)
       .resource("tree://root{/parts*}", { name: "tree" }, echo)
       .resource("find://all{?path}", { name: "find" }, echo)
+      .resource("docs://{+path}", { name: "docs" }, echo)
+      .resource("shelf://top/{+path}", { name: "shelf" }, echo)
+      .resource("file://{+path}", { name: "file" }, echo)
+      .resource("site://home{+path}", { name: "site" }, echo)
       .resource("range://{name}", { name: "range", allowTraversal: true }, echo),
   );
   const read = async (uri) => JSON.parse((await client.readResource(uri)).contents[0].text);
-  for (const value of ["..%2F..%2Fkey", "%2e%2E", "a%2F..", "a%5C..%5Cb", "a%00b"]) {
+  for (const value of ["..%2F..%2Fkey", "%2e%2E", "a%2F..", "a%5C..%5Cb", "a%00b", "%2Fkey", "%5Ckey", "C:%5Ckey"]) {
     for (const start of ["note://", "tree://root/a/", "find://all?path="]) {
       const { code, message } = await rejection(read(start + value));
       assert.equal([code, /out of its folder/.test(message)], [-32602, true], start + value);
     }
     assert.is(await read(`range://${value}`), decodeURIComponent(value));
   }
-  for (const value of ["a..b", "...", "a%2Fb", "%252e%252e"]) {
+  for (const value of ["a..b", "...", "a%2Fb", "%252e%252e", "a:b"]) {
     assert.is(await read(`note://${value}`), decodeURIComponent(value));
   }
+  for (const uri of ["tree://root//key", "docs:///key", "shelf://top//key", "file:///a/../key"]) {
+    assert.match((await rejection(read(uri))).message, "out of its folder", uri);
+  }
+  assert.equal([await read("file:///a/b"), await read("site://home/a/b")], ["/a/b", "/a/b"]);
 });
 
 for (const [transport, reach] of Object.entries(NETWORK_PEERS)) {

@@ -32,7 +32,7 @@ export interface ResourceConfig<U extends string> extends EntryConfig<TemplateVa
   cache?: CacheHint;
   /** Suggests values, by variable. */
   complete?: { [Variable in keyof TemplateVariables<U>]?: Completer };
-  /** Lets a variable hold a `..` segment or a NUL. Set it only if no variable becomes a path. */
+  /** Lets a variable hold a `..` segment, an absolute path or a NUL. Set it only if no variable becomes a path. */
   allowTraversal?: boolean;
 }
 
@@ -57,8 +57,16 @@ export interface RegisteredTemplate extends Registered<mcp.ResourceTemplate> {
   read(uri: string, variables: Variables, ctx: Context): ReturnType<ResourceEntry["invoke"]>;
 }
 
-const climbs = (value: string | string[]): boolean =>
-  Array.isArray(value) ? value.some(climbs) : /(^|[/\\])\.\.([/\\]|$)|\0/.test(value);
+const CLIMBS = /(^|[/\\])\.\.([/\\]|$)|\0/;
+const ABSOLUTE = /^([a-z]:)?[/\\]/i;
+/** A `{+variable}` straight after the host, as in `file://{+path}`, is the URI's whole path, and so is absolute. */
+const WHOLE_PATH = /^(?:file:\/\/|[^/]*\/\/[^/]+)\{\+([\w.%]+)/;
+
+/** Whether `path.resolve(folder, value)` could be outside the folder. A list may be spread, or joined first. */
+function leavesFolder(value: string | string[], mayBeAbsolute: boolean): boolean {
+  if (Array.isArray(value)) return [...value, value.join("/")].some((path) => leavesFolder(path, mayBeAbsolute));
+  return CLIMBS.test(value) || (!mayBeAbsolute && ABSOLUTE.test(value));
+}
 
 export function resourceEntry(
   pattern: string,
@@ -67,10 +75,12 @@ export function resourceEntry(
 ): RegisteredResource | RegisteredTemplate {
   const { mimeType } = listed;
   const hints: CacheHint | undefined = visible || scopes ? { ...cache, cacheScope: "private" } : cache;
+  const wholePath = WHOLE_PATH.exec(pattern)?.[1];
 
   async function read(uri: string, variables: Variables, ctx: Context) {
-    if (!allowTraversal && Object.values(variables).some(climbs)) {
-      throw invalidParams(`A variable may not lead out of its folder, with ".." or NUL: ${quote(uri)}`, { uri });
+    if (!allowTraversal && Object.entries(variables).some(([name, value]) => leavesFolder(value, name === wholePath))) {
+      const rule = 'A variable may not lead out of its folder, with "..", an absolute path or NUL';
+      throw invalidParams(`${rule}: ${quote(uri)}`, { uri });
     }
     const value = await handler(variables, ctx);
     if (typeof value === "string") return { contents: [{ uri, mimeType, text: value }], ...hints };
