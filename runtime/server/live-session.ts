@@ -2,7 +2,7 @@ import type { Root } from "../../generated/newest/types.js";
 
 /** A client that the server knows again from one request to the next. */
 export interface ClientSession {
-  /** Unique among all sessions, and the same on every instance. */
+  /** Unique among all sessions, and the same on every instance. It gives no access, so it may be logged. */
   readonly id: string;
   /** Aborted when the session ends, or this instance shuts down. */
   readonly signal: AbortSignal;

@@ -233,12 +233,12 @@ for (const transport of ["in process", "Streamable HTTP", "WebSocket"]) {
 }
 
 onBothAdapters("instances share a session's start, the change of its roots, and its expiry", async (open) => {
-  const [store, started, signals] = [memoryStore(), [], []];
+  const [store, started, sessions] = [memoryStore(), [], []];
   const instance = () =>
     serverWith({ store, limits: { sessionIdleMs: 1500 }, onSession: (ctx) => started.push(ctx.session.id) }).tool(
       "where",
       {},
-      async (_, ctx) => signals.push(ctx.session.signal) && (await ctx.roots())[0].uri,
+      async (_, ctx) => sessions.push(ctx.session) && (await ctx.roots())[0].uri,
     );
   const [one, two] = [await open(instance()), await open(instance())];
   const headers = await one.session(LEGACY, { roots: { listChanged: true } });
@@ -251,8 +251,15 @@ onBothAdapters("instances share a session's start, the change of its roots, and 
   assert.equal([await where("file:///a"), await where()], ["file:///a", "file:///a"]);
   await one.post(notification("notifications/roots/list_changed"), headers);
   assert.is(await where("file:///b"), "file:///b");
-  assert.equal(started, [headers["mcp-session-id"]]);
-  await until(() => signals[0].aborted);
+  assert.equal(started, [sessions[0].id]);
+  await until(() => sessions[0].signal.aborted);
+});
+
+onBothAdapters("ctx.session.id may be logged, since it does not open the session", async (open) => {
+  const site = await open(serverWith().tool("id", (_, { session }) => session.id));
+  const headers = await site.session(LEGACY);
+  const id = textOf((await site.post(toolCall(1, "id"), headers)).messages[0].result);
+  assert.is((await site.post(toolCall(2, "id"), { ...headers, "mcp-session-id": id })).status, 404);
 });
 
 const greeter = () =>

@@ -3,7 +3,7 @@ import { type Connection, type Host, LiveSession, type Session } from "../../ser
 import { after, background, noop, type Timer } from "../../util/async.js";
 import type { Forwarding } from "./forwarding.js";
 import type { HttpSignal, Sessions } from "./sessions.js";
-import { StoredKeeper } from "./stored-keeper.js";
+import { StoredKeeper, sessionName } from "./stored-keeper.js";
 
 /** What this instance has of one session. */
 interface Served {
@@ -32,7 +32,7 @@ export class LiveSessions {
 
   private add(id: string): Served {
     const { host, sessions } = this;
-    const live = new LiveSession(id);
+    const live = new LiveSession(sessionName(id));
     const keeper = new StoredKeeper(sessions, undefined);
     const connection = host.connect(keeper);
     let timer: Timer | undefined;

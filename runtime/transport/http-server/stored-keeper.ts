@@ -6,6 +6,10 @@ import type { Sessions } from "./sessions.js";
 
 export const SESSION_HEADER = "mcp-session-id";
 
+/** A name and a secret, 64 characters in all. Whoever has both can use the session, so handlers see only the name. */
+const newSessionId = () => `${newId().slice(-27)}.${newId()}`;
+export const sessionName = (id: string): string => id.replace(/\..*/, "");
+
 /** Keeps a Streamable HTTP session in the store. `reply` is that of the handshake, which names the session. */
 export class StoredKeeper implements SessionKeeper {
   constructor(
@@ -15,7 +19,7 @@ export class StoredKeeper implements SessionKeeper {
   ) {}
 
   async start(handshake: Omit<Session, "id">): Promise<void> {
-    const session = { id: newId(), ...handshake };
+    const session = { id: newSessionId(), ...handshake };
     await this.sessions.create(session, this.reply?.source);
     if (this.reply) this.reply.headers[SESSION_HEADER] = session.id;
   }
