@@ -161,6 +161,8 @@ test("a verifier's claims are checked as a JWT's are, and its exceptions show no
   const outcome = async (claims) => present(guard({ verify: () => claims }), "t");
   assert.is((await outcome({ aud: [RESOURCE], sub: "ann" })).principal, `${ISSUER}#ann`);
   const changes = [{ aud: undefined }, { iss: "x" }, { active: false }, { exp: 1 }, { exp: "soon" }, { cnf: {} }];
+  changes.push({ nbf: inSeconds(600) }, { nbf: "soon" });
+  assert.is((await outcome({ ...good, nbf: inSeconds(10) })).principal, `${ISSUER}#ann`);
   for (const claims of [undefined, true, ...changes.map((change) => ({ ...good, ...change }))]) {
     assert.is((await outcome(claims)).status, 401, JSON.stringify(claims));
   }

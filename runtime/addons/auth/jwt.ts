@@ -15,7 +15,7 @@ import { AuthError } from "./errors.js";
 import { GuardedHttp, type NetworkOptions } from "./guarded-http.js";
 
 /** For `nbf`, when the issuer's clock is ahead. Expiry is checked again by the caller, with no allowance. */
-const CLOCK_SKEW_S = 30;
+export const CLOCK_SKEW_S = 30;
 
 /** jose keeps the keys for ten minutes, and looks again for an unknown one at most every 30 s. */
 function remoteKeys(issuer: string, given: string | undefined, options: NetworkOptions): JWTVerifyGetKey {

@@ -9,7 +9,7 @@ import { AuthError, redact } from "./errors.js";
 import type { NetworkOptions } from "./guarded-http.js";
 import { isIdToken } from "./id-token.js";
 import { ANY_TENANT } from "./issuers.js";
-import { jwtVerifier } from "./jwt.js";
+import { CLOCK_SKEW_S, jwtVerifier } from "./jwt.js";
 
 /** The options of `resourceServer`. */
 export interface ResourceServerOptions extends NetworkOptions {
@@ -82,10 +82,11 @@ async function identify(
   verified: Json,
   { issuers, audiences, implies, mapClaims }: Rules,
 ): Promise<AuthInfo | string> {
-  const { iss = issuers.length === 1 ? issuers[0] : undefined, exp } = verified;
+  const { iss = issuers.length === 1 ? issuers[0] : undefined, exp, nbf = 0 } = verified;
   if (!issuers.some((issuer) => issuer === iss)) return "The token is from another issuer";
   const expiresAt = exp === undefined ? undefined : Number(exp) * 1000;
   if (expiresAt !== undefined && !(Date.now() < expiresAt)) return "The token has expired";
+  if (!(Number(nbf) <= Date.now() / 1000 + CLOCK_SKEW_S)) return "The token is not valid yet";
   if (verified.cnf !== undefined) return "The token is bound to a key, and this server takes only bearer tokens";
   const claims = mapClaims ? await mapClaims({ ...verified }) : verified;
   if (!isObject(claims)) return "The token is not one that this server takes";
