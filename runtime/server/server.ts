@@ -1,4 +1,4 @@
-import type { Implementation, Prompt, Resource, ResourceTemplate } from "../../generated/newest/types.js";
+import type { Implementation, JSONValue, Prompt, Resource, ResourceTemplate } from "../../generated/newest/types.js";
 import type { InferInput, InferOutput, UserSchema } from "../json-schema/index.js";
 import type { Channel, Receiver, Transport } from "../protocol/channel.js";
 import { ConnectionError } from "../protocol/errors.js";
@@ -37,10 +37,19 @@ import type {
 
 type Schema = UserSchema | undefined;
 
+/** A value as it arrives, with each `Date` as a string. Plain JSON is left alone, since its type may be recursive. */
+type Received<T> = T extends JSONValue | null
+  ? T
+  : T extends Date
+    ? string
+    : T extends object
+      ? { [Key in keyof T]: Received<T[Key]> }
+      : T;
+
 /** A tool as a typed client sees it. */
 type Signature<I, O> = {
   input: I extends UserSchema ? InferInput<I> : Record<string, unknown>;
-  output: O extends UserSchema ? InferOutput<O> : unknown;
+  output: O extends UserSchema ? Received<InferOutput<O>> : unknown;
 };
 
 /** What a definition in wire shapes may have beside its members. */
@@ -60,6 +69,7 @@ function createHost(core: Core, eras: Eras): Host {
     state,
     bus,
     lease,
+    hasStore: core.options.store !== undefined,
     read: (text, exchange) => readWithin(core, text, exchange),
     connect: (sessions) => new ClientConnection(core, eras, sessions),
     accept: (channel, options) => new DuplexConnection(core, eras, channel, options),

@@ -114,6 +114,16 @@ function withHealth(handler: NodeHandler, health: () => object, options: HttpOpt
   };
 }
 
+/** Node takes a connection for idle once its response has ended, sent or not, and `close` would cut that short. */
+function spareUnsentResponses(httpServer: HttpServer): void {
+  const sockets = new Set<Duplex>();
+  httpServer.on("connection", (socket) => sockets.add(socket.once("close", () => sockets.delete(socket))));
+  const closeIdle = httpServer.closeIdleConnections.bind(httpServer);
+  httpServer.closeIdleConnections = () => {
+    if (![...sockets].some((socket) => socket.writableLength > 0)) closeIdle();
+  };
+}
+
 /** Listens for Streamable HTTP, HTTP+SSE and WebSocket on one path, `/mcp` by default. */
 export async function serveHttp(server: Server, options: ServeOptions = {}): Promise<Serving> {
   const mcp = hostOf(server);
@@ -127,6 +137,7 @@ export async function serveHttp(server: Server, options: ServeOptions = {}): Pro
     { keepAliveTimeout: 65_000, maxHeaderSize, IncomingMessage: WebSocketOrPlain },
     health ? withHealth(handler, health, options) : handler,
   );
+  spareUnsentResponses(httpServer);
   httpServer.on("clientError", (error, socket) => refuseMalformed(error, socket, nameLength));
   if (webSocket) httpServer.on("upgrade", handler.upgrade);
   await new Promise<void>((resolve, reject) => httpServer.once("error", reject).listen(port, host, resolve));
@@ -134,8 +145,12 @@ export async function serveHttp(server: Server, options: ServeOptions = {}): Pro
 
   let drained: Promise<void> | undefined;
   async function shutDown(graceMs: number): Promise<void> {
+    const draining = handler.close(graceMs);
+    // A refused connection sends a load balancer to the next instance, but only this one can take an answer or a
+    // cancellation for a session in its own memory.
+    if (!mcp.hasStore && options.sessions !== false) await draining;
     const closed = new Promise((resolve) => httpServer.close(resolve));
-    await handler.close(graceMs);
+    await draining;
     // Responses that are still being written get a moment. Each connection is closed as it falls idle.
     const sweeper = setInterval(() => httpServer.closeIdleConnections(), 5);
     await within(Math.min(graceMs, 1000) + 50, closed);

@@ -3,8 +3,8 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { connect, httpSse, streamableHttp } from "mcpwright/client";
 import { createFetchHandler } from "mcpwright/http";
-import { createNodeHandler } from "mcpwright/node";
-import { Server } from "mcpwright/server";
+import { createNodeHandler, serveHttp } from "mcpwright/node";
+import { memoryStore, Server } from "mcpwright/server";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { z } from "zod";
@@ -26,6 +26,10 @@ const HOSTS = {
     await once(listener, "listening");
     cleanUps.push(() => listener.close().closeAllConnections());
     return [handler, transport(`http://127.0.0.1:${listener.address().port}/mcp`)];
+  },
+  async serveHttp(server, transport) {
+    const serving = await serveHttp(server);
+    return [serving, transport(serving.url)];
   },
 };
 
@@ -65,5 +69,25 @@ for (const [hostName, host] of Object.entries(HOSTS)) {
     });
   }
 }
+
+test("serveHttp stops listening at once if another instance can serve its clients", async () => {
+  for (const [options, serveOptions] of [[{ store: memoryStore() }], [{}, { sessions: false }]]) {
+    const { httpServer, close } = await serveHttp(new Server({ name: "s", version: "1" }, options), serveOptions);
+    const closed = close();
+    assert.not(httpServer.listening);
+    await closed;
+  }
+});
+
+test("serveHttp delivers a last result that is too large for the socket's buffers", async () => {
+  const text = "x".repeat(12_000_000);
+  const server = new Server({ name: "s", version: "1" }).tool("last", () => {
+    server.close();
+    return text;
+  });
+  const client = await connect((await serveHttp(server)).url);
+  cleanUps.push(() => client.close());
+  assert.is((await client.callTool("last")).content[0].text.length, text.length);
+});
 
 test.run();
