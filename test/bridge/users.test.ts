@@ -1,0 +1,120 @@
+/** Nothing crosses between users. */
+import { setTimeout as sleep } from "node:timers/promises";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { rejection, until } from "../support/wait.js";
+import { BY_NAME, hearing, isAlive, LEGACY, MODERN, namesOf, old, say, served } from "./support.js";
+
+const as = (name) => ({ ...MODERN, headers: { authorization: `Bearer ${name}` } });
+
+const CROWDS = {
+  "sessions, each with its own child": [{}, {}, () => LEGACY, 50],
+  "anonymous modern callers, who share a child": [{}, {}, () => MODERN, 1],
+  "principals, each with their own child": [{}, { auth: BY_NAME }, as, 50],
+  "callers of both eras on a shared child": [{ shared: true }, {}, (n) => (n % 2 ? LEGACY : MODERN), 1],
+};
+
+for (const [crowd, [options, httpOptions, optionsOf, children]] of Object.entries(CROWDS)) {
+  test(`50 users who are asked at once each get their own question and log: ${crowd}`, async () => {
+    const { join } = await served({ old: old() }, options, httpOptions);
+    const users = await Promise.all(
+      Array.from({ length: 50 }, async (_, n) => {
+        const heard = [];
+        const onElicit = ({ message }) => heard.push(message) && { action: "accept", content: { name: `user ${n}` } };
+        return { heard, client: await join({ ...optionsOf(n), onElicit, onLog: ({ data }) => heard.push(data) }) };
+      }),
+    );
+    const pids = await Promise.all(users.map(({ client }) => say(client, "pid")));
+    assert.is(new Set(pids).size, children);
+    const answers = await Promise.all(users.map(({ client }, n) => say(client, "ask", { question: `q${n}` })));
+    for (const [n, { heard }] of users.entries()) {
+      assert.equal([heard, JSON.parse(answers[n]).name], [[`asking q${n}`, `q${n}`], `user ${n}`]);
+    }
+  });
+}
+
+test("on a shared child, the question of a caller who cannot be asked goes to nobody else", async () => {
+  const { join } = await served({ old: old() });
+  const asked = [];
+  const askable = await join({ ...MODERN, onElicit: ({ message }) => asked.push(message) && { action: "cancel" } });
+  const waiting = askable.callTool("slow", { ms: 200 });
+  const refusal = await rejection((await join(MODERN)).callTool("ask", { question: "Secret?" }));
+  await waiting;
+  assert.equal([refusal.code, asked], [-32021, []]);
+});
+
+test("calls that cannot be asked, and those of one session, do not wait for each other", async () => {
+  const { join } = await served({ old: old() });
+  for (const options of [MODERN, { ...LEGACY, onElicit: () => ({ action: "cancel" }) }]) {
+    const client = await join(options);
+    const stop = new AbortController();
+    const slow = rejection(client.callTool("slow", { ms: 600_000 }, { signal: stop.signal }));
+    await sleep(50);
+    assert.ok(await say(client, "pid"));
+    stop.abort();
+    await slow;
+  }
+});
+
+test("a call that is cancelled while it waits for its turn, or during it, holds up nobody", async () => {
+  const client = await (await served({ old: old() })).join({ ...MODERN, onElicit: () => ({ action: "cancel" }) });
+  await say(client, "pid");
+  const calls = [300, 100].map((ms) => client.callTool("slow", { ms: 600_000 }, { signal: AbortSignal.timeout(ms) }));
+  await Promise.all(calls.map(rejection));
+  assert.ok(await say(client, "pid"));
+});
+
+test("a child's late logs, updates and list changes reach only its own session", async () => {
+  const { join } = await served({ old: old() });
+  const [a, b] = await Promise.all(
+    [0, 1].map(async () => {
+      const logs = [];
+      const client = await join({ ...LEGACY, onLog: ({ data }) => logs.push(data) });
+      const events = await hearing(client, { toolsListChanged: true, resourceSubscriptions: ["note://1"] });
+      return { client, logs, events, pid: await say(client, "pid") };
+    }),
+  );
+  await say(a.client, "logLater");
+  await say(a.client, "touch", { uri: "note://1" });
+  await say(a.client, "grow", { name: "new" });
+  await until(() => a.logs.length === 1 && a.events.length === 2);
+  await say(b.client, "logLater");
+  await until(() => b.logs.length === 1);
+  assert.equal([a.logs, b.logs, b.events], [[`late from ${a.pid}`], [`late from ${b.pid}`], []]);
+  assert.ok(namesOf(await a.client.listTools()).includes("new"));
+  assert.not(namesOf(await b.client.listTools()).includes("new"));
+});
+
+test("a child is started on demand, and ends with its session or with the bridge", async () => {
+  const { join, server } = await served({ old: old() });
+  const [a, b] = [await join(LEGACY), await join(LEGACY)];
+  assert.equal(server.status(), { old: { state: "up", revision: "2025-11-25", connections: 0 } });
+  const pids = [await say(a, "pid"), await say(b, "pid")];
+  await a.close();
+  await until(() => !isAlive(pids[0]));
+  assert.ok(isAlive(pids[1]));
+  await server.close();
+  assert.not(isAlive(pids[1]));
+});
+
+test("an idle child ends and starts again, but not during a call or a subscription", async () => {
+  const client = await (await served({ old: old() }, { idleMs: 100 })).join(LEGACY);
+  const first = await say(client, "slow", { ms: 300 });
+  await until(() => !isAlive(first));
+  await hearing(client, { resourceSubscriptions: ["note://1"] });
+  const second = await say(client, "slow", { ms: 300 });
+  await sleep(300);
+  assert.is(await say(client, "pid"), second);
+});
+
+test("past maxConnections a newcomer is refused with the limit, and the others go on", async () => {
+  const { join } = await served({ old: old() }, { maxConnections: 1 });
+  const [a, b] = [await join(LEGACY), await join(LEGACY)];
+  const pid = await say(a, "pid");
+  assert.match((await rejection(b.callTool("pid"))).message, "maxConnections is 1");
+  assert.is(await say(a, "pid"), pid);
+  await a.close();
+  assert.is.not(await say(b, "pid"), pid);
+});
+
+test.run();
