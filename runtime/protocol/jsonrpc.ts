@@ -49,8 +49,12 @@ export const encodeNotification = (method: string, params?: object): string =>
 export const encodeRequest = (id: RequestId, method: string, params?: object): string =>
   wellFormed(stringify({ jsonrpc: "2.0", id, method, params }));
 
-export const encodeResult = (id: RequestId, resultJson: string): string =>
-  `{"jsonrpc":"2.0","id":${typeof id === "number" ? id : JSON.stringify(id)},"result":${wellFormed(resultJson)}}`;
+/** A search copies a joined text into one piece, so the result is searched within its envelope, to be copied once. */
+export function encodeResult(id: RequestId, resultJson: string): string {
+  const head = `{"jsonrpc":"2.0","id":${typeof id === "number" ? id : JSON.stringify(id)},"result":`;
+  // An id goes back as it came, even if it is not well formed.
+  return head.includes("\\ud") ? `${head}${wellFormed(resultJson)}}` : wellFormed(`${head}${resultJson}}`);
+}
 
 export const encodeError = (id: RequestId | null | undefined, error: ErrorBody): string =>
   `{"jsonrpc":"2.0",${id === undefined ? "" : `"id":${JSON.stringify(id)},`}"error":${wellFormed(stringify(error))}}`;

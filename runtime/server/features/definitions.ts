@@ -6,7 +6,7 @@ import { hasMethod, type Revision } from "../../protocol/versions.js";
 import { convert } from "../../translate/convert.js";
 import { parse } from "../../translate/lenient.js";
 import { stringify } from "../../util/exact-integers.js";
-import { asJson, type Json, set } from "../../util/json.js";
+import { asJson, type Json, omit } from "../../util/json.js";
 import { quote } from "../../util/text.js";
 import type { Entry } from "../provider.js";
 import type { Access, Caller } from "../types.js";
@@ -50,16 +50,21 @@ export function define<Definition extends object>(method: ListMethod, draft: Par
 export function encodeItems(list: ListDescriptor, items: Json[], revision: Revision): string {
   // `execution` belongs to the core tasks of the legacy era.
   const hasExecution = hasMethod(revision, "client", "tasks/list");
-  const inRevision = (item: Json) =>
-    convert(list.item.name, hasExecution ? item : set(item, "execution", undefined), list.item.revision, revision);
+  function inRevision(item: Json): Json {
+    const shown = hasExecution || item.execution === undefined ? item : omit(item, "execution");
+    return convert(list.item.name, shown, list.item.revision, revision);
+  }
   const fromProvider = (item: Json) => inRevision(checkItem(list, item));
-  // One call of `JSON.stringify` costs half as much as one for each item.
-  if (!items.some((item) => texts.has(item))) return stringify(Array.from(items, fromProvider));
-  const encoded = Array.from(items, (item) => {
+  // One call of `JSON.stringify` costs half as much as one for each item. The spread has `map` visit holes too.
+  if (!items.some((item) => texts.has(item))) return stringify([...items].map(fromProvider));
+  function encode(item: Json): string {
     const known = texts.get(item);
     if (!known) return stringify(fromProvider(item));
     known[revision] ??= stringify(inRevision(item));
     return known[revision];
-  });
-  return `[${encoded.join()}]`;
+  }
+  // Unlike `join`, this copies nothing before the whole message is.
+  let json = "";
+  for (const item of items) json += json ? `,${encode(item)}` : encode(item);
+  return `[${json}]`;
 }
