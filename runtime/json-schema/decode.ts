@@ -1,6 +1,7 @@
 /** A second try for arguments as hosts and models really send them. */
+import { outline } from "../util/weight.js";
 import { isSmall } from "./issues.js";
-import { allowing, type Replace, rewriter } from "./rewrite.js";
+import { type Replace, rewriter } from "./rewrite.js";
 import type { Checked, PreparedSchema } from "./types.js";
 import { typeOf, type Variant } from "./variants.js";
 
@@ -8,22 +9,35 @@ import { typeOf, type Variant } from "./variants.js";
 const MAX_VALUES = 100_000;
 const MAX_DEPTH = 100;
 
-/** The closing quote is optional, so that a string without one is not searched again from each quote within it. */
-const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"?|-?\d[\d.eE+-]*|[[\]{},]/g;
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|(-?\d[\d.eE+-]*)/g;
 
 /** The significant digits of a number's text. */
 const digitsOf = (text: string) => /[1-9](?:\d*[1-9])?/.exec(text.replace(/e.*|\./gi, ""))?.[0];
 
+/** Whether valid JSON has a number that parsing rounds. That takes an exponent, or more than 15 digits. */
+function isRounded(json: string): boolean {
+  if (!/\de|[\d.]{16}/i.test(json)) return false;
+  for (const [, number] of json.matchAll(STRING_OR_NUMBER)) {
+    if (number && digitsOf(number) !== digitsOf(`${Number(number)}`)) return true;
+  }
+  return false;
+}
+
 /** An argument that a header mirrors must stay where a router, and the check of that header, could see it. */
-const hasHeader = ({ properties }: Variant) => JSON.stringify([...properties.values()]).includes('"x-mcp-header"');
+const hasHeader = ({ properties }: Variant) =>
+  properties.size > 0 && JSON.stringify([...properties.values()]).includes('"x-mcp-header"');
 
 function decoder(): Replace {
   let left = MAX_VALUES;
 
   /** `undefined` for text that is no JSON, is too large, or has a number that would be rounded. */
   function parse(text: string): unknown {
+    const { values, depth } = outline(text);
+    left -= values;
+    if (left < 0 || depth > MAX_DEPTH) return undefined;
     try {
-      return --left >= 0 && isWithinBounds(text) ? JSON.parse(text) : undefined;
+      const value = JSON.parse(text);
+      return isRounded(text) ? undefined : value;
     } catch {
       // An exception takes as long as many values.
       left -= 100;
@@ -31,19 +45,8 @@ function decoder(): Replace {
     }
   }
 
-  function isWithinBounds(text: string): boolean {
-    let depth = 0;
-    for (const [token] of text.matchAll(TOKEN)) {
-      if (/^[[{]/.test(token) && ++depth > MAX_DEPTH) return false;
-      if (/^[\]}]/.test(token)) depth--;
-      if (/^[[{,]/.test(token) && --left < 0) return false;
-      if (/^[-\d]/.test(token) && digitsOf(token) !== digitsOf(`${Number(token)}`)) return false;
-    }
-    return true;
-  }
-
   return function decode(value, variants, isOptional): unknown {
-    const allows = (each: unknown) => allowing(variants, typeOf(each)).length > 0;
+    const allows = (each: unknown) => variants.some(({ types }) => types.includes(typeOf(each)));
     if (allows(value)) return value;
     if (value === null && isOptional) return undefined;
     if (Array.isArray(value) && value.length === 0 && allows({})) return {};
