@@ -1,5 +1,6 @@
 import type { AuthInfo, Locals } from "../protocol/auth.js";
 import type { ProtocolError } from "../protocol/errors.js";
+import type { Incoming } from "../protocol/incoming.js";
 import type { RequestId } from "../protocol/jsonrpc.js";
 import { after, background, noop } from "../util/async.js";
 import { ClientConnection, type Eras, readWithin } from "./connection.js";
@@ -55,8 +56,11 @@ export class DuplexConnection implements Duplex, Exchange, SessionKeeper {
   }
 
   message(text: string): void {
-    if (this.closed) return;
-    this.connection.receive(readWithin(this.core, text, this), text, this);
+    if (!this.closed) this.receive(readWithin(this.core, text, this), text);
+  }
+
+  receive(incoming: Incoming, text: string): void {
+    if (!this.closed) this.connection.receive(incoming, text, this);
   }
 
   refuse(error: ProtocolError, id?: RequestId): void {

@@ -118,6 +118,8 @@ export interface AcceptOptions {
 
 export interface Duplex extends Receiver, Drainable {
   auth: AuthInfo | undefined;
+  /** As `message`, for a text that `Host.read` has parsed. */
+  receive(incoming: Incoming, text: string): void;
   /** Answers a message that the transport could not deliver. */
   refuse(error: ProtocolError, id?: RequestId): void;
   /** The client can send nothing more, but still reads. */

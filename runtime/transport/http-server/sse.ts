@@ -4,7 +4,7 @@ import { REVISIONS } from "../../../generated/revisions.js";
 import { invalidRequest } from "../../protocol/errors.js";
 import { type Incoming, requestIdOf } from "../../protocol/incoming.js";
 import { encodeError } from "../../protocol/jsonrpc.js";
-import type { Peer } from "../../server/host.js";
+import type { Duplex, Peer } from "../../server/host.js";
 import { noop } from "../../util/async.js";
 import { newId } from "../../util/id.js";
 import type { Reply, Site } from "./reply.js";
@@ -14,7 +14,7 @@ import type { HttpSignal, Sessions } from "./sessions.js";
 const PEER: Peer = { revision: REVISIONS.at(-1) ?? REVISIONS[0], capabilities: {} };
 
 export class SseHttp {
-  private readonly here = new Map<string, (signal: HttpSignal) => void>();
+  private readonly here = new Map<string, Duplex>();
 
   constructor(
     private readonly site: Site,
@@ -49,7 +49,7 @@ export class SseHttp {
     };
     // After a gap a forwarded request may be lost, and only a closed stream tells the client so.
     const stop = this.sessions.on(id, receive, () => reply.finish());
-    this.here.set(id, receive);
+    this.here.set(id, duplex);
     reply.drain = (graceMs) => duplex.drain(graceMs);
     this.sessions.tie(id, reply);
     // Relative, so that it keeps whatever path a proxy has put in front.
@@ -70,10 +70,11 @@ export class SseHttp {
     const refusal =
       auth && incoming.kind === "request" && (await this.site.host.checkScopes(incoming.message, PEER, reply));
     if (refusal) return reply.end(encodeError(requestIdOf(incoming), refusal), refusal);
-    const signal = { forward: text, auth };
-    const receive = this.here.get(id);
-    if (receive) receive(signal);
-    else await this.sessions.signal(id, signal);
+    const duplex = this.here.get(id);
+    if (duplex) {
+      duplex.auth = auth;
+      duplex.receive(incoming, text);
+    } else await this.sessions.signal(id, { forward: text, auth });
     reply.end();
   }
 }
