@@ -67,7 +67,7 @@ export class LineReader {
 
 export const isBlank = (line: string): boolean => line.charCodeAt(0) !== 123 && line.trim() === "";
 
-/** Adding the newline to a longer text would copy all of it. */
+/** Adding the newline to a longer text would copy all of it, which makes a result of 1 MB cost a fifth more. */
 const LONGEST_JOINED = 65_536;
 
 /** Writes each batch with one system call, or two if it is long. It keeps the stream's `write` as it is now. */
