@@ -176,6 +176,10 @@ for (const [name, input] of Object.entries({ zod: loose, "a plain schema": { ...
         { list: ["a", "1"], n: 2.5, flag: false },
       ],
       [{ rows: '[{"id":"1","tags":"[\\"2\\"]"},{"id":2,"tags":null}]' }, { rows: [{ id: 1, tags: [2] }, { id: 2 }] }],
+      [
+        { list: '["9007199254740993"]', n: "10000000000000000" },
+        { list: ["9007199254740993"], n: 1e16 },
+      ],
       [{ map: [] }, { map: {} }],
       [{ map: { a: "-1e3" } }, { map: { a: -1000 } }],
     ]) {
