@@ -71,7 +71,7 @@ export function argumentsOf(words: string[]): (schema: unknown) => Json {
     const entries = [...pairs].map(([name, texts]) => {
       if (names.length > 0 && !names.includes(name) && !others) {
         throw new UsageError(
-          `The tool has no argument "${name}".${didYouMean(name, names)} It takes ${names.join(", ")}.`,
+          `There is no argument "${name}".${didYouMean(name, names)} The arguments are ${names.join(", ")}.`,
         );
       }
       const anyOf = properties.flatMap(([key, property]) => (key === name ? [property] : []));

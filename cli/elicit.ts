@@ -15,13 +15,33 @@ type Ask = (prompt: string) => Promise<string>;
 
 const yesOrNo = (text: string) => text.replace(/^y(es)?$/i, "true").replace(/^no?$/i, "false");
 
-const choicesOf = (field: Field) => branchesOf(field.type === "array" ? field.items : field);
+/** The values that a field allows, each with its title if it has one. */
+const choicesOf = (field: Field) =>
+  branchesOf(field.type === "array" ? field.items : field).flatMap((branch) =>
+    constantsOf(branch).map((value, at) => ({
+      value,
+      title: "const" in branch ? branch.title : Object(branch.enumNames)[at],
+    })),
+  );
 
+const choicesInWords = (field: Field) =>
+  choicesOf(field)
+    .map(({ value, title }) => (title && title !== value ? `${value} = ${title}` : value))
+    .join(" | ");
+
+/** What a field takes, such as "email" or "r = Red | g = Green". */
+const expectedOf = (field: Field) =>
+  field.type === "boolean" ? "y/n" : choicesInWords(field) || ("format" in field && field.format) || field.type;
+
+/** A choice may be given by its title too. */
 function answerTo(name: string, texts: string[], field: Field): unknown {
-  const value = typed(name, field.type === "boolean" ? texts.map(yesOrNo) : texts, field);
-  const choices = choicesOf(field).flatMap(constantsOf);
-  if (choices.length > 0 && [value].flat().some((each) => !choices.includes(each))) {
-    throw new UsageError(`${name} must be one of ${choices.join(", ")}.`);
+  const choices = choicesOf(field);
+  const choiceOf = (text: string) =>
+    choices.find(({ value }) => value === text) ?? choices.find(({ title }) => title === text);
+  const meant = texts.map((text) => (field.type === "boolean" ? yesOrNo(text) : String(choiceOf(text)?.value ?? text)));
+  const value = typed(name, meant, field);
+  if (choices.length > 0 && [value].flat().some((each) => !choices.some((choice) => choice.value === each))) {
+    throw new UsageError(`${name} must be one of ${choicesInWords(field)}.`);
   }
   const { issues } = prepareUntrusted(field as Json)(value);
   const fault = issues ? describeIssues(issues) : formatFault(field, value);
@@ -32,11 +52,8 @@ function answerTo(name: string, texts: string[], field: Field): unknown {
 /** Asks until the answer fits. An empty one leaves out a field that allows it. */
 async function askFor(name: string, field: Field, needed: boolean, ask: Ask): Promise<unknown> {
   const several = field.type === "array";
-  const choices = choicesOf(field).flatMap((branch) =>
-    constantsOf(branch).map((choice) => ("const" in branch && branch.title ? `${choice} = ${branch.title}` : choice)),
-  );
   const hints = [
-    field.type === "boolean" ? "y/n" : choices.join(" | ") || field.type,
+    expectedOf(field),
     several && "several with commas",
     field.default === undefined ? !needed && "optional" : `default ${field.default}`,
   ];

@@ -4,6 +4,7 @@ import { noop } from "../../runtime/util/async.js";
 import { messageOf } from "../../runtime/util/text.js";
 import { apiSource, type Lists } from "../api-types/index.js";
 import { readSnapshot } from "../api-types/snapshot.js";
+import { USUAL_CLIENT } from "../inspect/usual-client.js";
 import { clientOptionsOf, isUrl, parseTarget, TARGET_HELP, TARGET_OPTIONS, transportOf } from "../target.js";
 import { json, oneLine, UsageError, warn, write } from "../terminal.js";
 
@@ -59,7 +60,11 @@ export async function run(args: string[]): Promise<number> {
   if (typeof server === "string" && !isUrl(server) && !config) lists = await readSnapshot(server);
   else {
     const { askForLists } = await import("../api-types/live.js");
-    lists = await askForLists(await transportOf(server, values, noop), clientOptionsOf(values), note);
+    lists = await askForLists(
+      await transportOf(server, values, noop),
+      { ...USUAL_CLIENT, ...clientOptionsOf(values) },
+      note,
+    );
   }
   const source = apiSource(lists, note);
 

@@ -1,10 +1,12 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { serveHttp } from "mcpwright/node";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { argumentsOf } from "../../cli/arguments.js";
 import { demoServer } from "../support/demo-server.js";
 import { until } from "../support/wait.js";
-import { mcpwright, program, start } from "./support.js";
+import { folder, mcpwright, program, saved, start } from "./support.js";
 
 const server = demoServer();
 const { url } = await serveHttp(server);
@@ -72,6 +74,40 @@ test("media is described, and control characters are escaped", async () => {
   assert.is((await call("echo", "text=a\x1b[2J\nb")).stdout, "a\\u001b[2J\nb\n");
 });
 
+test("a resource is read, and a prompt is got with its arguments as text", async () => {
+  assert.equal(await call("--resource", "note://7?rev=2"), { code: 0, stdout: "note 7 2\n", stderr: "" });
+  assert.equal(await call("--prompt", "review", "lang=1"), { code: 0, stdout: "[user]\nReview this 1\n", stderr: "" });
+  assert.is((await call("--resource", "note://missing")).code, 1);
+  assert.match((await call("--prompt", "review", "lnag=c")).stderr, 'Did you mean "lang"?');
+  assert.is((await call("--resource", "note://7", "add")).code, 2);
+});
+
+test("--save writes each medium to a new file in the folder, whatever the server names it", async () => {
+  const resource = (uri, more) => ({ type: "resource", resource: { uri, ...more } });
+  server.tool("files", {}, () => ({
+    content: [
+      { type: "text", text: "not saved" },
+      { type: "image", data: "AQID", mimeType: "image/svg+xml" },
+      { type: "audio", data: "AQID", mimeType: "audio/../x" },
+      resource("x://a/..%2F..%5Cup.txt", { text: "a\r\n" }),
+      resource("x://a/..", { blob: "AQID", mimeType: "application/pdf" }),
+      resource("file:///my%20notes?v=1", { text: "b", mimeType: "text/markdown; charset=utf-8" }),
+    ],
+  }));
+  const out = join(folder, "new/out");
+  const first = await call("files", "--save", out, "--json");
+  assert.equal([first.code, JSON.parse(first.stdout).content.length], [0, 6]);
+  assert.match(first.stderr, `Saved ${join(out, "1-image.svg")}\n`);
+  assert.equal(readdirSync(out), ["1-image.svg", "2-audio.bin", "3-.._.._up.txt", "4-...pdf", "5-my_notes.md"]);
+  assert.is(readFileSync(join(out, "3-.._.._up.txt"), "utf8"), "a\r\n");
+
+  const mine = saved("1-logo.png", "mine");
+  await call("--resource", "file:///logo.png", "--save", folder);
+  assert.equal([readFileSync(mine, "utf8"), [...readFileSync(join(folder, "2-logo.png"))]], ["mine", [1, 2, 3]]);
+  const refused = await call("files", "--save", mine);
+  assert.equal([refused.code, refused.stdout], [2, ""]);
+});
+
 test("progress and logs go to stderr", async () => {
   assert.equal(await call("chatter"), { code: 0, stdout: "done\n", stderr: "warning: loud\n50% half\n100%\n" });
 });
@@ -92,7 +128,7 @@ for (const revision of ["2026-07-28", "2025-06-18"]) {
     assert.match(cancelled.stderr, /Deploy prod\?\n.*needs a terminal, or --answer ok=VALUE/);
     assert.match((await deploy("--answer", "ok=no")).stdout, "accept false");
     const wrong = await deploy("--answer", "ok=7");
-    assert.equal([wrong.code, wrong.stdout], [2, ""]);
+    assert.equal([wrong.code, wrong.stdout, wrong.stderr.match(/ok must be/g).length], [2, "", 1]);
   });
 }
 
@@ -100,6 +136,8 @@ test("at a terminal, each field is asked for until it fits", async () => {
   const properties = {
     age: { type: "integer", minimum: 18 },
     colour: { type: "string", oneOf: [{ const: "r", title: "Red" }] },
+    pet: { type: "string", enum: ["p1", "p2"], enumNames: ["Cat", "Dog"] },
+    mail: { type: "string", format: "email" },
     news: { type: "boolean", default: true },
   };
   server.tool("form", {}, async (_, ctx) => {
@@ -114,13 +152,19 @@ test("at a terminal, each field is asked for until it fits", async () => {
     [/>= 18.*age \(/s, "30"],
     [/r = Red; optional/, "blue"],
     [/one of r.*colour \(/s, "r"],
+    [/p1 = Cat \| p2 = Dog/, "Dog"],
+    [/mail \(email; optional/, "me"],
+    [/must be an email address.*mail \(/s, "me@example.com"],
     [/default true/, ""],
   ]) {
     await until(() => prompt.test(output.stderr));
     child.stdin.write(`${typed}\n`);
   }
   child.stdin.end();
-  assert.equal(JSON.parse((await done).stdout), { action: "accept", content: { age: 30, colour: "r", news: true } });
+  assert.equal(JSON.parse((await done).stdout), {
+    action: "accept",
+    content: { age: 30, colour: "r", pet: "p2", mail: "me@example.com", news: true },
+  });
 });
 
 test("an interrupt cancels the call at the server", async () => {

@@ -53,11 +53,8 @@ Revisions
   2026-07-28  not accepted: The server does not offer it in answer to server/discover
   2025-11-25  not accepted: The server offers 2025-06-18
   2025-06-18  accepted, 2 findings
-    sent output that is not JSON: "listing"
-    failed: Down [prompts/list]
   2025-03-26  not accepted: The server offers 2025-06-18
   2024-11-05  accepted, 1 finding
-    /result/nextCursor must be a string [tools/list]
 
 Capabilities (2)
   tools
@@ -65,6 +62,15 @@ Capabilities (2)
 
 Tools (1)
   t()  Clears\\u001b[2J
+
+Warnings (1)
+  OpenAI's API refuses an input without "properties". Give it {}
+    Tool "t" /inputSchema
+
+Findings (3)
+  sent output that is not JSON: "listing" (in 2025-06-18)
+  failed: Down [prompts/list] (in 2025-06-18)
+  /result/nextCursor must be a string [tools/list] (in 2024-11-05)
 `,
   );
 });

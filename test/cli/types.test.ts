@@ -79,7 +79,7 @@ test("a whole JSON-RPC response, saved with a byte-order mark and CRLF, is a sna
 
 for (const [what, args, message] of [
   ["no server", [], /takes one URL, one snapshot file/],
-  ["a command without --", ["node", "server.js"], /or -- COMMAND/],
+  ["a command without --", ["node", "server.js"], /Is the -- missing/],
   ["--check alone", [snapshot, "--check"], /--check needs --out/],
   ["a folder for --out", [snapshot, "--out", folder], /Cannot write/],
   ["a missing file", ["missing.json"], /Cannot read the snapshot missing.json: ENOENT/],
