@@ -52,7 +52,11 @@ export function parseTarget<const Options extends ParseArgsConfig["options"]>(
   args: string[],
   options: Options,
   isServer: (word: string, isLast: boolean) => boolean = isUrl,
-) {
+): {
+  values: ReturnType<typeof parseArgs<{ options: Options }>>["values"];
+  server: string | string[] | undefined;
+  words: string[];
+} {
   const [own, command] = splitAtDashes(args);
   // Without `--`, the options of a server's command would be refused as ours.
   const loose = parseArgs({ args: own, options: { ...options }, strict: false });
