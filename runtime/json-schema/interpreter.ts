@@ -7,7 +7,7 @@ import { isObject } from "../util/json.js";
 import { toPointer } from "../util/pointer.js";
 import { clip } from "../util/text.js";
 import { assertionFor, keysOf } from "./assertions.js";
-import { type Dialect, malformation } from "./keywords.js";
+import { type Dialect, keywordsIn, malformation } from "./keywords.js";
 import type { Spend } from "./linear-pattern.js";
 import { indexReferences } from "./references.js";
 import type { JsonSchema } from "./types.js";
@@ -20,8 +20,6 @@ type Rule<T = unknown> = (value: T, seen: Seen) => boolean;
 /** A compiled schema. `tracks` says that it has an `unevaluated*` keyword. */
 type Node = { rules: Rule[]; tracks: boolean };
 
-const AFTER_DRAFT_07 = /^(prefixItems|dependent[RS]|m..Contains|unevaluated|\$(dynamic|recursive)Ref)/;
-
 /** Gives a function that finds the first fault of a value. */
 export function interpret(
   root: JsonSchema,
@@ -29,7 +27,6 @@ export function interpret(
   spend: Spend,
   compilePattern: (source: string, spend: Spend) => (text: string) => boolean,
 ): (value: unknown) => Issue | undefined {
-  const isDraft07 = dialect === "7";
   const resolve = indexReferences(root, spend);
   const nodes = new Map<unknown, Node>();
   const patterns = new Map<string, (text: string) => boolean>();
@@ -219,9 +216,7 @@ export function interpret(
     spend(20 + JSON.stringify([source.const, source.enum]).length);
     const fault = malformation(source);
     if (fault) throw new Error(fault);
-    const inDraft07 = () =>
-      entries(source).filter(([key]) => (source.$ref ? key === "$ref" : !AFTER_DRAFT_07.test(key)));
-    const schema = isDraft07 ? Object.fromEntries(inDraft07()) : source;
+    const schema = keywordsIn(source, dialect);
     const [keywords, isLast] = [Object.keys(schema), (keyword: string) => keyword.startsWith("unevaluated")];
     node.tracks = keywords.some(isLast);
     for (const keyword of keywords.sort((a, b) => Number(isLast(a)) - Number(isLast(b)))) {

@@ -14,6 +14,15 @@ export function dialectOf({ $schema }: JsonSchema): Dialect {
   throw new Error(`the dialect ${declared} is not supported; use 2020-12, 2019-09, draft-07 or draft-06`);
 }
 
+const AFTER_DRAFT_07 = /^(prefixItems|dependent[RS]|m..Contains|unevaluated|\$(dynamic|recursive)Ref)/;
+
+/** The keywords that count in a dialect. Draft-07 ignores all that stands beside a `$ref`. */
+export function keywordsIn(schema: JsonSchema, dialect: Dialect): JsonSchema {
+  if (dialect !== "7") return schema;
+  const counts = ([key]: [string, unknown]) => (schema.$ref ? key === "$ref" : !AFTER_DRAFT_07.test(key));
+  return Object.fromEntries(Object.entries(schema).filter(counts));
+}
+
 type Test = (value: unknown) => boolean;
 
 const isString: Test = (value) => typeof value === "string";
