@@ -18,7 +18,7 @@ const COMMANDS = new Map<string, () => Promise<{ HELP: string; run(args: string[
 const HELP = `Usage: mcpwright COMMAND [OPTIONS]
 
   validate   check MCP messages, transcripts and SSE captures
-  diff       list what changes between two revisions
+  diff       find the breaking changes between two versions of a server, or two revisions
   inspect    show what a server offers, and what it gets wrong, in each revision
   call       call one tool
   bridge     serve any server, or several as one, to clients of every revision
@@ -30,7 +30,7 @@ call, and 2 for wrong usage or unreadable input.
 
 Examples:
   mcpwright validate session.jsonl
-  mcpwright diff 2025-11-25 2026-07-28
+  mcpwright diff released.json -- node server.js
   mcpwright inspect -- node server.js
   mcpwright call http://127.0.0.1:3000/mcp add a=1 b=2
   mcpwright bridge --port 3000 -- npx -y some-server

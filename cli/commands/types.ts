@@ -3,8 +3,8 @@ import { dirname } from "node:path";
 import { noop } from "../../runtime/util/async.js";
 import { messageOf } from "../../runtime/util/text.js";
 import { apiSource, type Lists } from "../api-types/index.js";
-import { readSnapshot } from "../api-types/snapshot.js";
 import { USUAL_CLIENT } from "../inspect/usual-client.js";
+import { readSnapshot } from "../snapshot/file.js";
 import { clientOptionsOf, isUrl, parseTarget, TARGET_HELP, TARGET_OPTIONS, transportOf } from "../target.js";
 import { json, oneLine, UsageError, warn, write } from "../terminal.js";
 

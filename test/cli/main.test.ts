@@ -28,7 +28,7 @@ test("diff prints the library's result in each format", async () => {
 for (const [args, message] of [
   [[], /A command is needed/],
   [["valdiate"], /Did you mean "validate"\?/],
-  [["diff", "2025-11-25"], /takes two revisions/],
+  [["diff", "2025-11-25"], /diff takes two/],
   [["diff", "2025-11-25", "2026"], /Unknown revision "2026"/],
   [["inspect", "node"], /Name the server/],
   [["inspect", "-H", "A: b", "--", "node"], /need a URL/],

@@ -1,11 +1,14 @@
-/** `mcpwright types` on a large server, and the compiler on its output: with one call, and with a call of every tool. */
+/**
+ * `mcpwright types` on a large server, and the compiler on its output: with one call, and with a call of every tool.
+ * diff.js uses the same server.
+ */
 import { execFile } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { expect } from "../harness/drive.js";
 
-const COUNT = 500;
+export const COUNT = 500;
 const TYPES = [resolve("dist/cli/main.js"), "types", "tools.json"];
 const tsc = (program) => [resolve("node_modules/typescript/bin/tsc"), "--project", `${program}.json`];
 
@@ -13,7 +16,7 @@ const described = (schema) => ({ ...schema, description: "Says what this member 
 const object = (properties, required = []) => ({ type: "object", properties, required });
 const text = described({ type: "string" });
 
-const tool = (n) => ({
+export const tool = (n) => ({
   name: `tool_${n}`,
   description: "Finds records.\nEach has an id and a title.",
   inputSchema: {
@@ -43,7 +46,7 @@ const call = (n) => `
   (await client.callTool("tool_${n}", { query${n}: "a", filter: { all: [{ field: "b", equals: "c" }] } }))
     .structuredContent?.hits${n}[0]?.id satisfies string | undefined;`;
 
-const each = (make) => Array.from({ length: COUNT }, (_, n) => make(n));
+export const each = (make) => Array.from({ length: COUNT }, (_, n) => make(n));
 
 const program = (calls) => `
   import { connect } from "mcpwright/client";
@@ -55,7 +58,7 @@ const program = (calls) => `
 
 const compilerOptions = { strict: true, module: "nodenext", types: ["node"], skipLibCheck: true, noEmit: true };
 
-const node = (cwd, args) =>
+export const node = (cwd, args) =>
   promisify(execFile)(process.execPath, args, { cwd, env: { ...process.env, NODE_OPTIONS: "" }, maxBuffer: 1e8 });
 
 /** The folder is inside the checkout, where "mcpwright" names the built package. */
