@@ -7,6 +7,7 @@ import { formatFault } from "../runtime/protocol/formats.js";
 import { noop } from "../runtime/util/async.js";
 import type { Json } from "../runtime/util/json.js";
 import { messageOf } from "../runtime/util/text.js";
+import { didYouMean } from "../runtime/validate/hints.js";
 import { branchesOf, constantsOf, typed } from "./arguments.js";
 import { oneLine, tell, UsageError, warn } from "./terminal.js";
 
@@ -92,6 +93,12 @@ async function answer(
   }
   const { properties, required = [] } = params.requestedSchema;
   const fields = Object.entries(properties);
+  const unanswered = Object.keys(properties).filter((name) => !given.has(name));
+  // An answer that is near no field may be meant for another form.
+  for (const name of given.keys()) {
+    const hint = !Object.hasOwn(properties, name) && didYouMean(name, unanswered);
+    if (hint) warn(oneLine(`This form has no field "${name}".${hint}`));
+  }
   const isNeeded = (name: string) => required.includes(name) && properties[name]?.default === undefined;
   const missing = required.filter((name) => isNeeded(name) && !given.has(name));
   // Nothing is accepted on the user's behalf unless an answer was meant for this form.

@@ -61,18 +61,20 @@ class Survey {
   private async allEntries({ method, member }: List, timeoutMs: number): Promise<unknown[]> {
     const { limits } = new Settings(this.options);
     const pages: unknown[][] = [];
+    const pageBefore = new Map<unknown, unknown[]>();
     let [cursor, weight]: [string | undefined, number] = [undefined, 0];
     for (;;) {
       const { [member]: page, nextCursor } = await this.ask(method, { cursor }, timeoutMs);
       if (!Array.isArray(page)) throw new Error(`its answer has no "${member}" array`);
-      if (cursor !== undefined && nextCursor === cursor && (page.length === 0 || equal(page, pages.at(-1)))) {
-        this.report(method, "never ends the list: its nextCursor leads to the same page again");
+      if (equal(page, pageBefore.get(nextCursor))) {
+        this.report(method, "never ends the list: a nextCursor leads to the same page again");
         return pages.flat();
       }
       pages.push(page);
       if (typeof nextCursor !== "string") return pages.flat();
       cursor = nextCursor;
-      weight += weighValue(page);
+      pageBefore.set(cursor, page);
+      weight += weighValue(page) + weighValue(cursor);
       if (pages.length >= limits.pages)
         throw new Error(overLimit("The list has too many pages", "pages", limits.pages));
       if (weight > limits.memoryBytes) {

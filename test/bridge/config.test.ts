@@ -59,6 +59,8 @@ test("brings other hosts' spellings to one, and ignores what only concerns them"
     includeTools: [],
   });
   assert.equal(await entry({ command: "x", enabled: false }), { disabled: true });
+  const agreeing = { type: "stdio", transport: "stdio", enabled: true, disabled: false };
+  assert.equal(await entry({ command: "x", ...agreeing }), { type: "stdio", command: "x" });
 });
 
 test("a number keeps its digits, null unsets a variable, and __proto__ is a name like any other", async () => {
@@ -125,7 +127,7 @@ test("a mistake names the file, the entry and the member, and shows no value", a
     [{ command, envFile: "s3cret" }, '"envFile" cannot be read (ENOENT)'],
     [{ command, disabled: "true" }, '"disabled" must be true or false'],
     [{ url: "${CONFIG_TOKEN}" }, '"url" must be a URL'],
-    [{ url, httpUrl: url }, '"url" and "httpUrl" mean the same'],
+    [{ url, httpUrl: `${url}/s3cret` }, '"url" and "httpUrl" mean the same'],
     [{ url, headers: { A: "s3cret\n" } }, '"headers.A" must be printable ASCII'],
     [{ url, headers: { "A: s3cret": "" } }, '"headers" has a member whose name'],
     [{ url, headers: { A: "${input:api-key}" } }, '"headers.A" needs ${input:api-key}'],

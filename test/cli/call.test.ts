@@ -127,6 +127,7 @@ for (const revision of ["2026-07-28", "2025-06-18"]) {
     assert.match(cancelled.stdout, "cancel undefined");
     assert.match(cancelled.stderr, /Deploy prod\?\n.*needs a terminal, or --answer ok=VALUE/);
     assert.match((await deploy("--answer", "ok=no")).stdout, "accept false");
+    assert.match((await deploy("--answer", "oks=no")).stderr, 'no field "oks". Did you mean "ok"?');
     const wrong = await deploy("--answer", "ok=7");
     assert.equal([wrong.code, wrong.stdout, wrong.stderr.match(/ok must be/g).length], [2, "", 1]);
   });

@@ -181,6 +181,10 @@ test("a list that does not end is a finding", async () => {
   const stuck = await inspected({ "tools/list": { tools: [tool("a")], nextCursor: "" } });
   assert.equal([stuck.tools.length, found(stuck).length], [1, 1]);
   assert.match(found(stuck)[0].message, "same page again");
+  const circle = (params) =>
+    params?.cursor ? { tools: [tool("b")], nextCursor: "" } : { tools: [tool("a")], nextCursor: "2" };
+  const circular = await inspected({ "tools/list": circle });
+  assert.equal([circular.tools.length, found(circular).length], [2, 1]);
   const endless = ({ cursor = "" } = {}) => ({ tools: [], nextCursor: `${cursor}x` });
   const cut = await inspected({ "tools/list": endless }, undefined, { limits: { pages: 5 } });
   assert.match(found(cut)[0].message, "too many pages");

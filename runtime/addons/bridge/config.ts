@@ -8,7 +8,7 @@ import { basename, dirname, resolve, sep } from "node:path";
 import * as util from "node:util";
 import type { Node, ParseError } from "jsonc-parser";
 import type { ServerEntry } from "../../connect.js";
-import { isObject, type Json, merge, put } from "../../util/json.js";
+import { equal, isObject, type Json, merge, put } from "../../util/json.js";
 import { messageOf, quote } from "../../util/text.js";
 
 /** One server of a config: how to reach it, and which of its tools to offer. */
@@ -38,7 +38,7 @@ const SPELLINGS = {
 };
 const KNOWN = Object.values(SPELLINGS).flat();
 
-/** Other hosts' members that would limit or sign in a server. Their other members only concern the host's own display or patience. */
+/** Other hosts' members that confine a server or sign in to it. Their others, such as `timeout`, concern only the host. */
 const UNSUPPORTED = /auth|token|header|sandbox/i;
 
 const TYPES: [type: string, spellings: RegExp][] = [
@@ -108,15 +108,17 @@ function checkUnknown(member: string, value: unknown): void {
 
 /** The value of a member under whichever of its spellings the entry has, and that spelling. */
 function find(entry: Json, member: keyof typeof SPELLINGS): [value: unknown, spelling: string] | undefined {
-  const [spelling, other] = SPELLINGS[member].filter((name) => (entry[name] ?? "") !== "");
-  if (spelling && other) fail(spelling, `and "${other}" mean the same. Keep one`);
-  return spelling ? [entry[spelling], spelling] : undefined;
+  const [spelling, ...others] = SPELLINGS[member].filter((name) => (entry[name] ?? "") !== "");
+  if (!spelling) return undefined;
+  const rival = others.find((name) => !equal(entry[name], entry[spelling]));
+  return rival ? fail(spelling, `and "${rival}" mean the same, but differ. Keep one`) : [entry[spelling], spelling];
 }
 
 function isDisabled(entry: Json): boolean {
-  const [value, spelling] = find(entry, "disabled") ?? [false, "disabled"];
-  if (typeof value !== "boolean") mustBe(spelling, value, "true or false");
-  return value === (spelling === "disabled");
+  for (const member of SPELLINGS.disabled) {
+    if (typeof (entry[member] ?? false) !== "boolean") mustBe(member, entry[member], "true or false");
+  }
+  return entry.disabled === true || entry.enabled === false;
 }
 
 function typeOf(value: unknown, member: string): string {
