@@ -78,6 +78,18 @@ for (const [era, script, expected] of [
   });
 }
 
+test("a slow legacy server that refuses the modern revision wherever it is named gets a plain handshake", async () => {
+  const { client } = await use({
+    ...LEGACY,
+    start,
+    initialize: ({ params }) =>
+      params._meta
+        ? { error: { code: -32022, message: "Unsupported", data: { supported: ["2025-11-25"] } } }
+        : { result: { protocolVersion: "2025-11-25", capabilities: {}, serverInfo: { name: "old", version: "1" } } },
+  });
+  assert.is(client.revision, "2025-11-25");
+});
+
 test("a modern server whose first start never ends is started again, and connects", async () => {
   const script = {
     ...MODERN,

@@ -44,7 +44,8 @@ export async function initialize(
     // Some servers refuse a revision that they do not know, instead of answering with their own.
     const common = versions.inEra("legacy").find((each) => supportedBy(error)?.includes(each));
     if (!common || retryWith) throw error;
-    return initialize(rpc, settings, _meta, common);
+    // It may also be the modern revision in `_meta` that was refused.
+    return initialize(rpc, settings, undefined, common);
   }
 }
 
