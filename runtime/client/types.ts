@@ -69,6 +69,8 @@ export interface CallOptions extends Handlers {
   meta?: Json | undefined;
   /** For a list: gets each page as the server gave it, with its cache hints. */
   onPage?: ((page: mcp.CacheableResult) => void) | undefined;
+  /** Told when a legacy server asks a question on this call's own HTTP stream, and so says whose the question is. */
+  onOwnQuestion?: (() => void) | undefined;
   /**
    * The caller for whom the call is passed on. A modern server is told that caller's capabilities in place of the
    * client's, and if caller and server are both legacy, errors keep their legacy codes.

@@ -1,9 +1,12 @@
 /** Nothing crosses between users. */
 import { setTimeout as sleep } from "node:timers/promises";
+import { serveHttp } from "mcpwright/node";
+import { Server } from "mcpwright/server";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { z } from "zod";
 import { rejection, until } from "../support/wait.js";
-import { BY_NAME, hearing, isAlive, LEGACY, MODERN, namesOf, old, say, served } from "./support.js";
+import { BY_NAME, closing, hearing, isAlive, LEGACY, MODERN, namesOf, old, say, served } from "./support.js";
 
 const as = (name) => ({ ...MODERN, headers: { authorization: `Bearer ${name}` } });
 
@@ -54,6 +57,24 @@ test("calls that cannot be asked, and those of one session, do not wait for each
     stop.abort();
     await slow;
   }
+});
+
+test("an open question holds up nobody if the upstream has asked it on its call's own stream", async () => {
+  const upstream = new Server({ name: "old", version: "1" }, LEGACY).tool("ask", async (_, ctx) => {
+    const { content } = await ctx.elicit("who", { message: "Who?", schema: z.object({ name: z.string() }) });
+    return content.name;
+  });
+  const { join } = await served({ old: { url: `${(await serveHttp(closing(upstream))).url}` } });
+  let asked = 0;
+  const ask = async (name) => {
+    const onElicit = async () => {
+      asked++;
+      await until(() => asked === 2);
+      return { action: "accept", content: { name } };
+    };
+    return say(await join({ ...MODERN, onElicit }), "ask");
+  };
+  assert.equal(await Promise.all(["Ada", "Bob"].map(ask)), ["Ada", "Bob"]);
 });
 
 test("a call that is cancelled while it waits for its turn, or during it, holds up nobody", async () => {

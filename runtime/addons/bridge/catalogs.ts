@@ -16,7 +16,7 @@ const OPTIONAL = { execution: { taskSupport: "optional" } } as const;
 const notFound = (uri: string) =>
   new ProtocolError(ErrorCode.ResourceNotFound, `Resource not found: ${quote(uri)}`, { uri });
 
-/** A modern server says only in its answer whether a call is a task. So the call is made first, and the bridge follows suit. */
+/** Only a server's answer says whether a call is a task, and it may ask before that. So the call is made first, and the bridge follows suit. */
 function askingFirst(
   definition: ListedTool,
   call: (args: Json, ctx: Context, onTask: OnTask) => Promise<Json>,
@@ -68,9 +68,9 @@ export function catalogsOf(directory: Directory, watchers: Watchers): Provider {
     const invoke = (args: Json, ctx: Context, onTask?: OnTask) =>
       forward(upstream, ctx, { name: tool.name, arguments: args }, onTask);
     const { era, capabilities } = upstream.description ?? {};
-    const mayBeTask = era === "modern" && !!capabilities?.extensions?.[TASKS_EXTENSION];
+    const mayBeTask = era === "modern" ? !!capabilities?.extensions?.[TASKS_EXTENSION] : !!tool.execution;
     // The bridge follows a task for a caller who cannot, so no tool requires one here.
-    const definition = mayBeTask || tool.execution ? merge(tool, OPTIONAL) : tool;
+    const definition = mayBeTask ? merge(tool, OPTIONAL) : tool;
     const takesTask = mayBeTask && isModern(caller) && caller.clientCapabilities.extensions?.[TASKS_EXTENSION];
     return takesTask ? askingFirst(definition, invoke) : { definition, invoke };
   }

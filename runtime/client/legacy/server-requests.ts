@@ -115,6 +115,7 @@ export class ServerRequests {
     // Servers often ask for roots outside any call, so an open call is no sign that they are for it.
     const isClients = asked.method === "roots/list" && relatedTo === undefined && this.settings.options.roots;
     const candidates = isClients ? undefined : this.attribution?.candidates(request.params, relatedTo, mayAsk);
+    if (relatedTo !== undefined) this.settings.tell(candidates?.[0]?.onOwnQuestion, undefined);
     const answering = this.ask(asked, candidates ?? [], signal);
     const ofTask = metaOf(request.params)?.[Meta.relatedTask];
     const calls = this.rpc.pending
