@@ -23,6 +23,13 @@ test("growth is judged against the floor's", () => {
   assert.is(judge(scaling, [figures(2, 1)]).met, false);
 });
 
+test("a target for memory must hold as well, against the fastest peer", () => {
+  const lean = { contenders: { mcpwright: 0, fast: 0, slow: 0 }, target: { peer: 5, memory: 2 / 3 } };
+  const peers = { fast: { value: 50, rss: 90 }, slow: { value: 99, rss: 900 } };
+  const met = (value, rss) => judge(lean, [{ mcpwright: { value, rss }, ...peers }]).met;
+  assert.equal([met(10, 60), met(10, 61), met(11, 60)], [true, false, false]);
+});
+
 test("a row that lacks a contender has no verdict", () => {
   assert.is(judge(row, [run({ mcpwright: 1, sdk2: 100 })]).met, undefined);
 });

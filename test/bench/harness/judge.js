@@ -23,8 +23,11 @@ function ratiosOf(figures) {
   const value = (name) => figures[name]?.value;
   const ours = value("mcpwright");
   const [growth, floorGrowth] = [ours / value("tenth"), value("floor") / value("floor-tenth")];
+  const peers = Object.keys(figures).filter(isPeer);
+  const [best] = peers.sort((a, b) => value(a) - value(b));
   return {
-    toPeer: Math.min(...Object.keys(figures).filter(isPeer).map(value)) / ours,
+    toPeer: value(best) / ours,
+    toPeerMemory: figures.mcpwright?.rss / figures[best]?.rss,
     toFloor: ours / value("floor"),
     growth,
     floorGrowth,
@@ -49,7 +52,7 @@ export function judge(row, runs) {
     ratios.toFloor <= target.floor ||
     ratios.toFloorGrowth <= target.growth ||
     figures.mcpwright.value < target.under;
-  return { ...result, met };
+  return { ...result, met: met && (!target.memory || ratios.toPeerMemory <= target.memory) };
 }
 
 /** For each version of Node in the saved runs, oldest first: `{ node, machine, results }`. */

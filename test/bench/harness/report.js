@@ -29,14 +29,14 @@ const details = ({ rate, p99Ms, rss } = {}) => [
 
 function goal({ target = {}, unit }) {
   if (target === USUAL_TARGET) return "usual";
-  return [
+  const alternatives = [
     target.peer && `${target.peer}x peer`,
     target.floor && `≤ ${target.floor}x floor`,
     target.growth && `≤ ${target.growth}x the floor's`,
     target.under && `< ${amount(target.under, unit)}`,
-  ]
-    .filter(Boolean)
-    .join(" or ");
+  ];
+  const memory = target.memory ? `, and ≤ ${times(target.memory)} its memory` : "";
+  return alternatives.filter(Boolean).join(" or ") + memory;
 }
 
 export const machine = () =>
@@ -61,12 +61,17 @@ function table(head, rows) {
 const RATIOS = { toPeer: "Best peer ÷ ours", toFloor: "Ours ÷ floor" };
 const GROWTHS = { growth: "Growth", floorGrowth: "The floor's", toFloorGrowth: "Ours ÷ the floor's" };
 
+function ratiosFor({ contenders, target }) {
+  if (contenders.tenth) return GROWTHS;
+  return target?.memory ? { ...RATIOS, toPeerMemory: "Our memory ÷ the best peer's" } : RATIOS;
+}
+
 function comparison(results, ratios) {
   const names = [...new Set([...Object.keys(LABELS), ...results.flatMap(({ figures }) => Object.keys(figures))])];
   return table(
     ["Workload", ...names.map(label), ...Object.values(ratios), "Target", "Result"],
     results.map((result) => [
-      result.name.replace(/^(server|client|schemas:|scaling:) /, ""),
+      result.name.replace(/^(server|client|bridge|schemas:|scaling:) /, ""),
       ...names.map((name) => amount(result.figures[name]?.value, result.unit)),
       ...Object.keys(ratios).map((key) => times(result[key])),
       ...[goal(result), verdict(result.met)],
@@ -81,6 +86,7 @@ const TABLES = {
   "Auth, Redis and fan-out": /^server .*(authenticated|Redis|instances|fan-out)/,
   "Lists, resources and prompts": /^server /,
   Clients: /^client /,
+  Bridges: /^bridge /,
   "Schema libraries": /^schemas: /,
   "Validators and builders": /^(validate|build|translate) /,
   Growth: /^scaling: /,
@@ -93,7 +99,7 @@ export function tables(results) {
   return titles
     .flatMap((title) => {
       const rows = results.filter((result) => titleOf(result) === title);
-      return rows.length > 0 ? [`#### ${title}`, comparison(rows, rows[0].contenders.tenth ? GROWTHS : RATIOS)] : [];
+      return rows.length > 0 ? [`#### ${title}`, comparison(rows, ratiosFor(rows[0]))] : [];
     })
     .join("\n\n");
 }

@@ -3,7 +3,8 @@
  *   { name, contenders: { [name]: (scope) => subject }, target?, unit?, rounds?, fixture?, skip? }
  * and a subject is { sample(limit), warm?(limit), profile?(limit) }. `scope.defer` takes what must be stopped after
  * the row, and `scope.shared` is what the row's `fixture(scope)` returned: it joins `config`. `skip` is a reason.
- * `target` is any of `{ peer, floor, growth, under }`, of which one must hold. `config.headers` go with HTTP requests.
+ * `target` is any of `{ peer, floor, growth, under }`, of which one must hold. Its `memory`, the most of the best peer's
+ * peak RSS, must hold as well. `config.headers` go with HTTP requests.
  */
 import { openSession } from "../load/session.js";
 import { drive } from "./drive.js";

@@ -36,6 +36,12 @@ export async function listTools(open, { tools = 20 }) {
   };
 }
 
+export async function readResource(open, { resourceBytes }) {
+  const { request } = await open();
+  const body = "x".repeat(resourceBytes);
+  return async () => expect((await request("resources/read", { uri: "notes://docs/readme" })).contents[0].text, body);
+}
+
 /** Reads through the template that was registered last. */
 export async function readTemplate(open, { templates }) {
   const { request } = await open();

@@ -1,12 +1,6 @@
 import { expect } from "../harness/drive.js";
 import { ERAS, serverRow } from "../harness/rows.js";
-import { listTools, readTemplate } from "../load/operations.js";
-
-async function readResource(open, { resourceBytes }) {
-  const { request } = await open();
-  const body = "x".repeat(resourceBytes);
-  return async () => expect((await request("resources/read", { uri: "notes://docs/readme" })).contents[0].text, body);
-}
+import { listTools, readResource, readTemplate } from "../load/operations.js";
 
 /** Every page, since servers page differently. */
 async function listResources(open, { rows }) {
