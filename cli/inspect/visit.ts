@@ -36,8 +36,13 @@ class Survey {
     private readonly options: InspectOptions,
   ) {}
 
-  private report(method: string, message: string): void {
-    this.findings.push({ path: "", message, method, revision: this.client.revision });
+  /** The method whose result says what the server declares. */
+  private get opening(): string {
+    return this.client.era === "legacy" ? "initialize" : "server/discover";
+  }
+
+  private report(method: string, message: string, path = ""): void {
+    this.findings.push({ path, message, method, revision: this.client.revision });
   }
 
   private declares(capability: string): boolean {
@@ -102,8 +107,8 @@ class Survey {
   }
 
   async offer(timeoutMs: number): Promise<Offer> {
-    const { era, revision } = this.client;
-    const said = this.tap.results.get(era === "legacy" ? "initialize" : "server/discover") ?? {};
+    const { revision } = this.client;
+    const said = this.tap.results.get(this.opening) ?? {};
     const { capabilities, instructions, serverInfo = metaOf(said)?.[Meta.serverInfo] } = said;
     const lists: Json = {};
     for (const list of LISTS) if (this.declares(list.capability)) lists[list.member] = await this.list(list, timeoutMs);
@@ -120,7 +125,11 @@ class Survey {
   /** Hosts go by the capabilities, so they never use a feature that is served but not declared. */
   async findUndeclared({ prompts }: Offer): Promise<void> {
     const undeclared = (method: string, capability: string) =>
-      this.report(method, `is served, but the capability "${capability}" is not declared`);
+      this.report(
+        this.opening,
+        `must declare "${capability}", since the server uses ${method}`,
+        "/result/capabilities",
+      );
     const tryOut = async (method: string, capability: string, params: Json, itemsIn: (result: Json) => unknown) => {
       if (this.declares(capability)) return;
       const items = await this.ask(method, params, UNDECLARED_MS).then(itemsIn, noop);

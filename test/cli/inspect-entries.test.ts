@@ -161,7 +161,9 @@ test("a feature that is served but not declared is a finding, unless it is empty
     "completion/complete": { completion: { values: ["1"] } },
   };
   const methodsIn = async (revision) =>
-    found(await inspected(results, { prompts: {} }, { versions: [revision] })).map(({ method }) => method);
+    found(await inspected(results, { prompts: {} }, { versions: [revision] })).map(({ message }) =>
+      message.split(" ").at(-1),
+    );
   assert.equal((await methodsIn("2025-11-25")).sort(), ["completion/complete", "tools/list"]);
   assert.equal(await methodsIn("2024-11-05"), ["tools/list"]);
 
@@ -174,7 +176,7 @@ test("a feature that is served but not declared is a finding, unless it is empty
     "resources/list": { result: { resources: [] } },
     "tools/list": logging,
   });
-  assert.match(found(await inspect(url, { versions: ["2025-11-25"] }))[0].message, '"logging" is not declared');
+  assert.match(found(await inspect(url, { versions: ["2025-11-25"] }))[0].message, 'must declare "logging"');
 });
 
 test("a list that does not end is a finding", async () => {
