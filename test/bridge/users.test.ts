@@ -77,6 +77,14 @@ test("an open question holds up nobody if the upstream has asked it on its call'
   assert.equal(await Promise.all(["Ada", "Bob"].map(ask)), ["Ada", "Bob"]);
 });
 
+test("a shared connection does not invite its upstream to keep one caller's roots for the next", async () => {
+  const upstream = new Server({ name: "old", version: "1" }, LEGACY);
+  const { join } = await served({ old: upstream.tool("where", async (_, ctx) => (await ctx.roots())[0].uri) });
+  for (const uri of ["file:///ada", "file:///bob"]) {
+    assert.is(await say(await join({ ...MODERN, roots: [{ uri }] }), "where"), uri);
+  }
+});
+
 test("a call that is cancelled while it waits for its turn, or during it, holds up nobody", async () => {
   const client = await (await served({ old: old() })).join({ ...MODERN, onElicit: () => ({ action: "cancel" }) });
   await say(client, "pid");

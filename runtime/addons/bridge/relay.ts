@@ -2,7 +2,7 @@
 import { type CallOptions, type Client, ErrorCode, ProtocolError, type Task } from "../../connect.js";
 import { type LoggingLevel, MetaKey } from "../../index.js";
 import type { Context } from "../../server/index.js";
-import { abortable, type MaybePromise, sleep } from "../../util/async.js";
+import { abortable, type MaybePromise } from "../../util/async.js";
 import { isObject, type Json, merge } from "../../util/json.js";
 import { type Asker, canBeAsked, isModern, metaToPass, questionsTo, TASKS_EXTENSION } from "./callers.js";
 import type { Link } from "./link.js";
@@ -11,9 +11,6 @@ import type { Upstream } from "./upstream.js";
 
 /** How long a question may keep other callers from their turn. A modern client that goes away says nothing. */
 const PATIENCE_MS = 30_000;
-
-/** A legacy server's questions come one by one. Those that come within this time make one round for a modern caller. */
-const GATHER_MS = 10;
 
 function unlessOthersWait<T>(answer: Promise<T>, turns: Turns): Promise<T> {
   return new Promise((resolve, reject) => {
@@ -33,15 +30,8 @@ function optionsFor(ctx: Context, link: Link, onTask: OnTask | undefined): CallO
   const { _meta } = ctx.params;
   // A legacy session's own level decides what its client gets.
   const logLevel = isModern(ctx) ? (isObject(_meta) ? (_meta[MetaKey.logLevel] as LoggingLevel) : undefined) : "debug";
-  let gathering: Promise<void> | undefined;
   const ask: Asker = async (question) => {
     await ready;
-    if (isModern(ctx)) {
-      gathering ??= sleep(GATHER_MS).then(() => {
-        gathering = undefined;
-      });
-      await gathering;
-    }
     return unlessOthersWait(question(ctx), link.turns);
   };
   const options: CallOptions = {

@@ -28,7 +28,8 @@ export async function initialize(
   const declared = convert("ClientCapabilities", capabilities, NEWEST, revision);
   const params = {
     protocolVersion: revision,
-    capabilities: declared.roots ? { ...declared, roots: { listChanged: true } } : declared,
+    // A server may keep roots whose changes are announced, and those of a single call must not serve the next.
+    capabilities: settings.options.roots ? { ...declared, roots: { listChanged: true } } : declared,
     clientInfo: convert("Implementation", info, NEWEST, revision),
     _meta,
   };
