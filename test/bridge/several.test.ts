@@ -127,10 +127,13 @@ test("a server that cannot start harms no other, and is announced when it can", 
   assert.not.match(message + lines.join(), "hunter2");
 });
 
-test("a server that never answers a list does not keep the others' from anyone", async () => {
-  const client = await (await served({ a: old("a"), b: old("b", { env: { HANGS: "1" } }) })).join();
+test("a server that is slow to list does not hold up the others' lists, and is announced when it has", async () => {
+  const client = await (await served({ a: old("a"), b: old("b", { env: { LISTS_AFTER: "6000" } }) })).join();
+  const events = await hearing(client, { toolsListChanged: true });
   const names = namesOf(await client.listTools());
   assert.ok(names.length > 0 && names.every((name) => name.startsWith("a__")));
+  await until(() => events.length > 0);
+  assert.ok(namesOf(await client.listTools()).includes("b__pid"));
 });
 
 test("a remote server's return is announced, and the key in its URL and headers is never shown", async () => {

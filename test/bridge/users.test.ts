@@ -93,6 +93,17 @@ test("a call that is cancelled while it waits for its turn, or during it, holds 
   assert.ok(await say(client, "pid"));
 });
 
+test("a cancelled call that goes on to ask does not ask the next caller", async () => {
+  const { join } = await served({ old: old() });
+  const asked = [];
+  const options = { ...MODERN, onElicit: ({ message }) => asked.push(message) && { action: "cancel" } };
+  const [a, b] = [await join(options), await join(options)];
+  await say(a, "pid");
+  await rejection(a.callTool("ask", { question: "Secret?", ms: 400 }, { signal: AbortSignal.timeout(200) }));
+  await say(b, "slow", { ms: 400 });
+  assert.equal(asked, []);
+});
+
 test("a child's late logs, updates and list changes reach only its own session", async () => {
   const { join } = await served({ old: old() });
   const [a, b] = await Promise.all(

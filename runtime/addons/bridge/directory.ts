@@ -1,17 +1,14 @@
 /** What the upstreams offer a caller together, and which of them a name or a URI leads to. */
-import { ErrorCode, ProtocolError, TimeoutError } from "../../connect.js";
+import { ErrorCode, ProtocolError } from "../../connect.js";
 import type { Caller, Page } from "../../server/index.js";
-import { within } from "../../util/async.js";
 import { isObject, type Json, set } from "../../util/json.js";
 import { quote } from "../../util/text.js";
+import type { Link } from "./link.js";
 import { type Index, indexOf, joined, type Kind, LISTS, type Listed } from "./lists.js";
 import { prefixed, splitName } from "./names.js";
 import { namesResources, withUris } from "./rewrite.js";
 import type { Upstream } from "./upstream.js";
 import { qualified, splitUri, Uris } from "./uris.js";
-
-/** How long one of several upstreams can hold up a list. */
-export const LIST_WAIT_MS = 5000;
 
 /** An upstream, and its own name or URI for something. */
 export type Place = readonly [upstream: Upstream, inner: string];
@@ -27,21 +24,20 @@ export class Directory {
     return this.hasPrefixes ? undefined : this.upstreams.values().next().value;
   }
 
-  private async fetch<K extends Kind>(upstream: Upstream, kind: K, caller: Caller): Promise<Page<Listed[K]>> {
-    const link = upstream.linkFor(caller);
-    return link.list(kind, caller).catch((error) => Promise.reject(upstream.toCallerError(error, link)));
-  }
-
-  /** One of several that fails or is slow has an empty list for now, and is announced when it has one. */
-  private async fetchOrSkip<K extends Kind>(upstream: Upstream, kind: K, caller: Caller): Promise<Page<Listed[K]>> {
+  /** One of several upstreams that fails or is slow has an empty list for now, and is announced when it has one. */
+  private async ask<K extends Kind>(upstream: Upstream, kind: K, caller: Caller, how: "fetch" | "refresh") {
+    const fetch = ({ lists }: Link) => lists[how](kind, caller);
+    if (!this.hasPrefixes) return upstream.withLink(caller, fetch);
+    const nothing: Page<Listed[K]> = joined([], []);
+    await upstream.triedInTime;
+    if (!upstream.description) return nothing;
     try {
-      const link = upstream.linkFor(caller);
-      const page = link.error ? joined([], []) : await within(LIST_WAIT_MS, this.fetch(upstream, kind, caller));
-      if (!page) link.fail(new TimeoutError(`It did not list its ${kind} in ${LIST_WAIT_MS / 1000} s`));
-      return page ?? joined([], []);
+      return await upstream.withLink(caller, async (link) =>
+        link.isDown ? nothing : link.lists.inTime(kind, () => fetch(link)),
+      );
     } catch (error) {
       upstream.report(error);
-      return joined([], []);
+      return nothing;
     }
   }
 
@@ -52,7 +48,7 @@ export class Directory {
   /** An upstream's list as it was last seen, or else a new one. */
   private async index<K extends Kind>(upstream: Upstream, kind: K, caller: Caller, fresh: boolean): Promise<Index<K>> {
     const known = fresh ? undefined : upstream.known(kind, caller);
-    return known ?? indexOf(kind, (await this.fetchOrSkip(upstream, kind, caller)).items);
+    return known ?? indexOf(kind, (await this.ask(upstream, kind, caller, "refresh")).items);
   }
 
   private async uris(caller: Caller, fresh = false): Promise<Uris> {
@@ -67,8 +63,7 @@ export class Directory {
   /** All upstreams' items, under the names and URIs that the caller uses. */
   async list<K extends Kind>(kind: K, caller: Caller): Promise<Page<Listed[K]>> {
     const upstreams = this.offering(kind);
-    const fetch = this.hasPrefixes ? this.fetchOrSkip : this.fetch;
-    const pages = await Promise.all(upstreams.map((upstream) => fetch.call(this, upstream, kind, caller)));
+    const pages = await Promise.all(upstreams.map((upstream) => this.ask(upstream, kind, caller, "fetch")));
     const lists = upstreams.map((upstream, index) => {
       const items = (pages[index]?.items ?? []) as readonly Json[];
       return kind === "tools" && upstream.isFiltered ? items.filter(({ name }) => upstream.shows(`${name}`)) : items;
@@ -106,7 +101,10 @@ export class Directory {
       if (!index || !this.hasPrefixes || index.has(inner)) return index?.get(inner);
       return [...index.values()].find((item) => prefixed(upstream.prefix, item.name) === name);
     };
-    const afresh = async () => among(indexOf(kind, (await this.fetch(upstream, kind, caller)).items));
+    const afresh = async () => {
+      const { items } = await upstream.withLink(caller, ({ lists }) => lists.refresh(kind, caller));
+      return among(indexOf(kind, items));
+    };
     return among(upstream.known(kind, caller)) ?? afresh();
   }
 
@@ -120,12 +118,12 @@ export class Directory {
     return upstream && !other ? [upstream, name] : undefined;
   }
 
-  /** Where a URI or a template leads. Throws if it could be more than one upstream's. */
-  async placeOfUri(uri: string, caller: Caller): Promise<Place | undefined> {
+  /** Where a URI or a template leads. Throws if it could be more than one upstream's. If nobody lists it, `mayRefresh` asks again. */
+  async placeOfUri(uri: string, caller: Caller, mayRefresh = true): Promise<Place | undefined> {
     if (!this.hasPrefixes) return this.only && [this.only, uri];
     const [prefix = "", inner = uri] = splitUri(uri) ?? [];
     let owners = prefix ? [prefix] : (await this.uris(caller)).ownersOf(uri);
-    if (owners.length === 0) owners = (await this.uris(caller, true)).ownersOf(uri);
+    if (owners.length === 0 && mayRefresh) owners = (await this.uris(caller, true)).ownersOf(uri);
     if (owners.length > 1) {
       const choices = owners.map((owner) => quote(qualified(owner, uri))).join(" or ");
       throw new ProtocolError(ErrorCode.InvalidParams, `Several servers may have ${quote(uri)}: ask for ${choices}`);

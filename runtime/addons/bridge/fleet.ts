@@ -6,7 +6,7 @@ import { equal, type Json, omit } from "../../util/json.js";
 import { messageOf, printable, quote } from "../../util/text.js";
 import { readServers } from "./config.js";
 import { Directory } from "./directory.js";
-import type { Offer } from "./lists.js";
+import { OFFERS, type Offer } from "./lists.js";
 import { prefixOf } from "./names.js";
 import { isTransport, Source, type Target } from "./source.js";
 import { type Surroundings, Upstream } from "./upstream.js";
@@ -27,8 +27,6 @@ export interface FleetOptions {
   /** Gets one line for each event, and each line of a child's stderr. By default they go to stderr. */
   log?: (line: string) => void;
 }
-
-const OFFERS = ["tools", "prompts", "resources"] as const;
 
 const withoutFilter = (target: Target) => ["includeTools", "excludeTools"].reduce(omit, target as Json);
 

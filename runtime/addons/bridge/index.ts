@@ -9,6 +9,7 @@ import { TASKS_EXTENSION } from "./callers.js";
 import { catalogsOf } from "./catalogs.js";
 import { type BridgeEntry, serversOf } from "./config.js";
 import { Fleet, type FleetOptions } from "./fleet.js";
+import { WAIT_MS } from "./link-lists.js";
 import { relay } from "./relay.js";
 import { isTransport, type Target } from "./source.js";
 import type { Upstream, UpstreamStatus } from "./upstream.js";
@@ -23,9 +24,6 @@ export interface BridgeOptions extends Omit<ServerOptions, "asks" | "exactIntege
   /** The name and version that clients see. By default, those of a single upstream. */
   info?: Implementation;
 }
-
-/** How long one of several upstreams can hold up the start. It is announced when it comes. */
-const START_WAIT_MS = 5000;
 
 function instructionsOf({ directory, upstreams }: Fleet): string | undefined {
   if (!directory.hasPrefixes) return directory.only?.description?.instructions;
@@ -134,7 +132,7 @@ export async function bridge(config: string | BridgeConfig, options: BridgeOptio
   try {
     await (typeof config === "string" ? fleet.follow(config) : fleet.apply(targetsOf(config)));
     const { only } = fleet.directory;
-    await (only?.tried ?? within(START_WAIT_MS, Promise.all(fleet.upstreams.map(({ tried }) => tried))));
+    await (only?.tried ?? within(WAIT_MS, Promise.all(fleet.upstreams.map(({ tried }) => tried))));
     return new Bridge(
       fleet,
       info ?? only?.description?.info ?? { name: "mcpwright-bridge", version: "1" },

@@ -1,20 +1,28 @@
-import { type Client, type ConnectOptions, type ListenEvent, ProtocolError } from "../../connect.js";
-import type { CacheableResult } from "../../index.js";
-import type { Caller, Page } from "../../server/index.js";
+import { type Client, ConnectionError, type ConnectOptions, ProtocolError, TimeoutError } from "../../connect.js";
 import { abortable, after, background, backoff, handled, noop, sleep, type Timer } from "../../util/async.js";
-import { type Index, indexOf, joined, type Kind, LISTS, type Listed, type Offer } from "./lists.js";
+import { LinkLists, WAIT_MS } from "./link-lists.js";
+import { OFFERS, type Offer } from "./lists.js";
 import { Turns } from "./turns.js";
 
 /** What a link needs of its upstream. */
 export interface LinkOwner {
   readonly idleMs: number;
   connect(options: ConnectOptions): Promise<Client>;
-  up(link: Link, client: Client, isBack: boolean): void;
-  down(link: Link, error: unknown): void;
+  up(link: Link, client: Client, how: "connected" | "is back"): void;
+  down(error: unknown): void;
+  /** The error that a caller gets for a failure that is not the upstream's own answer. */
+  masked(error: unknown): ProtocolError;
   changed(link: Link, list: Offer): void;
   /** Whether the link is to stay although nobody uses it. */
   keeps(link: Link): boolean;
   ended(link: Link, closing: Promise<unknown>): void;
+}
+
+/** A subscription to one resource, for all who follow it. */
+interface Followed {
+  listeners: Set<() => void>;
+  stop: AbortController;
+  began: Promise<unknown>;
 }
 
 const ALL_LISTS = { toolsListChanged: true, promptsListChanged: true, resourcesListChanged: true };
@@ -23,23 +31,21 @@ const ALL_LISTS = { toolsListChanged: true, promptsListChanged: true, resourcesL
 export class Link {
   /** Absent until the first connection. It then reconnects by itself. */
   client: Client | undefined;
-  /** Why the upstream is not reached now. */
-  error: unknown;
+  /** True from a failure until the upstream is reached again. */
+  isDown = false;
   /** The latest attempt at a first connection. */
   starting: Promise<Client>;
   readonly turns = new Turns();
-  /** What the upstream last listed, unless it has changed since. */
-  readonly known: { [K in Kind]?: Index<K> } = {};
+  readonly lists = new LinkLists(
+    (work) => this.use(work),
+    (offer) => this.owner.changed(this, offer),
+  );
   private readonly ending = new AbortController();
   readonly signal = this.ending.signal;
-  private changes = 0;
   private users = 0;
   private usedAt = performance.now();
   private idleTimer: Timer | undefined;
-  private readonly followed = new Map<
-    string,
-    { listeners: Set<() => void>; stop: AbortController; began: Promise<unknown> }
-  >();
+  private readonly followed = new Map<string, Followed>();
 
   /** `isSessions` is true if all its calls are those of one legacy session. */
   constructor(
@@ -49,71 +55,68 @@ export class Link {
     private readonly options: ConnectOptions,
   ) {
     this.starting = this.start();
-    this.starting.then(
-      (client) => owner.up(this, client, false),
-      (error) => this.fail(error),
-    );
+    this.starting.catch((error) => this.restore(error));
     this.endIfIdle();
   }
 
   private async start(): Promise<Client> {
+    const { signal } = this;
     const client = await this.owner.connect({
       ...this.options,
-      signal: this.signal,
-      onStateChange: ({ state, error }) => state === "lost" && this.fail(error),
+      signal,
+      onStateChange: ({ state, error }) => state === "lost" && this.restore(error),
     });
-    const { tools, prompts, resources } = client.capabilities;
-    if (tools?.listChanged || prompts?.listChanged || resources?.listChanged) {
-      await client.listen(ALL_LISTS, this.hear, { signal: this.signal, timeoutMs: 5000 }).catch(noop);
+    if (OFFERS.some((offer) => client.capabilities[offer]?.listChanged)) {
+      await client.listen(ALL_LISTS, ({ method }) => this.hear(method), { signal, timeoutMs: WAIT_MS }).catch(noop);
     }
-    if (this.signal.aborted) await client.close();
-    this.signal.throwIfAborted();
     this.client = client;
+    if (!signal.aborted) this.owner.up(this, client, "connected");
     return client;
   }
 
-  private readonly hear = ({ method }: Pick<ListenEvent, "method">): void => {
-    for (const [kind, { offer }] of Object.entries(LISTS)) {
-      if (method !== "gap" && method !== `notifications/${offer}/list_changed`) continue;
-      this.changes++;
-      delete this.known[kind as Kind];
-      if (kind === offer) this.owner.changed(this, offer);
+  private hear(method: string): void {
+    for (const offer of OFFERS) {
+      if (method === "gap" || method === `notifications/${offer}/list_changed`) this.lists.changed(offer);
     }
-  };
+  }
 
-  /** Takes note that the upstream is not reached, and tries until it is. */
-  async fail(error: unknown): Promise<void> {
-    if (this.error || this.signal.aborted) return;
-    this.error = error;
-    this.owner.down(this, error);
+  /** Reports that the upstream is not reached, and tries until it is. */
+  private async restore(error: unknown): Promise<void> {
+    if (this.isDown || this.signal.aborted) return;
+    this.isDown = true;
+    this.owner.down(error);
     for (let failures = 0; !this.signal.aborted; failures++) {
       try {
         await sleep(backoff(failures), this.signal);
-        if (!this.client) this.starting = this.start();
-        const client = await this.starting;
-        // Any answer shows that it is there.
-        await client.ping().catch((cause) => cause instanceof ProtocolError || Promise.reject(cause));
-        this.error = undefined;
-        this.owner.up(this, client, true);
-        return this.hear({ method: "gap" });
-      } catch (cause) {
-        this.error = cause;
-      }
+        const { client } = this;
+        if (!client) this.starting = this.start();
+        // Any answer to a ping shows that it is there.
+        await (client?.ping().catch((cause) => cause instanceof ProtocolError || Promise.reject(cause)) ??
+          this.starting);
+        this.isDown = false;
+        if (client) this.owner.up(this, client, "is back");
+        return this.hear("gap");
+      } catch {}
     }
   }
 
-  /** Keeps the link from being idle until `release`. */
-  hold(): void {
+  /** Runs work on the connection, which is not idle meanwhile. The upstream's own errors stay as they are. */
+  async use<T>(work: (client: Client) => Promise<T>, signal?: AbortSignal): Promise<T> {
     this.users++;
-  }
-
-  release(): void {
-    this.users--;
-    this.usedAt = performance.now();
+    try {
+      return await work(this.client ?? (await abortable(this.starting, signal)));
+    } catch (error) {
+      if (error instanceof ProtocolError || signal?.aborted) throw error;
+      if (error instanceof ConnectionError || error instanceof TimeoutError) this.restore(error);
+      throw this.owner.masked(error);
+    } finally {
+      this.users--;
+      this.usedAt = performance.now();
+    }
   }
 
   get isInUse(): boolean {
-    return this.users > 0;
+    return this.users > 0 || this.followed.size > 0;
   }
 
   private endIfIdle(): void {
@@ -123,31 +126,12 @@ export class Link {
     else this.idleTimer = background(after(left > 0 ? left : idleMs, () => this.endIfIdle()));
   }
 
-  /** A whole list, with the weakest cache hints of its pages. */
-  async list<K extends Kind>(kind: K, caller: Caller): Promise<Page<Listed[K]>> {
-    const hints: CacheableResult[] = [];
-    const { changes } = this;
-    this.hold();
-    try {
-      const client = await this.starting;
-      const items = await LISTS[kind].fetch(client, { onBehalfOf: caller, onPage: (page) => hints.push(page) });
-      if (changes === this.changes) Object.assign(this.known, { [kind]: indexOf(kind, items) });
-      return joined(items, hints);
-    } finally {
-      this.release();
-    }
-  }
-
   /** Calls `changed` for each update of a resource until `until` is aborted. Resolves once the upstream has agreed. */
   follow(uri: string, changed: () => void, until: AbortSignal): Promise<unknown> {
     const { listeners, stop, began } = this.followed.get(uri) ?? this.subscribe(uri);
     listeners.add(changed);
-    this.hold();
-    abortable(
-      began.then(() => new Promise(noop)),
-      until,
-    ).catch(() => {
-      this.release();
+    const lasting = began.then(() => new Promise(noop));
+    abortable(lasting, until, this.signal).catch(() => {
       if (!listeners.delete(changed) || listeners.size > 0) return;
       this.followed.delete(uri);
       stop.abort();
@@ -155,24 +139,22 @@ export class Link {
     return began;
   }
 
-  private subscribe(uri: string) {
+  private subscribe(uri: string): Followed {
     const [listeners, stop] = [new Set<() => void>(), new AbortController()];
     const tell = () => {
       for (const listener of listeners) listener();
     };
     const listen = (client: Client) => client.listen({ resourceSubscriptions: [uri] }, tell, { signal: stop.signal });
-    const subscription = { listeners, stop, began: handled(this.starting.then(listen)) };
-    this.followed.set(uri, subscription);
-    return subscription;
+    const followed = { listeners, stop, began: handled(this.use(listen)) };
+    this.followed.set(uri, followed);
+    return followed;
   }
 
   close(): void {
     if (this.signal.aborted) return;
     this.ending.abort(new Error("The connection was ended"));
     clearTimeout(this.idleTimer);
-    this.owner.ended(
-      this,
-      this.starting.then((client) => client.close(), noop),
-    );
+    const closing = this.starting.then((client) => client.close(), noop);
+    this.owner.ended(this, closing);
   }
 }

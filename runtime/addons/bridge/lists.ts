@@ -12,8 +12,9 @@ export interface Listed {
 
 export type Kind = keyof Listed;
 
-/** The capability that offers a list, and under whose name its changes are announced. */
-export type Offer = Exclude<Kind, "templates">;
+/** The capabilities that offer lists, and under whose names their changes are announced. */
+export const OFFERS = ["tools", "prompts", "resources"] as const;
+export type Offer = (typeof OFFERS)[number];
 
 interface ListOf<Item> {
   offer: Offer;

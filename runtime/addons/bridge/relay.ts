@@ -2,7 +2,7 @@
 import { type CallOptions, type Client, ErrorCode, ProtocolError, type Task } from "../../connect.js";
 import { type LoggingLevel, MetaKey } from "../../index.js";
 import type { Context } from "../../server/index.js";
-import { abortable, type MaybePromise } from "../../util/async.js";
+import { after, background, type MaybePromise } from "../../util/async.js";
 import { isObject, type Json, merge } from "../../util/json.js";
 import { type Asker, canBeAsked, isModern, metaToPass, questionsTo, TASKS_EXTENSION } from "./callers.js";
 import type { Link } from "./link.js";
@@ -11,6 +11,8 @@ import type { Upstream } from "./upstream.js";
 
 /** How long a question may keep other callers from their turn. A modern client that goes away says nothing. */
 const PATIENCE_MS = 30_000;
+/** A cancelled call keeps its turn this long, since its handler may go on, and a server does not say when it has stopped. */
+const AFTER_CANCEL_MS = 1000;
 
 function unlessOthersWait<T>(answer: Promise<T>, turns: Turns): Promise<T> {
   return new Promise((resolve, reject) => {
@@ -72,8 +74,31 @@ async function toModern(client: Client, ctx: Context, params: Json, options: Cal
   }
 }
 
-function send(client: Client, ctx: Context, params: Json, options: CallOptions): Promise<Json> {
-  if (client.era === "legacy") return client.request<Json>(ctx.method, params, options);
+/** A legacy server's questions and logs do not say which call they are for, so a call that wants them runs alone. */
+async function sendInTurn({ turns }: Link, client: Client, ctx: Context, params: Json, options: CallOptions) {
+  const waiting = turns.enter(canBeAsked(ctx) || (isModern(ctx) && !!options.logLevel), ctx.signal);
+  if (waiting) await waiting;
+  let hasTurn = true;
+  const leave = () => {
+    if (hasTurn) turns.leave();
+    hasTurn = false;
+  };
+  // If this server does say, nobody need wait for a person's answer. A question that it leaves in doubt is refused.
+  options.onOwnQuestion = leave;
+  try {
+    return await client.request<Json>(ctx.method, params, options);
+  } finally {
+    if (ctx.signal.aborted) background(after(AFTER_CANCEL_MS, leave));
+    else leave();
+  }
+}
+
+function send(link: Link, client: Client, ctx: Context, params: Json, options: CallOptions): Promise<Json> {
+  if (client.era === "legacy") {
+    return link.isSessions
+      ? client.request<Json>(ctx.method, params, options)
+      : sendInTurn(link, client, ctx, params, options);
+  }
   if (!isModern(ctx)) return toModern(client, ctx, params, options);
   // Between two modern peers, each round of questions crosses as it is, and the bridge holds nothing meanwhile.
   const { inputResponses, requestState } = ctx;
@@ -82,30 +107,7 @@ function send(client: Client, ctx: Context, params: Json, options: CallOptions):
 }
 
 /** Sends the caller's request to an upstream, with these params in place of its own. */
-export async function relay(upstream: Upstream, ctx: Context, params: Json, onTask?: OnTask): Promise<Json> {
-  const link = upstream.linkFor(ctx);
-  const options = optionsFor(ctx, link, onTask);
-  let hasTurn = false;
-  const leave = () => {
-    if (hasTurn) link.turns.leave();
-    hasTurn = false;
-  };
-  link.hold();
-  try {
-    const client = link.client ?? (await abortable(link.starting, ctx.signal));
-    // A legacy server's questions and logs do not say which call they are for, so a call that wants them runs alone.
-    if (client.era === "legacy" && !link.isSessions) {
-      const waiting = link.turns.enter(canBeAsked(ctx) || (isModern(ctx) && !!options.logLevel), ctx.signal);
-      if (waiting) await waiting;
-      hasTurn = true;
-      // If this server does say, nobody need wait for a person's answer. A question that it leaves in doubt is refused.
-      options.onOwnQuestion = leave;
-    }
-    return await send(client, ctx, params, options);
-  } catch (error) {
-    throw ctx.signal.aborted ? error : upstream.toCallerError(error, link);
-  } finally {
-    leave();
-    link.release();
-  }
-}
+export const relay = (upstream: Upstream, ctx: Context, params: Json, onTask?: OnTask): Promise<Json> =>
+  upstream.withLink(ctx, (link) =>
+    link.use((client) => send(link, client, ctx, params, optionsFor(ctx, link, onTask)), ctx.signal),
+  );

@@ -1,18 +1,12 @@
-import {
-  type Client,
-  ConnectionError,
-  type ConnectOptions,
-  ErrorCode,
-  ProtocolError,
-  TimeoutError,
-} from "../../connect.js";
+import { type Client, type ConnectOptions, ErrorCode, ProtocolError } from "../../connect.js";
 import type { Implementation, ServerCapabilities } from "../../index.js";
 import type { Caller, ClientSession, SessionContext } from "../../server/index.js";
-import { noop, offAbort, onAbort } from "../../util/async.js";
+import { noop, offAbort, onAbort, within } from "../../util/async.js";
 import { quote } from "../../util/text.js";
 import { FOR_ANYONE, forSession, isModern } from "./callers.js";
 import type { BridgeEntry } from "./config.js";
 import { Link, type LinkOwner } from "./link.js";
+import { WAIT_MS } from "./link-lists.js";
 import type { Index, Kind, Offer } from "./lists.js";
 import { prefixOf } from "./names.js";
 import type { Source } from "./source.js";
@@ -69,6 +63,8 @@ export class Upstream implements LinkOwner {
   filter: Pick<BridgeEntry, "includeTools" | "excludeTools"> = {};
   /** Resolves when the first attempt to connect has ended, either way. */
   readonly tried: Promise<unknown>;
+  /** The same, but for one of several, which may hold up the start and then the first lists. */
+  readonly triedInTime: Promise<unknown>;
   private readonly links = new Map<unknown, Link>();
   private readonly closing = new Map<unknown, Promise<unknown>>();
   private closed = false;
@@ -81,6 +77,7 @@ export class Upstream implements LinkOwner {
     this.prefix = prefixOf(name);
     this.idleMs = around.idleMs;
     this.tried = this.sharedLink().starting.then(noop, noop);
+    this.triedInTime = within(2 * WAIT_MS, this.tried);
   }
 
   get isFiltered(): boolean {
@@ -99,7 +96,7 @@ export class Upstream implements LinkOwner {
 
   get status(): UpstreamStatus {
     const { size } = this.links;
-    const failing = [...this.links.values()].filter(({ error }) => error).length;
+    const failing = [...this.links.values()].filter(({ isDown }) => isDown).length;
     const working = this.description ? "up" : "starting";
     const state = failing === 0 ? working : failing < size ? "degraded" : "down";
     return { state, revision: this.description?.revision, connections: size };
@@ -128,8 +125,18 @@ export class Upstream implements LinkOwner {
     return this.links.get(ANYONE) ?? this.add(ANYONE, false, FOR_ANYONE);
   }
 
+  /** Runs work on the caller's connection. Which that is depends on the upstream's era, so it must have been reached. */
+  withLink<T>(caller: Caller, work: (link: Link) => Promise<T>): Promise<T> {
+    const run = () => work(this.linkFor(caller));
+    return this.description
+      ? run()
+      : this.sharedLink()
+          .use(async () => {})
+          .then(run);
+  }
+
   /** The caller's connection, which is started if there is none. */
-  linkFor(caller: Caller): Link {
+  private linkFor(caller: Caller): Link {
     const key = this.keyOf(caller);
     const known = this.links.get(key);
     if (known) return known;
@@ -149,7 +156,7 @@ export class Upstream implements LinkOwner {
 
   /** What the caller's connection last listed. */
   known<K extends Kind>(kind: K, caller: Caller): Index<K> | undefined {
-    return this.links.get(this.keyOf(caller))?.known[kind];
+    return this.links.get(this.keyOf(caller))?.lists.known[kind];
   }
 
   /** Someone has begun to follow a list. Changes come only over a connection, and one of the caller's own is started on demand. */
@@ -161,10 +168,7 @@ export class Upstream implements LinkOwner {
     this.links.get(session)?.client?.rootsChanged().catch(noop);
   }
 
-  /** The error for a caller. The upstream's own stay as they are. */
-  toCallerError(error: unknown, link?: Link): ProtocolError {
-    if (error instanceof ProtocolError) return error;
-    if (error instanceof ConnectionError || error instanceof TimeoutError) link?.fail(error);
+  masked(error: unknown): ProtocolError {
     return this.failure(`failed: ${this.source.describe(error)}`);
   }
 
@@ -181,19 +185,16 @@ export class Upstream implements LinkOwner {
     return this.source.connect({ ...CLIENT, ...options, info, era: this.description?.era, onError: this.report });
   }
 
-  up(link: Link, client: Client, isBack: boolean): void {
-    const { era, revision, serverInfo: info, capabilities, instructions } = client;
+  up(link: Link, { era, revision, serverInfo: info, capabilities, instructions, pid }: Client, how: string): void {
     const isFirst = !this.description;
-    if (isFirst || link.key === ANYONE) this.description = { era, revision, info, capabilities, instructions };
-    this.around.log(
-      `${this.name}: ${isBack ? "is back" : "connected"} (${revision}${client.pid ? `, pid ${client.pid}` : ""})`,
-    );
+    if (link.key === ANYONE) this.description = { era, revision, info, capabilities, instructions };
+    this.around.log(`${this.name}: ${how} (${revision}${pid ? `, pid ${pid}` : ""})`);
     if (!isFirst) return;
     if (!this.isShared) link.close();
     this.around.described(this);
   }
 
-  down(_: Link, error: unknown): void {
+  down(error: unknown): void {
     this.around.log(`${this.name}: is down, and will be tried again: ${this.source.describe(error)}`);
   }
 

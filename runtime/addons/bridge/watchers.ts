@@ -2,7 +2,8 @@
 import { ErrorCode, ProtocolError } from "../../connect.js";
 import type { Caller } from "../../server/index.js";
 import { abortable, backoff, noop, sleep, within } from "../../util/async.js";
-import { type Directory, LIST_WAIT_MS } from "./directory.js";
+import type { Directory } from "./directory.js";
+import { WAIT_MS } from "./link-lists.js";
 import type { Offer } from "./lists.js";
 
 const identityOf = ({ session, auth }: Caller) => session ?? auth?.principal;
@@ -40,25 +41,22 @@ export class Watchers {
 
   private noteBeginning(caller: Caller, beginning: Promise<unknown>): void {
     const identity = identityOf(caller);
-    const all: Promise<unknown> = Promise.allSettled([
-      this.beginning.get(identity),
-      within(LIST_WAIT_MS, beginning),
-    ]).then(() => this.beginning.get(identity) === all && this.beginning.delete(identity));
+    const all: Promise<unknown> = Promise.allSettled([this.beginning.get(identity), within(WAIT_MS, beginning)]).then(
+      () => this.beginning.get(identity) === all && this.beginning.delete(identity),
+    );
     this.beginning.set(identity, all);
   }
 
   /** Goes on with the next connection when one ends, as after an edit of the config. An upstream's refusal is final. */
   private async follow(uri: string, caller: Caller, changed: () => void, until: AbortSignal): Promise<void> {
-    const subscribe = async () => {
-      const [upstream, inner = uri] = (await this.directory.placeOfUri(uri, caller)) ?? [];
-      until.throwIfAborted();
+    const subscribe = async (isFirst: boolean) => {
+      const [upstream, inner = uri] = (await this.directory.placeOfUri(uri, caller, isFirst)) ?? [];
       if (!upstream) throw new Error("No upstream has the resource yet");
-      const link = upstream.linkFor(caller);
-      await link.follow(inner, changed, until);
-      return link;
+      until.throwIfAborted();
+      return upstream.withLink(caller, (link) => link.follow(inner, changed, until).then(() => link));
     };
     for (let attempt = 0; ; attempt++) {
-      const subscribing = subscribe();
+      const subscribing = subscribe(attempt === 0);
       if (attempt === 0) this.noteBeginning(caller, subscribing);
       try {
         const link = await subscribing;
