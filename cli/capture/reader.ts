@@ -1,126 +1,145 @@
-/** Finds the JSON values in a capture: JSON Lines, pretty-printed JSON or SSE, each with or without HTTP headers. */
-import { createParser } from "eventsource-parser";
+/** Turns the bytes of a capture into lines, tells its format, and hands the lines to the reader of that format. */
+import { isUtf8 } from "node:buffer";
 import { LineReader } from "../../runtime/transport/stdio/lines.js";
-import { decodeStrictly } from "../../runtime/transport/text.js";
 import { MiB } from "../../runtime/util/bytes.js";
-import { quote } from "../../runtime/util/text.js";
 import { UsageError } from "../terminal.js";
-import { type Line, NOT_JSON, parsed } from "./scanner.js";
-import { VALUE_LIMIT, ValueReader, type ValueSink } from "./values.js";
+import { isConversation, readConversation } from "./conversation.js";
+import { CurlFilter, isCurl } from "./curl.js";
+import type { Emit, Entry, Value } from "./entry.js";
+import { isHar, readHar } from "./har.js";
+import { LogReader } from "./log.js";
+import type { Line } from "./scanner.js";
+import { TOO_LONG, VALUE_LIMIT } from "./values.js";
+import { WireReader } from "./wire.js";
 
-interface CaptureSink extends Omit<ValueSink, "other"> {
-  /** An `MCP-Protocol-Version` header. */
-  revision(date: string): void;
-}
-
-const HTTP_START = /^(HTTP\/[\d.]+ \d{3}|[A-Z]+ \S+ HTTP\/[\d.]+\s*$)/;
-const HEADER = /^([\w-]+):(.*)/;
-const SSE_FIELD = /^(data:|:|(event|id|retry): ?\S*\s*$)/;
 export const NOT_UTF8 =
   "is not UTF-8 text. Convert it if it is UTF-16 (as from PowerShell's >) or in a code page such as Latin-1";
+
+/** "values" is raw JSON in which nothing is taken for a HAR file or a conversation. */
+export type Format = "raw" | "log" | "curl" | "har" | "array" | "values";
+
+/** A server that logs to stdout may print a few messages after a prefix before it sends the first. */
+const PREFIXED_IN_A_LOG = 8;
+const MOST_HELD = 8 * MiB;
+/** What stands before a message on the wire, or inside a JSON document. */
+const NO_PREFIX = /^(?:[\s,[]*$|data:|\s*["{}\]])/;
+
+type Decoded = Line & { garbled?: boolean };
 
 export class CaptureReader {
   /** Why some line could not be read at all. */
   unreadable: string | undefined;
   private number = 0;
-  private inHead = false;
-  /** The number of each data line of the current event. */
-  private dataLines: number[] | undefined;
-  private eventSize = 0;
-  private readonly bare: ValueReader;
-  private readonly data: ValueReader;
-
   private readonly lines = new LineReader(
     VALUE_LIMIT,
     (bytes) => this.decode(bytes),
-    () => this.skip(++this.number, `is longer than ${VALUE_LIMIT / MiB} MiB`),
+    () => this.skip(++this.number, TOO_LONG),
   );
 
-  private readonly events = createParser({
-    onEvent: ({ event = "message", data }) => {
-      if (event !== "message") return;
-      for (const [at, text] of data.split("\n").entries())
-        this.data.push({ text, number: this.dataLines?.[at] ?? this.number });
-    },
+  /** The lines so far, while the format is unknown. */
+  private held: Decoded[] = [];
+  private heldSize = 0;
+  private prefixed = 0;
+  private bare = false;
+  private readonly trial = new LogReader((_, before) => {
+    if (!NO_PREFIX.test(before)) this.prefixed++;
+    else if (!before.includes('"')) this.bare = true;
   });
 
-  constructor(private readonly sink: CaptureSink) {
-    this.bare = new ValueReader({ ...sink, other: (line) => this.frame(line) });
-    this.data = new ValueReader({ ...sink, other: (line) => this.stray(line) });
+  private readonly wire = new WireReader((entry) => this.unpack(entry));
+  private readonly log = new LogReader((entry) => this.emit(entry));
+  private readonly curl = new CurlFilter(
+    (line) => this.wire.push(line),
+    (text) => this.wire.header(text),
+  );
+  private values = 0;
+  /** The first value, if it is a conversation unless another value follows. */
+  private array: Value | undefined;
+
+  constructor(
+    private readonly emit: Emit,
+    public format?: Format,
+  ) {}
+
+  /** The latest HTTP status line. */
+  get status(): string | undefined {
+    return this.wire.status;
   }
 
   push(chunk: Buffer): void {
-    this.lines.push(chunk);
+    // Decoding the whole lines of a chunk in one call takes a fraction of the time of a call for each.
+    const [start, end] = [chunk.indexOf("\n") + 1, chunk.lastIndexOf("\n")];
+    if (start > end || start === 0 || !isUtf8(chunk.subarray(start, end))) this.lines.push(chunk);
+    else {
+      this.lines.push(chunk.subarray(0, start));
+      for (const text of chunk.toString("utf8", start, end).split("\n")) this.split(text, false);
+      this.lines.push(chunk.subarray(end + 1));
+    }
   }
 
   end(): void {
     this.lines.end();
-    this.bare.end();
-    this.endEvent();
-    this.data.end();
+    this.trial.end();
+    this.settle();
+    for (const reader of [this.log, this.curl, this.wire]) reader.end();
+    if (!this.array) return;
+    this.format = "array";
+    readConversation(this.array, this.emit);
   }
 
-  private skip(number: number, cause: string): void {
-    this.unreadable ??= `line ${number} ${cause}`;
-    this.sink.fault(number, cause);
+  private skip(line: number, message: string): void {
+    this.unreadable ??= `line ${line} ${message}`;
+    this.emit({ kind: "fault", line, message });
   }
 
   private decode(bytes: Buffer): void {
-    const number = ++this.number;
-    // Text never starts with a NUL byte, and reading on would only report every line.
-    if (number <= 2 && bytes.subarray(0, 8).includes(0)) throw new UsageError(`it ${NOT_UTF8}`);
-    let text: string;
-    try {
-      text = decodeStrictly(bytes);
-    } catch {
-      this.skip(number, NOT_UTF8);
+    this.split(bytes.toString(), !isUtf8(bytes));
+  }
+
+  private split(written: string, garbled: boolean): void {
+    const text = written.charCodeAt(0) === 0xfeff ? written.slice(1) : written;
+    // Text never starts with a NUL, and reading on would only report every line.
+    if (this.number < 2 && text.slice(0, 8).includes("\0")) throw new UsageError(`it ${NOT_UTF8}`);
+    const cr = text.indexOf("\r");
+    // A lone CR ends a line too, in SSE and in editors, but not in curl's progress meter.
+    if (cr < 0 || cr === text.length - 1 || this.format === "curl") this.take({ text, number: ++this.number, garbled });
+    else for (const part of text.trimEnd().split("\r")) this.take({ text: part, number: ++this.number, garbled });
+  }
+
+  private take(line: Decoded): void {
+    const { format } = this;
+    if (!format) this.hold(line);
+    else if (line.garbled && (format !== "log" || line.text.includes("{"))) this.skip(line.number, NOT_UTF8);
+    else if (format === "log") this.log.push(line);
+    else if (format === "curl") this.curl.push(line);
+    else this.wire.push(line);
+  }
+
+  private hold(line: Decoded): void {
+    this.held.push(line);
+    // Each line costs memory, also an empty one.
+    this.heldSize += line.text.length + 32;
+    this.trial.push(line);
+    if (this.prefixed === 0 && isCurl(line.text)) this.settle("curl");
+    else if (this.bare || this.prefixed >= PREFIXED_IN_A_LOG || this.heldSize > MOST_HELD) this.settle();
+  }
+
+  private settle(format: Format = this.prefixed > 0 && !this.bare ? "log" : "raw"): void {
+    this.format ??= format;
+    for (const line of this.held.splice(0)) this.take(line);
+  }
+
+  /** Passes on an entry of the wire, or the entries within it if it is a whole capture. */
+  private unpack(entry: Entry): void {
+    if (entry.kind !== "value" || this.format === "values") {
+      this.emit(entry);
       return;
     }
-    const cr = text.indexOf("\r");
-    if (cr < 0 || cr === text.length - 1) this.take({ text, number });
-    else {
-      // A lone CR ends a line too, in SSE and in editors.
-      const texts = text.trimEnd().split("\r");
-      for (const [at, text] of texts.entries()) this.take({ text, number: number + at });
-      this.number += texts.length - 1;
-    }
-  }
-
-  private take(line: Line): void {
-    const { text } = line;
-    if (this.dataLines && !SSE_FIELD.test(text)) this.endEvent();
-    if (this.inHead) {
-      const [, name, value = ""] = HEADER.exec(text) ?? [];
-      if (name?.toLowerCase() === "mcp-protocol-version") this.sink.revision(value.trim());
-      this.inHead = name !== undefined && name !== "data";
-      if (this.inHead) return;
-    }
-    this.bare.push(line);
-  }
-
-  /** A line that is no JSON may be part of what carried it. */
-  private frame(line: Line): void {
-    const { text, number } = line;
-    if (SSE_FIELD.test(text)) {
-      // Blank lines may have been filtered out of the capture. The values are found without them.
-      if (this.eventSize > MiB || (text.startsWith("event:") && this.dataLines?.length)) this.endEvent();
-      this.dataLines ??= [];
-      if (text.startsWith("data:")) this.dataLines.push(number);
-      this.eventSize += text.length;
-      this.events.feed(`${text.trimEnd()}\n`);
-    } else if (HTTP_START.test(text)) this.inHead = true;
-    else this.stray(line);
-  }
-
-  private endEvent(): void {
-    this.events.feed("\n");
-    this.dataLines = undefined;
-    this.eventSize = 0;
-  }
-
-  private stray(line: Line): void {
-    const value = parsed(line.text);
-    if (value === NOT_JSON) this.sink.fault(line.number, `is not JSON: ${quote(line.text.trim())}`);
-    else this.sink.value(value, [line]);
+    if (this.array) this.emit(this.array);
+    this.array = this.values++ === 0 && !this.wire.framed && isConversation(entry.value) ? entry : undefined;
+    if (isHar(entry.value)) {
+      this.format = "har";
+      readHar(entry, this.emit);
+    } else if (!this.array) this.emit(entry);
   }
 }

@@ -1,8 +1,10 @@
 /** Cuts lines into JSON objects and arrays, however they are laid out, and finds its way back after a broken one. */
 import { MiB } from "../../runtime/util/bytes.js";
+import { UsageError } from "../terminal.js";
 import { type Line, NOT_JSON, parsed, Scanner } from "./scanner.js";
 
 export const VALUE_LIMIT = 64 * MiB;
+export const TOO_LONG = `is longer than ${VALUE_LIMIT / MiB} MiB, the limit for one JSON value. Save less traffic, or save it as JSON Lines`;
 
 export interface ValueSink {
   value(value: unknown, lines: Line[]): void;
@@ -10,6 +12,9 @@ export interface ValueSink {
   other(line: Line): void;
   fault(number: number, message: string): void;
 }
+
+/** An object, or an array that is not the "[info]" or "[10:00]" of a log line. */
+const OPENS = /^\s*(?:\{|\[\s*(?:[{["\]]|$))/;
 
 const indentOf = (text: string) => text.search(/\S/);
 
@@ -54,7 +59,7 @@ export class ValueReader {
     // Lines are read again only once: that keeps the time linear when each of many lines could go on in the next.
     if (this.open && this.rereading && !belongs(text, indentOf(this.open.lines[0].text))) this.end();
     if (this.open) this.open.lines.push(line);
-    else if (/^\s*[{[]/.test(text)) this.open = { scanner: new Scanner(), lines: [line], size: 0 };
+    else if (OPENS.test(text)) this.open = { scanner: new Scanner(), lines: [line], size: 0 };
     else {
       this.sink.other(line);
       return "";
@@ -63,7 +68,7 @@ export class ValueReader {
     open.size += text.length;
     const end = open.scanner.scan(text);
     if (end === "broken") this.abandon(line);
-    else if (open.size > VALUE_LIMIT) this.abandon(undefined, `starts a value of over ${VALUE_LIMIT / MiB} MiB`);
+    else if (open.size > VALUE_LIMIT) throw new UsageError(`the value at line ${open.lines[0].number} ${TOO_LONG}`);
     else if (end !== "open") {
       this.open = undefined;
       open.lines[open.lines.length - 1] = { ...line, text: text.slice(0, end) };
@@ -74,7 +79,7 @@ export class ValueReader {
   }
 
   /** A value that was cut short has taken in the lines after it, so those that are not its own are read again. */
-  private abandon(broken: Line | undefined, cause = "is not valid JSON: the value is cut short"): void {
+  private abandon(broken: Line | undefined): void {
     const { lines } = this.open as NonNullable<typeof this.open>;
     const [first, ...rest] = lines;
     const indent = indentOf(first.text);
@@ -82,7 +87,10 @@ export class ValueReader {
     const own = broken === first || (broken && pretty && rest.every(({ text }) => belongs(text, indent)));
     const { rereading } = this;
     this.open = undefined;
-    this.sink.fault(own ? broken.number : first.number, own ? `is not valid JSON: ${syntaxError(lines)}` : cause);
+    this.sink.fault(
+      own ? broken.number : first.number,
+      `is not valid JSON: ${own ? syntaxError(lines) : "the value is cut short"}`,
+    );
     this.skipping = pretty ? indent : undefined;
     this.rereading = true;
     for (const line of rest) this.push(line);

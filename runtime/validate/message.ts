@@ -3,6 +3,7 @@ import { type Check, fault, type Issue, isObject, mismatch, within } from "../..
 import { FACTS, type Revision } from "../../generated/revisions.js";
 import type { Json } from "../util/json.js";
 import { CATALOGS, type Catalog, catalogOf, type MethodEntry, namesOf } from "./catalog.js";
+import { mayBecomeTask, methodsLike } from "./members.js";
 
 export type Side = "client" | "server";
 
@@ -10,14 +11,11 @@ export const opposite = (side: Side | undefined) => side && (side === "client" ?
 
 /** The options of `validateMessage`. */
 export interface MessageOptions {
-  /** The method of the request that a response answers. Without it, a result is checked only as a `Result`. */
-  method?: string;
+  /** The method of the request that a response answers. Without it, that is told from the result's members. */
+  method?: string | undefined;
   /** Who sent the message. Without it, either side may have. */
-  from?: Side;
+  from?: Side | undefined;
 }
-
-// The schema of the tasks extension does not say which requests may be answered with a task handle.
-const mayBecomeTask = (method: string | undefined) => method === "tools/call";
 
 const inResult = (issue: Issue | undefined) => issue && within("/result", issue);
 
@@ -50,14 +48,32 @@ class MessageRules {
   }
 
   check(message: unknown, options: MessageOptions): Issue | undefined {
-    if (!Array.isArray(message)) return this.single(message, options);
+    if (!Array.isArray(message)) return this.#alone(message, options);
     if (FACTS[this.#revision].batches) {
       for (const [index, member] of message.entries()) {
-        const issue = this.single(member, options);
+        const issue = this.#alone(member, options);
         if (issue) return within(`/${index}`, issue);
       }
     }
     return this.batch(message);
+  }
+
+  /** A message of which nothing is known but `options`. */
+  #alone(message: unknown, options: MessageOptions): Issue | undefined {
+    if (options.method !== undefined || !isObject(message) || !message.result) return this.single(message, options);
+    const { from } = options;
+    const passes = (method: string) => !this.single(message, { method });
+    return this.single(message, { from, method: this.methodByMembers(message, from, passes) });
+  }
+
+  /** What a response without a request answers, going by the members of its result. */
+  methodByMembers(response: Json, from: Side | undefined, passes: (method: string) => boolean): string | undefined {
+    const like = methodsLike(response.result);
+    return (
+      like.find((method) => passes(method) && !(from && this.senderOf(method) === from)) ??
+      like.find((method) => this.senderOf(method) === (opposite(from) ?? "client")) ??
+      like[0]
+    );
   }
 
   /** The rules for a batch as a whole. */

@@ -1,7 +1,5 @@
 /** Finds the request that a response answers, when nothing says who sent either and both sides use the same ids. */
 import type { Revision } from "../../generated/revisions.js";
-import { RESULT_MEMBERS } from "../../generated/validators.js";
-import { isObject } from "../util/json.js";
 import type { Side } from "./message.js";
 
 export interface Session {
@@ -14,30 +12,6 @@ export interface OpenRequest {
   from: Side | undefined;
   /** A legacy session's revision is settled only by the answer to `initialize`, which requests may overtake. */
   session: Session;
-}
-
-const MEMBERS = new Map(Object.entries(RESULT_MEMBERS));
-
-const ownMembers = (result: unknown) =>
-  isObject(result) ? Object.keys(result).filter((key) => key !== "_meta" && key !== "resultType") : [];
-
-/** The methods whose results have all the members of this one. */
-export function methodsLike(result: unknown): string[] {
-  const keys = ownMembers(result);
-  return [...MEMBERS].flatMap(([method, { known }]) =>
-    keys.length > 0 && keys.every((key) => known.includes(key)) ? [method] : [],
-  );
-}
-
-/** Validity would not do: an empty result's schema accepts anything, and the right request's may find a fault. */
-export function likeness(method: string, result: unknown): number {
-  const { known, required = [] } = MEMBERS.get(method) ?? {};
-  // A custom method may be answered with anything, and so may the request for a task's payload.
-  if (!known || method === "tasks/result") return 0;
-  const keys = ownMembers(result);
-  const foreign = known.length === 0 ? -3 : -1;
-  const missing = required.filter((key) => !keys.includes(key)).length;
-  return keys.reduce((score, key) => score + (known.includes(key) ? 2 : foreign), -missing);
 }
 
 const MOST_PER_ID = 4;

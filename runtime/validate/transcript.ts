@@ -6,8 +6,9 @@ import { Meta } from "../protocol/names.js";
 import { hasMethod, isRevision } from "../protocol/versions.js";
 import { isObject, type Json } from "../util/json.js";
 import { withHint } from "./hints.js";
-import { type MessageOptions, opposite, rulesOf, type Side } from "./message.js";
-import { likeness, methodsLike, type OpenRequest, OpenRequests, type Session } from "./pairing.js";
+import { likeness, methodsLike } from "./members.js";
+import { type MessageOptions, rulesOf, type Side } from "./message.js";
+import { type OpenRequest, OpenRequests, type Session } from "./pairing.js";
 
 /** The options of a `TranscriptChecker`. */
 export interface TranscriptOptions {
@@ -38,8 +39,11 @@ const modernRevisionOf = (method: string) =>
 
 /** Checks the messages of a connection in order, each result by the request that it answers. */
 export class TranscriptChecker {
-  /** Messages so far; those met before the revision was known; and results whose request was not seen. */
-  readonly counts = { messages: 0, beforeRevision: 0, unpaired: 0 };
+  /**
+   * Messages so far; those met before the revision was known; results whose request was not seen; and those of them that
+   * could not be checked, since nothing told their method. A transcript is valid only if `unchecked` is 0.
+   */
+  readonly counts = { messages: 0, beforeRevision: 0, unpaired: 0, unchecked: 0 };
   readonly #fixed: Revision | undefined;
   readonly #method: string | undefined;
   readonly #openRequests: OpenRequests;
@@ -70,27 +74,40 @@ export class TranscriptChecker {
     if (isRevision(revision) && !this.#fixed && revision !== this.revision) this.#session = { revision };
   }
 
-  /** Checks the next parsed message or batch, and gives the first fault of each message. Never throws. */
-  check(message: unknown, { from }: { from?: Side } = {}): Finding[] {
+  /** Notes that a message is missing here, as when a log cut it short. An answer to it is then no finding. */
+  skip(): void {
+    this.#openRequests.lossy = true;
+  }
+
+  /** Whether a response under `id` from that side would answer a request. It tells how to merge two directions. */
+  awaits(id: unknown, from: Side): boolean {
+    return this.#answerable(id, from).length > 0;
+  }
+
+  /**
+   * Checks the next parsed message or batch, and gives the first fault of each message. Never throws.
+   * `method` counts only for a result whose request was not seen.
+   */
+  check(message: unknown, { from, method = this.#method }: MessageOptions = {}): Finding[] {
     if (!Array.isArray(message)) {
-      const finding = this.#checkOne(message, from);
+      const finding = this.#checkOne(message, from, method);
       return finding ? [finding] : [];
     }
     const findings = message.flatMap((member, index) => {
-      const finding = this.#checkOne(member, from);
+      const finding = this.#checkOne(member, from, method);
       return finding ? [{ ...finding, ...within(`/${index}`, finding) }] : [];
     });
     const finding = this.#findingOf(message, this.revision, undefined, (revision) => rulesOf(revision).batch(message));
     return finding ? [finding, ...findings] : findings;
   }
 
-  #checkOne(message: unknown, from: Side | undefined): Finding | undefined {
+  #checkOne(message: unknown, from: Side | undefined, answers: string | undefined): Finding | undefined {
     this.counts.messages++;
     let finding: Finding | undefined;
     if (isObject(message) && typeof message.method === "string")
       finding = this.#checkCall(message, message.method, from);
     else if (isObject(message) && (message.result !== undefined || message.error !== undefined)) {
-      finding = this.#checkResponse(message, from);
+      finding = this.#checkResponse(message, from, answers);
     } else return this.#checkMessage(message, this.revision, { from });
     if (!this.revision) this.counts.beforeRevision++;
     return finding;
@@ -139,14 +156,15 @@ export class TranscriptChecker {
     return this.#checkMessage(message, session.revision, { method, from });
   }
 
+  #answerable(id: unknown, from: Side | undefined): OpenRequest[] {
+    const isCurrent = (session: Session) =>
+      session === this.#session || session === this.#legacy || inEra("modern", session.revision);
+    return this.#openRequests.requests(id).filter((open) => isCurrent(open.session) && (!from || open.from !== from));
+  }
+
   /** The requests that a response may answer, the likeliest first. */
   #candidates(message: Json, from: Side | undefined): OpenRequest[] {
-    const open = this.#openRequests.requests(message.id);
-    // The usual case, kept quick.
-    if (open.length === 1 && open[0]?.session === this.#session && this.#twoWay && !from) return open;
-    const isCurrent = (session: Session) =>
-      session === this.#legacy || session === this.#session || inEra("modern", session.revision);
-    const requests = open.filter((request) => isCurrent(request.session) && (!from || request.from !== from));
+    const requests = this.#answerable(message.id, from);
     const fit = (request: OpenRequest) =>
       likeness(request.method, message.result) + (this.#passes(message, request.method, request.session) ? 0.5 : 0);
     if (requests.length > 1) return requests.sort((a, b) => fit(b) - fit(a));
@@ -165,10 +183,10 @@ export class TranscriptChecker {
     return (revision ? [revision] : REVISIONS).some((each) => !rulesOf(each).single(message, { method }));
   }
 
-  #checkResponse(message: Json, from: Side | undefined): Finding | undefined {
+  #checkResponse(message: Json, from: Side | undefined, answers: string | undefined): Finding | undefined {
     const { id, result } = message;
     const [request, rival] = this.#candidates(message, from);
-    if (!request) return this.#checkUnpaired(message, from);
+    if (!request) return this.#checkUnpaired(message, from, answers);
     this.#openRequests.answer(id, rival && result === undefined ? undefined : request);
     const { method, session } = request;
     this.#twoWay ||= likeness(method, result) > 0;
@@ -189,7 +207,7 @@ export class TranscriptChecker {
     return { ...issue, revision: session.revision, method: "initialize" };
   }
 
-  #checkUnpaired(message: Json, from: Side | undefined): Finding | undefined {
+  #checkUnpaired(message: Json, from: Side | undefined, answers: string | undefined): Finding | undefined {
     const { id, result } = message;
     if (isObject(result) && result.protocolVersion !== undefined && result.capabilities !== undefined) {
       this.#beginLegacySession(result.protocolVersion);
@@ -208,13 +226,10 @@ export class TranscriptChecker {
     }
     if (result === undefined) return this.#checkMessage(message, revision, { from });
     this.counts.unpaired++;
-    const rules = rulesOf(revision ?? NEWEST_LEGACY);
-    const askedBy = (side: Side | undefined) => (method: string) => rules.senderOf(method) === side;
-    const like = this.#method ? [this.#method] : methodsLike(result);
-    const method =
-      like.find((each) => this.#passes(message, each, this.#session) && !(from && askedBy(from)(each))) ??
-      like.find(askedBy(opposite(from) ?? "client")) ??
-      like[0];
-    return this.#checkMessage(message, revision, { method, from });
+    const passes = (method: string) => this.#passes(message, method, this.#session);
+    const method = answers ?? rulesOf(revision ?? NEWEST_LEGACY).methodByMembers(message, from, passes);
+    const finding = this.#checkMessage(message, revision, { method, from });
+    if (method === undefined && !finding) this.counts.unchecked++;
+    return finding;
   }
 }

@@ -7,10 +7,9 @@ import { locate } from "../../cli/capture/scanner.js";
 /** What the reader finds, each after its line. A fault is "!". */
 function read(text, chunkBytes = 7) {
   const found = [];
-  const reader = new CaptureReader({
-    value: (value, lines) => found.push(`${lines[0].number} ${JSON.stringify(value)}`),
-    fault: (line) => found.push(`${line} !`),
-    revision: (date) => found.push(date),
+  const reader = new CaptureReader(({ kind, value, lines, line, revision }) => {
+    if (revision) found.push(revision);
+    found.push(kind === "value" ? `${lines[0].number} ${JSON.stringify(value)}` : `${line} !`);
   });
   const bytes = Buffer.from(text);
   for (let at = 0; at < bytes.length; at += chunkBytes) reader.push(bytes.subarray(at, at + chunkBytes));

@@ -59,7 +59,7 @@ for (const [what, args, input, message] of [
   ["UTF-16", [], Buffer.from(`\ufeff${jsonLines(session)}`, "utf16le"), /not UTF-8.*UTF-16/],
   ["UTF-16 without its mark", [], Buffer.from(jsonLines(session), "utf16le").swap16(), /not UTF-8.*UTF-16/],
   ["Latin-1", [], Buffer.from(jsonLines(session), "latin1"), /line 4 is not UTF-8.*Latin-1/],
-  ["an empty input", [], "\n", /holds no valid JSON/],
+  ["an empty input", [], "\n", /holds no messages. It is empty/],
   ["a folder", [folder], "", /cannot be read/],
 ]) {
   test(`${what} exits with 2 and one line that names the cause`, async () => {

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { TranscriptChecker } from "mcpwright/validate";
+import { TranscriptChecker, validateMessage } from "mcpwright/validate";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { AUDIO, handshake, modernRequest, refusal, request, response } from "../support/messages.js";
@@ -129,6 +129,25 @@ test("a result without its request is known by its members, or by the method opt
   assert.equal(findings([response(1, { resultType: "complete", tools: [], ttlMs: 0 })]), [
     "1 /result/cacheScope is required",
   ]);
+});
+
+test("a result that nothing tells the method of is counted as unchecked", () => {
+  const checker = new TranscriptChecker({ revision: "2025-11-25" });
+  for (const result of [{ tools: [] }, {}, { tool: [] }]) checker.check(response(1, result));
+  assert.equal([checker.counts.unpaired, checker.counts.unchecked], [3, 2]);
+  assert.is(checker.check(response(1, {}), { method: "tools/list" })[0].path, "/result/tools");
+});
+
+test("after a skipped message, an answer without a request is no finding", () => {
+  const checker = new TranscriptChecker();
+  for (const message of opened) checker.check(message);
+  checker.skip();
+  assert.equal(checker.check(content(1)), []);
+});
+
+test("a message alone is checked by the members of its result", () => {
+  const { issues } = validateMessage("2025-11-25", response(1, { tools: [{ name: "t" }] }));
+  assert.equal(issues, [{ path: "/result/tools/0/inputSchema", message: "is required" }]);
 });
 
 test("while the revision is unknown, only what no revision allows is a finding", () => {
