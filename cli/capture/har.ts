@@ -122,7 +122,7 @@ export function readHar({ value, lines }: Value, emit: Emit): void {
   const endpoints = new Set(all.filter(({ showsMcp }) => showsMcp).map(({ url }) => url));
   // The format leaves the order of the entries to the reader.
   const exchanges = all.filter(({ url }) => endpoints.has(url)).sort((a, b) => a.time - b.time);
-  const pointers = exchanges.flatMap(({ at }) => [`${at}${REQUEST_BODY}/text`, `${at}${RESPONSE_BODY}/text`]);
+  const pointers = exchanges.flatMap(({ at }) => [`${at}/request`, `${at}/response`]);
   const numbers = locate(lines, pointers);
   const streams = new Map<string, Stream>();
 

@@ -145,7 +145,7 @@ test("a HAR file has sessions side by side, bodies of each kind, and other traff
   const { found, messages } = await validate(text);
   assert.equal(
     [found, messages],
-    [[`${lineOf(text, a[2].response.content.text)} /log/entries/6/response ${FAULT}`], 11],
+    [[`${lineOf(text, a[2].response.content.text) - 9} /log/entries/6/response ${FAULT}`], 11],
   );
   archive.log.entries.reverse();
   assert.equal((await validate(json(archive))).found, [`1 /log/entries/2/response ${FAULT}`]);
