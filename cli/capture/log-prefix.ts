@@ -32,17 +32,17 @@ function read(text: string): Prefix {
 }
 
 const LONGEST = 500;
-const LEADING_TIME = /^[\d\s:.,/TZ+-]*(?:\[[\d\s:.,/TZ+-]*\])?/;
-/** Without their times, a log has few different prefixes. */
-const known = new Map<string, Prefix>();
+const LEADING_TIME = /[\d\s:.,/TZ+-]*(?:\[[\d\s:.,/TZ+-]*\])?/y;
+/** Without their times, a log has few different prefixes. A map would have to hash each line's. */
+const recent: { text: string; prefix: Prefix }[] = [];
+const MOST_RECENT = 32;
 
-export function prefixOf(text: string): Prefix {
-  const key = text.replace(LEADING_TIME, "").slice(-LONGEST);
-  let prefix = known.get(key);
-  if (!prefix) {
-    if (known.size >= 100) known.clear();
-    prefix = read(key);
-    known.set(key, prefix);
-  }
+export function prefixOf(before: string): Prefix {
+  LEADING_TIME.lastIndex = 0;
+  LEADING_TIME.test(before);
+  const text = before.slice(Math.max(LEADING_TIME.lastIndex, before.length - LONGEST));
+  for (const each of recent) if (each.text === text) return each.prefix;
+  const prefix = read(text);
+  if (recent.unshift({ text, prefix }) > MOST_RECENT) recent.pop();
   return prefix;
 }

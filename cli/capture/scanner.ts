@@ -75,13 +75,16 @@ export interface Line {
   number: number;
 }
 
+const parentOf = (pointer: string) => pointer.slice(0, Math.max(0, pointer.lastIndexOf("/")));
+
 /** For each pointer, the line of its value or, if that is missing, of the nearest one around it. */
 export function locate(lines: Line[], pointers: string[]): number[] {
   let current = (lines[0] as Line).number;
   if (lines.length === 1) return pointers.map(() => current);
-  const trails = pointers.map((pointer) => pointer.split("/").map((_, at, keys) => keys.slice(0, at + 1).join("/")));
-  const numbers = new Map<string, number | undefined>(trails.flat().map((pointer) => [pointer, undefined]));
-  const depth = trails.reduce((most, trail) => Math.max(most, trail.length), 0);
+  const numbers = new Map<string, number | undefined>();
+  for (const pointer of pointers)
+    for (let at = pointer; !numbers.has(at); at = parentOf(at)) numbers.set(at, undefined);
+  const depth = pointers.reduce((most, pointer) => Math.max(most, pointer.split("/").length), 0);
   const scanner = new Scanner(() => {
     if (scanner.path.length >= depth) return;
     const pointer = toPointer(scanner.path);
@@ -91,5 +94,6 @@ export function locate(lines: Line[], pointers: string[]): number[] {
     current = number;
     scanner.scan(text);
   }
-  return trails.map((trail) => trail.map((pointer) => numbers.get(pointer)).findLast(Boolean) as number);
+  const nearest = (pointer: string): number => numbers.get(pointer) ?? (pointer ? nearest(parentOf(pointer)) : current);
+  return pointers.map(nearest);
 }

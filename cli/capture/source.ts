@@ -33,7 +33,7 @@ export class Source {
   private async *read(path: string): AsyncGenerator<Buffer> {
     const size = path === "-" ? 0 : statSync(path).size;
     let shownAt = Date.now();
-    for await (const chunk of path === "-" ? process.stdin : createReadStream(path, { highWaterMark: 2 ** 17 })) {
+    for await (const chunk of path === "-" ? process.stdin : createReadStream(path)) {
       this.bytes += chunk.length;
       yield chunk;
       if (Date.now() - shownAt < 200) continue;
