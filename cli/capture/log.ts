@@ -68,15 +68,15 @@ export class LogReader implements LineSink {
     return this.take(parsed(json), text.slice(0, start), [{ text: json, number }]);
   }
 
-  /** Whether the line has a message, readable or not. */
-  private search(line: Line, inField = false): boolean {
+  /** Whether the line has a message, readable or not. A `lead` is given for the text of a record's field. */
+  private search(line: Line, lead = ""): boolean {
     const { text, number } = line;
     let found = false;
     for (let [next, tries] = [0, 0]; tries < MOST_TRIES; ) {
       START.lastIndex = next;
       const start = START.exec(text)?.index;
       if (start === undefined) break;
-      const [before, rest, scanner] = [text.slice(0, start), text.slice(start), new Scanner()];
+      const [before, rest, scanner] = [lead + text.slice(0, start), text.slice(start), new Scanner()];
       const end = scanner.scan(rest);
       if (typeof end === "number") {
         const json = rest.slice(0, end);
@@ -84,13 +84,13 @@ export class LogReader implements LineSink {
         if (!this.take(parsed(json), before, [{ text: json, number }])) continue;
         found = true;
         this.suffix = text.includes("}", next) ? text.slice(next) : "";
-      } else if (end === "open" && !inField && /[{[]$/.test(rest.trimEnd())) {
+      } else if (end === "open" && !lead && /[{[]$/.test(rest.trimEnd())) {
         this.open = { before, scanner, lines: [{ text: rest, number }], size: rest.length };
         return found;
       } else if (MENTION.test(rest) || MESSAGE_START.test(rest)) return this.gap(before, line);
       else [next, tries] = [start + 1, tries + 1];
     }
-    return found || (MENTION.test(text) && this.gap(text, line));
+    return found || (MENTION.test(text) && this.gap(lead + text, line));
   }
 
   /** Whether the value is a message or, as a record of a JSON log, has one in a field. */
@@ -109,7 +109,7 @@ export class LogReader implements LineSink {
     const lead = `${before}${labels.join(" ")} field=`;
     const inField = (field: unknown) =>
       typeof field === "string"
-        ? field.includes('{"') && this.search({ text: lead + field, number: first.number }, true)
+        ? field.includes('{"') && this.search({ text: field, number: first.number }, lead)
         : this.take(field, lead, [first], depth + 1);
     return Object.values(value).filter(inField).length > 0;
   }

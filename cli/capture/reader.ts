@@ -43,6 +43,7 @@ export class CaptureReader {
   private bare = false;
   private readonly trial = new LogReader((_, before) => {
     if (!NO_PREFIX.test(before)) this.prefixed++;
+    // A quote shows that this is the inside of a document, or of a log record.
     else if (!before.includes('"')) this.bare = true;
   });
 

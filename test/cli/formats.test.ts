@@ -102,6 +102,12 @@ test("a message that the log cut or summed up is not checked, and is neither val
   }
 });
 
+test("a line of many records counts each message once", async () => {
+  const records = Array.from({ length: 500 }, (_, id) => json({ msg: json(modernRequest(id, "tools/list")) }));
+  const { code, messages } = await validate(records.join(" "));
+  assert.equal([code, messages], [0, 500]);
+});
+
 test("a log's other lines may be in another encoding", async () => {
   assert.is((await validate(Buffer.from(`démarré\n${lines(session(TEXT), claude)}`, "latin1"))).code, 0);
 });
@@ -142,11 +148,9 @@ test("a HAR file has sessions side by side, bodies of each kind, and other traff
   ];
   const archive = har(a.flatMap((each, at) => [each, others[at], b[at]]));
   const text = pretty(archive);
+  const line = text.slice(0, [...text.matchAll(/"response"/g)][6].index).split("\n").length;
   const { found, messages } = await validate(text);
-  assert.equal(
-    [found, messages],
-    [[`${lineOf(text, a[2].response.content.text) - 9} /log/entries/6/response ${FAULT}`], 11],
-  );
+  assert.equal([found, messages], [[`${line} /log/entries/6/response ${FAULT}`], 11]);
   archive.log.entries.reverse();
   assert.equal((await validate(json(archive))).found, [`1 /log/entries/2/response ${FAULT}`]);
 });
