@@ -91,14 +91,15 @@ export class Inclusion {
 
   gaps(a: Shape[], b: Shape[]): Gap[] {
     const lacking: string[] = [];
-    const gaps = a.flatMap((shape) => {
+    const gaps: Gap[] = [];
+    for (const shape of a) {
       this.algebra.spend(a.length + b.length);
-      if (b.includes(whole(shape.type))) return [];
+      if (b.includes(whole(shape.type))) continue;
       const found = this.#shapeGaps(shape, ofType(b, shape.type), ofType(a, shape.type));
-      if (found.gaps.length + found.lacking.length === 0 || this.#isImpossible(shape)) return [];
+      if (found.gaps.length + found.lacking.length === 0 || this.#isImpossible(shape)) continue;
       for (const word of found.lacking) lacking.push(word);
-      return found.gaps;
-    });
+      for (const each of found.gaps) gaps.push(each);
+    }
     if (lacking.length > 0) gaps.unshift(gap("values", series([...new Set(lacking)])));
     const unread = harmIn(gaps) > 0 && [...b, ...a].flatMap(({ rules }) => rules).find(({ isUnread }) => isUnread);
     return unread ? [gap("rule", unread.name)] : gaps;
@@ -283,6 +284,7 @@ export class Inclusion {
 
   /** The conditions that `Algebra.fits` leaves out. */
   #conditionGaps(a: Shape, b: Shape): Gap[] {
+    if (isPlain(b)) return [];
     this.algebra.spend(10 + a.rules.length * b.rules.length + a.formats.length * b.formats.length);
     const formats = b.formats.filter((format) => !a.formats.includes(format)).map(quote);
     const rules = b.rules.filter((rule) => !a.rules.some((own) => this.#areSame(own, rule)));

@@ -5,6 +5,7 @@ import { type Difference, textChanges } from "../change.js";
 import { REFERENCES, type SchemaDocument } from "./document.js";
 import { propertyStep, series, shown } from "./words.js";
 
+const NOTES = ["description", "default", "deprecated"];
 const SAME_PLACE = ["allOf", "anyOf", "oneOf", "not", "if", "then", "else"];
 const OTHER_ITEMS = ["items", "additionalItems", "unevaluatedItems", "contains"];
 const OTHER_PROPERTIES = ["additionalProperties", "unevaluatedProperties", "propertyNames"];
@@ -14,14 +15,18 @@ const valuesOf = (map: unknown) => (isObject(map) ? Object.values(map) : []);
 /** All the schemas that speak of one place, wherever they are written. */
 function gather(start: Json[], { target }: SchemaDocument, spend: Spend): Json[] {
   const found = new Set(start);
+  const add = (part: unknown) => {
+    spend(1);
+    if (isObject(part)) found.add(part);
+  };
   for (const schema of found) {
-    const parts = Object.keys(schema).flatMap((keyword) => {
-      if (REFERENCES.includes(keyword)) return target(schema, keyword);
-      if (keyword === "dependentSchemas" || keyword === "dependencies") return valuesOf(schema[keyword]);
-      return SAME_PLACE.includes(keyword) ? schema[keyword] : [];
-    });
-    spend(20 + parts.length);
-    for (const part of parts) if (isObject(part)) found.add(part);
+    spend(20);
+    for (const keyword in schema) {
+      spend(1);
+      if (REFERENCES.includes(keyword)) add(target(schema, keyword));
+      else if (SAME_PLACE.includes(keyword)) [schema[keyword]].flat().forEach(add);
+      else if (keyword === "dependentSchemas" || keyword === "dependencies") valuesOf(schema[keyword]).forEach(add);
+    }
   }
   return [...found];
 }
@@ -59,6 +64,8 @@ function onlyIn(schemas: Json[], others: Json[], keyword: string, spend: Spend):
 }
 
 function changesAt(place: string, before: Json[], after: Json[], spend: Spend): Difference[] {
+  const isAlike = (schema: Json, index: number) => NOTES.every((keyword) => schema[keyword] === after[index]?.[keyword]);
+  if (before.length === after.length && before.every(isAlike)) return [];
   const differing = (keyword: string) =>
     [onlyIn(before, after, keyword, spend), onlyIn(after, before, keyword, spend)] as const;
   const [oldText, newText] = differing("description").map((texts) => texts.join("\n"));
@@ -85,7 +92,7 @@ export function noteChanges(before: SchemaDocument, after: SchemaDocument, root:
   const places = [{ place: root, olds: [before.root], news: [after.root] }];
   const changes: Difference[] = [];
   for (const { place, olds, news } of places) {
-    const key = [olds, news].map((schemas) => schemas.map(idOf).sort()).join("/");
+    const key = `${olds.map(idOf).sort()}/${news.map(idOf).sort()}`;
     if (seen.has(key)) continue;
     seen.add(key);
     const [was, is] = [gather(olds, before, spend), gather(news, after, spend)];

@@ -131,13 +131,14 @@ export function readSchema({ root, dialect, target }: SchemaDocument, algebra: A
   function typed(schema: Json): Shape[] {
     const keywords = Object.keys(schema).filter((keyword) => !isIdle(keyword, schema[keyword]));
     // Servers that wrap OpenAPI send `nullable`, and mean it.
-    const names = [schema.type ?? TYPES, schema.nullable === true ? "null" : []].flat();
-    return TYPES.flatMap((type) => {
-      const isInteger = type === "number" && !names.includes("number") && names.includes("integer");
-      if (!isInteger && !names.includes(type)) return [];
-      if (!isInteger && !keywords.some((keyword) => KEYWORDS[type]?.test(keyword))) return whole(type);
-      return algebra.tidy(changed(whole(type), partsFor(type, schema, isInteger)));
-    });
+    const names = ([] as unknown[]).concat(schema.type ?? TYPES, schema.nullable === true ? "null" : []);
+    const isInteger = names.includes("integer") && !names.includes("number");
+    const hasConditions = (type: Type) => (type === "number" && isInteger) || keywords.some((each) => KEYWORDS[type]?.test(each));
+    const types = TYPES.filter((type) => names.includes(type) || (type === "number" && isInteger));
+    if (!types.some(hasConditions)) return schema.type === undefined ? ANYTHING() : types.map(whole);
+    return types.flatMap((type) =>
+      hasConditions(type) ? algebra.tidy(changed(whole(type), partsFor(type, schema, isInteger))) : whole(type),
+    );
   }
 
   function constant(value: unknown): Shape {

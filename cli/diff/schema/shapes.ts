@@ -2,7 +2,6 @@
 import { assertionFor } from "../../../runtime/json-schema/assertions.js";
 import { compilePattern, type Spend } from "../../../runtime/json-schema/linear-pattern.js";
 import { noop } from "../../../runtime/util/async.js";
-import { merge } from "../../../runtime/util/json.js";
 
 export const TYPES = ["string", "number", "boolean", "null", "array", "object"] as const;
 export type Type = (typeof TYPES)[number];
@@ -79,7 +78,7 @@ const ALL = TYPES.map(
 
 /** The one shape that allows every value of a type. */
 export const whole = (type: Type): Shape => ALL[TYPES.indexOf(type)] as Shape;
-export const changed = (shape: Shape, changes: Partial<Shape>): Shape => merge(shape, changes);
+export const changed = (shape: Shape, changes: Partial<Shape>): Shape => ({ ...shape, ...changes });
 export const ofType = (shapes: Shape[], type: Type): Shape[] => shapes.filter((shape) => shape.type === type);
 export const memberOf = (shape: Shape, key: string): Schema => shape.members.get(key) ?? shape.rest;
 export const allowsAll = (schema: Schema): boolean => ALL.every((shape) => schema().includes(shape));

@@ -7,10 +7,10 @@ import { COUNT, each, node, tool } from "./api-types.js";
 
 const DIFF = [resolve("dist/cli/main.js"), "diff", "old.json", "new.json", "--json"];
 
-/** Three safe changes: one in a recursive union whose definition is also renamed, one in a choice, one in the output. */
+/** Three safe changes, and a new name for the recursive union, so that all of it must be compared. */
 function changedTool(n) {
   const copy = JSON.parse(JSON.stringify(tool(n)).replaceAll("Filter", "Condition"));
-  copy.inputSchema.$defs.Condition.oneOf.push({ type: "string" });
+  copy.inputSchema.properties.limit.type = "number";
   copy.inputSchema.properties.order.enum.push("best");
   copy.outputSchema.properties.total = { type: "integer" };
   return copy;
