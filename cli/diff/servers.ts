@@ -1,5 +1,6 @@
 /** Compares what two servers offer. */
 import { equal, isObject, type Json } from "../../runtime/util/json.js";
+import { grouped } from "../grouped.js";
 import { objectsIn, type Snapshot } from "../snapshot/index.js";
 import {
   type Difference,
@@ -10,7 +11,6 @@ import {
   textChanges,
 } from "./change.js";
 import { keepsQuery, outlineOf, promptChanges, resourceChanges, taskChanges, toolChanges } from "./entries.js";
-import { grouped } from "./grouped.js";
 
 /** The options of `diffServers`. */
 export interface ServerDiffOptions {

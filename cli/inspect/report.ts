@@ -1,6 +1,8 @@
 /** An inspection as text. Entries are as the server sent them, so nothing here counts on their types. */
+
 import { isObject, type Json } from "../../runtime/util/json.js";
 import { clip, quote } from "../../runtime/util/text.js";
+import { grouped } from "../grouped.js";
 import { count, inWords, json, oneLine, paint } from "../terminal.js";
 import { listOf } from "./lists.js";
 import type { Finding, Inspection } from "./types.js";
@@ -33,15 +35,6 @@ function argumentsIn(schema: unknown) {
 /** Such as `Tool "search"`. */
 const entryOf = ({ method, entry = "" }: Finding) => `${listOf(method)?.item.name} ${quote(entry)}`;
 
-function groupBy<T>(items: T[], keyOf: (item: T) => string): [string, T[]][] {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return [...groups];
-}
-
 export const findingInWords = (finding: Finding): string =>
   finding.entry === undefined
     ? inWords(finding)
@@ -51,7 +44,7 @@ export const findingInWords = (finding: Finding): string =>
 function findingLines({ revisions }: Inspection): string[] {
   const all = revisions.flatMap(({ revision, findings }) => findings.map((finding) => ({ revision, finding })));
   const accepted = revisions.flatMap((report) => (report.accepted ? [report.revision] : [])).join(", ");
-  return groupBy(all, ({ finding }) => findingInWords(finding)).map(([words, found]) => {
+  return [...grouped(all, ({ finding }) => findingInWords(finding))].map(([words, found]) => {
     const dates = found.map(({ revision }) => revision).join(", ");
     return `  ${words}${dates === accepted ? "" : paint("dim", ` (in ${dates})`)}`;
   });
@@ -59,7 +52,7 @@ function findingLines({ revisions }: Inspection): string[] {
 
 /** Each warning once, with the places that it is about. */
 export function warningSection(warnings: Finding[]): string[] {
-  const lines = groupBy(warnings, ({ message }) => message).flatMap(([message, found]) => [
+  const lines = [...grouped(warnings, ({ message }) => message)].flatMap(([message, found]) => [
     `  ${message}`,
     ...found.slice(0, MOST_NAMED).map((each) => `    ${entryOf(each)} ${paint("dim", oneLine(each.path))}`),
     ...(found.length > MOST_NAMED ? [`    and ${found.length - MOST_NAMED} more`] : []),

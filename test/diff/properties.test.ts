@@ -45,13 +45,16 @@ function usedParts(root) {
   return [...used];
 }
 
-/** A copy with `count` edits, each tried on random parts until it applies. */
+/** A copy with `count` edits. Each is tried on several parts, since many apply to few. */
 function edited(root, edits, random, count = 1) {
   const copy = asJson(root);
-  for (let tries = 0, done = 0; tries < 50 && done < count; tries++) {
-    const before = JSON.stringify(copy);
-    pick(edits, random)(pick(usedParts(copy), random), random, copy);
-    if (JSON.stringify(copy) !== before) done++;
+  for (let tries = 0, done = 0; tries < 20 && done < count; tries++) {
+    const [before, edit, parts] = [JSON.stringify(copy), pick(edits, random), usedParts(copy)];
+    const applies = () => {
+      edit(pick(parts, random), random, copy);
+      return JSON.stringify(copy) !== before;
+    };
+    if (parts.some(applies)) done++;
   }
   return copy;
 }
@@ -94,7 +97,14 @@ const WIDENINGS = [
   (schema) => replace(schema, { anyOf: [{ ...schema }, { type: "null" }] }),
 ];
 
+const NARROWINGS = [
+  (schema) => schema.properties && Object.assign(schema, { required: Object.keys(schema.properties) }),
+  (schema) => schema.properties && Object.assign(schema, { additionalProperties: false }),
+  (schema) => schema.items && Object.assign(schema, { uniqueItems: true }),
+];
+
 const EDITS = [
+  ...NARROWINGS,
   ...WIDENINGS,
   ...RARE,
   (schema) => Object.assign(schema, { unevaluatedProperties: false }),
@@ -148,6 +158,8 @@ for (const side of ["input", "output"]) {
     for (let seed = 1; seed <= ROUNDS; seed++) {
       const random = seeded(side === "input" ? seed : -seed);
       const first = randomRoot(random);
+      // Most of the generator's schemas are of scalars, while a tool's are mostly objects.
+      if (seed % 2) first.properties.v = object({ a: { $ref: "#/$defs/B" }, b: first.properties.v });
       const second = edited(edited(first, EDITS, random, pick([1, 1, 2], random)), REWRITES, random, seed % 3);
       const [before, after] = random() < 0.5 ? [first, second] : [second, first];
       const changes = changesOf(side, before, after);

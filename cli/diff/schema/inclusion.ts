@@ -1,7 +1,7 @@
 /** Finds what one schema allows and another does not. It gives no gap only if it has proved that there is none. */
 import { merge } from "../../../runtime/util/json.js";
 import { quote } from "../../../runtime/util/text.js";
-import { grouped } from "../grouped.js";
+import { grouped } from "../../grouped.js";
 import { areDisjoint, differingTag, nameAmong, tagsOf } from "./overlap.js";
 import {
   type Algebra,

@@ -1,8 +1,8 @@
 /** Compares two versions of a tool's input or output schema. */
 import { equal, isObject, type Json } from "../../../runtime/util/json.js";
 import { messageOf, quote } from "../../../runtime/util/text.js";
+import { grouped } from "../../grouped.js";
 import { type Difference, gravestFirst } from "../change.js";
-import { grouped } from "../grouped.js";
 import { documentOf, type SchemaDocument } from "./document.js";
 import { type Gap, Inclusion } from "./inclusion.js";
 import { noteChanges } from "./notes.js";

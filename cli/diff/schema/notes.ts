@@ -64,7 +64,8 @@ function onlyIn(schemas: Json[], others: Json[], keyword: string, spend: Spend):
 }
 
 function changesAt(place: string, before: Json[], after: Json[], spend: Spend): Difference[] {
-  const isAlike = (schema: Json, index: number) => NOTES.every((keyword) => schema[keyword] === after[index]?.[keyword]);
+  const isAlike = (schema: Json, index: number) =>
+    NOTES.every((keyword) => schema[keyword] === after[index]?.[keyword]);
   if (before.length === after.length && before.every(isAlike)) return [];
   const differing = (keyword: string) =>
     [onlyIn(before, after, keyword, spend), onlyIn(after, before, keyword, spend)] as const;

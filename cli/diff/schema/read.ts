@@ -133,7 +133,8 @@ export function readSchema({ root, dialect, target }: SchemaDocument, algebra: A
     // Servers that wrap OpenAPI send `nullable`, and mean it.
     const names = ([] as unknown[]).concat(schema.type ?? TYPES, schema.nullable === true ? "null" : []);
     const isInteger = names.includes("integer") && !names.includes("number");
-    const hasConditions = (type: Type) => (type === "number" && isInteger) || keywords.some((each) => KEYWORDS[type]?.test(each));
+    const hasConditions = (type: Type) =>
+      (type === "number" && isInteger) || keywords.some((each) => KEYWORDS[type]?.test(each));
     const types = TYPES.filter((type) => names.includes(type) || (type === "number" && isInteger));
     if (!types.some(hasConditions)) return schema.type === undefined ? ANYTHING() : types.map(whole);
     return types.flatMap((type) =>
