@@ -8,6 +8,8 @@ import type { CacheHint, Caller, Context, Draft } from "./types.js";
 
 /** Supplies entries in wire shapes. Scopes, header bindings, paging and tasks apply to those of all providers alike. */
 export interface Provider {
+  /** True for one that takes any name or URI. It is asked after those that are added later. */
+  fallback?: boolean;
   /** Found by name. */
   tools?: Catalog<ListedTool, ToolEntry>;
   /** Found by name. */

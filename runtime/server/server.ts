@@ -218,6 +218,7 @@ export class Server<Tools = unknown> implements Transport {
    */
   provide(provider: Provider): this {
     this.#core.providers.push(provider);
+    this.#core.providers.sort((a, b) => Number(!!a.fallback) - Number(!!b.fallback));
     for (const list of LISTS) if (provider[list]) this.#listChanged(list);
     if (provider.resourceTemplates) this.#listChanged("resources");
     return this;

@@ -102,6 +102,14 @@ test("middleware and own tools combine with it, and closing an in-process client
   assert.equal(pids.filter(isAlive), []);
 });
 
+test("a provider that is added later is asked before the upstream", async () => {
+  const { server, join } = await served({ a: old("a") });
+  const own = { invoke: (uri) => ({ contents: [{ uri, text: "mine" }] }) };
+  server.provide({ resources: { list: () => [], find: (uri) => (uri === "own://1" ? own : undefined) } });
+  const client = await join();
+  assert.equal([(await read(client, "own://1")).text, (await read(client, "a://1")).text], ["mine", "a://1 of a"]);
+});
+
 test("a server that cannot start harms no other, and is announced when it can", async () => {
   const flag = joinPath(folder, "broken");
   writeFileSync(flag, "");

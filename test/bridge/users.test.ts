@@ -1,4 +1,5 @@
 /** Nothing crosses between users. */
+import { mock } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { serveHttp } from "mcpwright/node";
 import { Server } from "mcpwright/server";
@@ -91,6 +92,26 @@ test("a call that is cancelled while it waits for its turn, or during it, holds 
   const calls = [300, 100].map((ms) => client.callTool("slow", { ms: 600_000 }, { signal: AbortSignal.timeout(ms) }));
   await Promise.all(calls.map(rejection));
   assert.ok(await say(client, "pid"));
+});
+
+test("a question that nobody answers is given up once others wait for their turn", async () => {
+  const { join } = await served({ old: old() });
+  const options = { ...MODERN, onElicit: () => ({ action: "cancel" }) };
+  const [a, b] = [await join(options), await join(options)];
+  await say(a, "pid");
+  mock.timers.enable({ apis: ["setInterval"] });
+  try {
+    assert.is((await a.step("tools/call", { name: "ask", arguments: { question: "?" } })).resultType, "input_required");
+    let pid: string;
+    say(b, "pid").then((answer) => {
+      pid = answer;
+    });
+    await sleep(200);
+    assert.not(pid);
+    await until(() => mock.timers.tick(30_000) ?? pid);
+  } finally {
+    mock.timers.reset();
+  }
 });
 
 test("a cancelled call that goes on to ask does not ask the next caller", async () => {

@@ -91,6 +91,7 @@ export function catalogsOf(directory: Directory, watchers: Watchers): Provider {
   }
 
   return {
+    fallback: true,
     tools: {
       list: (caller) => directory.list("tools", caller),
       find(name, caller) {
