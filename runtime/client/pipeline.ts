@@ -59,7 +59,8 @@ export class Pipeline {
 
   /** The cache comes after the middleware, which may change the params or the result for each user. */
   private getOrSend(connection: Connection, method: string, params: Json, call: Call): Promise<Json> {
-    if (!connection.cachesResults || !isCacheable(method, params)) return connection.request(method, params, call);
+    const mayCache = connection.cachesResults && !call.options.onBehalfOf && isCacheable(method, params);
+    if (!mayCache) return connection.request(method, params, call);
     const send = () => connection.request(method, params, call);
     return this.connector.state.cache.getOrSend(method, params, call.options, connection.rpc.channel, send);
   }

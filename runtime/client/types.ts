@@ -73,7 +73,7 @@ export interface CallOptions extends Handlers {
   onOwnQuestion?: (() => void) | undefined;
   /**
    * The caller for whom the call is passed on. A modern server is told that caller's capabilities in place of the
-   * client's, and if caller and server are both legacy, errors keep their legacy codes.
+   * client's, and if caller and server are both legacy, errors keep their legacy codes. The cache is not used.
    */
   onBehalfOf?: { readonly revision: Revision; readonly clientCapabilities: mcp.ClientCapabilities } | undefined;
 }

@@ -78,6 +78,13 @@ test("an open question holds up nobody if the upstream has asked it on its call'
   assert.equal(await Promise.all(["Ada", "Bob"].map(ask)), ["Ada", "Bob"]);
 });
 
+test("the bridge keeps no caller's result for another, however long the upstream lets it be cached", async () => {
+  let reads = 0;
+  const upstream = new Server({ name: "new", version: "1" }, { cache: { ttlMs: 60_000 } });
+  const { join } = await served({ new: upstream.resource("count://", { name: "count" }, () => `${++reads}`) });
+  for (const text of ["1", "2"]) assert.is((await (await join()).readResource("count://")).contents[0].text, text);
+});
+
 test("a shared connection does not invite its upstream to keep one caller's roots for the next", async () => {
   const upstream = new Server({ name: "old", version: "1" }, LEGACY);
   const { join } = await served({ old: upstream.tool("where", async (_, ctx) => (await ctx.roots())[0].uri) });

@@ -50,8 +50,8 @@ const ANYONE = Symbol("anyone");
 const CLIENT: ConnectOptions = {
   info: { name: "mcpwright-bridge", version: "0" },
   verbatim: true,
-  // The server's own limits bound the calls, and callers cache for themselves.
-  limits: { inFlight: 100_000, cacheBytes: 1 },
+  // The server's own limits bound the calls.
+  limits: { inFlight: 100_000 },
 };
 
 /** One server behind the bridge, and the connections that its callers have to it. */
