@@ -51,9 +51,10 @@ export const encodeRequest = (id: RequestId, method: string, params?: object): s
 
 /** A search copies a joined text into one piece, so the result is searched within its envelope, to be copied once. */
 export function encodeResult(id: RequestId, resultJson: string): string {
-  const head = `{"jsonrpc":"2.0","id":${typeof id === "number" ? id : JSON.stringify(id)},"result":`;
+  const idJson = typeof id === "number" ? `${id}` : JSON.stringify(id);
+  const head = `{"jsonrpc":"2.0","id":${idJson},"result":`;
   // An id goes back as it came, even if it is not well formed.
-  return head.includes("\\ud") ? `${head}${wellFormed(resultJson)}}` : wellFormed(`${head}${resultJson}}`);
+  return idJson.includes("\\ud") ? `${head}${wellFormed(resultJson)}}` : wellFormed(`${head}${resultJson}}`);
 }
 
 export const encodeError = (id: RequestId | null | undefined, error: ErrorBody): string =>
