@@ -13,23 +13,13 @@ for (const client of CLIENTS) {
   }
 }
 
-const RESEARCH = { name: "simulate-research-query", arguments: { topic: "python", ambiguous: true } };
-
 test("a tool that requires a task, and asks midway, serves clients with tasks and without", async () => {
-  const [oldest, withTasks, , modern] = CLIENTS;
-  const open = (client) => throughBridge(client, "HTTP", ["--", ...EVERYTHING]);
-  async function asTask() {
-    const { client } = await open(withTasks);
-    await client.listTools();
-    const steps = [];
-    for await (const step of client.experimental.tasks.callToolStream(RESEARCH)) steps.push(step);
-    assert.is(steps[0].type, "taskCreated");
-    assert.match(JSON.stringify(steps.at(-1)), "Research Report: python (snake)");
+  async function research(client) {
+    const { elicits, runTask } = await throughBridge(client, "HTTP", ["--", ...EVERYTHING]);
+    const report = await runTask("simulate-research-query", { topic: "python", ambiguous: true });
+    assert.match(report, elicits ? "Research Report: python (snake)" : "Research Report: python");
   }
-  async function asCall(client, expected) {
-    assert.match(await (await open(client)).say(RESEARCH.name, RESEARCH.arguments), expected);
-  }
-  await Promise.all([asTask(), asCall(oldest, "Research Report: python"), asCall(modern, "python (snake)")]);
+  await Promise.all(CLIENTS.map(research));
 });
 
 test.run();

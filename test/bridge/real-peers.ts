@@ -93,6 +93,16 @@ export async function throughBridge({ sdk, revision }, way, args, root = "file:/
 
   const call = (name, args = {}, { onprogress, _meta }: Record<string, unknown> = {}) =>
     client.callTool({ name, arguments: args, _meta }, ...(sdk === v2All ? [] : [undefined]), { onprogress });
+  const say = async (name, args?) => JSON.stringify((await call(name, args)).content);
+  /** Only SDK 1.32 has tasks. For the others, the bridge follows them. */
+  async function runTask(name, args = {}) {
+    if (sdk !== v1) return say(name, args);
+    await client.listTools();
+    const steps = [];
+    for await (const step of client.experimental.tasks.callToolStream({ name, arguments: args })) steps.push(step);
+    assert.is(steps[0].type, "taskCreated");
+    return JSON.stringify(steps.at(-1));
+  }
   return {
     client,
     isModern,
@@ -101,7 +111,8 @@ export async function throughBridge({ sdk, revision }, way, args, root = "file:/
     logs,
     updates,
     call,
-    say: async (...given: Parameters<typeof call>) => JSON.stringify((await call(...given)).content),
+    say,
+    runTask,
     subscribe: (uri) =>
       isModern ? client.listen({ resourceSubscriptions: [uri] }) : client.subscribeResource({ uri }),
   };

@@ -34,7 +34,10 @@ async function useFiles({ client, isModern, roots, call, say }, folder, prefix =
   await until(async () => (await say(`${prefix}list_allowed_directories`)).includes(next));
 }
 
-async function useNotes({ client, isModern, elicits, roots, logs, call, say }, prefix = "") {
+async function useNotes(
+  { client, isModern, elicits, roots, logs, updates, call, say, runTask, subscribe },
+  prefix = "",
+) {
   await client.listTools();
   const sum = await call(`${prefix}add`, { a: 1, b: 2 });
   // The oldest revision gets structured content as more text.
@@ -51,7 +54,11 @@ async function useNotes({ client, isModern, elicits, roots, logs, call, say }, p
   assert.is(steps[0], 1);
   await until(() => logs.some(({ data }) => data === "Step 2"));
 
+  assert.match(await runTask(`${prefix}job`), "Worked");
+
   assert.is((await client.readResource({ uri: "note://7" })).contents[0].text, "Note 7");
+  await subscribe("note://7");
+  await until(() => updates.some(({ uri }) => uri === "note://7"));
   const { messages } = await client.getPrompt({ name: `${prefix}review`, arguments: { lang: "Go" } });
   assert.is(messages[0].content.text, "Review this Go");
 }

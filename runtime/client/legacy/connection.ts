@@ -1,7 +1,7 @@
 /** The handshake era: the session holds the client's metadata, and the server sends requests of its own. */
 import { legacyRequests } from "../../../generated/descriptors/client.js";
 import type { SentRequest } from "../../../generated/descriptors/types.js";
-import { CreateTaskResult, Task as LegacyTask } from "../../../generated/legacy/definitions.js";
+import { Task as LegacyTask } from "../../../generated/legacy/definitions.js";
 import type { LoggingLevel } from "../../../generated/newest/types.js";
 import type { Task } from "../../../generated/newest-tasks/types.js";
 import { FACTS, NEWEST_LEGACY } from "../../../generated/revisions.js";
@@ -28,7 +28,11 @@ import { toVisitRound, withoutVisitRound } from "./url-visits.js";
 /** A server that is busy, or answers no pings, holds up a call for this long. */
 const PING_WAIT_MS = 1000;
 
-const readTask = (method: string, raw: unknown): Task => plainTask(parse(LegacyTask, raw, invalidAnswer(method, raw)));
+/** Python's SDK leaves out all that is null, even the `ttl` of a task that is kept for ever. */
+const withTtl = (task: unknown) => (isObject(task) ? set(task, "ttl", task.ttl ?? null) : task);
+
+const readTask = (method: string, raw: unknown): Task =>
+  plainTask(parse(LegacyTask, withTtl(raw), invalidAnswer(method, raw)));
 
 export class LegacyConnection extends Connection {
   readonly era = "legacy";
@@ -58,7 +62,9 @@ export class LegacyConnection extends Connection {
     await rpc.notify("notifications/initialized", undefined, server.revision).catch((error) => {
       if (!(error instanceof TimeoutError)) throw error;
     });
-    this.subscriptions = new Subscriptions(this, rpc.channel.listen?.(server.revision), this.hasTasks);
+    // Python's SDK 1.x says `subscribe: false` even where it works, so a client that passes requests on lets it judge.
+    const maySubscribe = !!(server.capabilities.resources?.subscribe || settings.options.verbatim);
+    this.subscriptions = new Subscriptions(this, rpc.channel.listen?.(server.revision), this.hasTasks, maySubscribe);
     await this.logLevelChanged({}).catch(settings.report);
   }
 
@@ -106,8 +112,7 @@ export class LegacyConnection extends Connection {
     }
     handlerErrors.throwCause(started.id, raw, call);
     if (asTask && isObject(raw) && raw.task) {
-      const { task } = parse(CreateTaskResult, raw, invalidAnswer(method, raw));
-      return { resultType: "task", task: plainTask(task), progressToken: started.id };
+      return { resultType: "task", task: readTask(method, raw.task), progressToken: started.id };
     }
     return method === "tools/list" && this.needsToolList ? this.readTools(request, raw) : this.readResult(request, raw);
   }
@@ -178,8 +183,11 @@ export class LegacyConnection extends Connection {
 
   async listTasks(options: CallOptions): Promise<Task[]> {
     const request = legacyRequests["tasks/list"];
-    const fetchPage = async (params: Json) =>
-      this.translator.readResult(request, await this.send(request, params, options));
+    const fetchPage = async (params: Json) => {
+      const page = await this.send(request, params, options);
+      if (isObject(page) && Array.isArray(page.tasks)) page.tasks = page.tasks.map(withTtl);
+      return this.translator.readResult(request, page);
+    };
     return (await allItems(pages<Task>(request, this.settings.limits, fetchPage))).map(plainTask);
   }
 

@@ -26,6 +26,7 @@ export class Subscriptions {
     /** Whether the server offers a stream for notifications, on a channel that needs one. */
     private readonly streamOffered: Promise<boolean> | undefined,
     private readonly hasTasks: boolean,
+    private readonly maySubscribe: boolean,
   ) {}
 
   deliver(event: ListenEvent): void {
@@ -49,8 +50,7 @@ export class Subscriptions {
         if (filter[`${list}ListChanged`] && capabilities[list]?.listChanged) granted[`${list}ListChanged`] = true;
       }
       const { resourceSubscriptions, taskIds } = filter;
-      if (resourceSubscriptions && capabilities.resources?.subscribe)
-        granted.resourceSubscriptions = [...resourceSubscriptions];
+      if (resourceSubscriptions && this.maySubscribe) granted.resourceSubscriptions = [...resourceSubscriptions];
       if (taskIds && this.hasTasks) granted.taskIds = [...taskIds];
     }
     const uris = granted.resourceSubscriptions ?? [];
