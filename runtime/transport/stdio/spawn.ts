@@ -72,7 +72,13 @@ async function open(options: StdioOptions, receiver: ClientReceiver): Promise<Ch
       receiver.report(error as Error);
     }
   });
-  child.stderr.setEncoding("utf8").on("data", (text: string) => stderr.push(text));
+  let inLine = false;
+  child.stderr.setEncoding("utf8").on("data", (text: string) => {
+    inLine = !text.endsWith("\n");
+    stderr.push(text);
+  });
+  // A child's last words often say why it has ended. They must not run into the next child's first.
+  child.stderr.on("end", () => inLine && stderr.push("\n"));
 
   const lines = new LineReader(
     receiver.messageBytes,
