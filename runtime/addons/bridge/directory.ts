@@ -105,7 +105,9 @@ export class Directory {
       const { items } = await upstream.withLink(caller, ({ lists }) => lists.refresh(kind, caller));
       return among(indexOf(kind, items));
     };
-    return among(upstream.known(kind, caller)) ?? afresh();
+    // A server that cannot list may still run what it is asked for. Behind a filter, only a listed tool will do.
+    const needsList = kind === "tools" && upstream.isFiltered;
+    return among(upstream.known(kind, caller)) ?? (needsList ? afresh() : afresh().catch(() => undefined));
   }
 
   /** A view of MCP Apps calls its server's tools by their own names. That works if only one server with views has the name. */

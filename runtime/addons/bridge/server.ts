@@ -1,6 +1,7 @@
 import type { Channel } from "../../connect.js";
 import type { Implementation, JSONObject } from "../../index.js";
 import { ErrorCode, ProtocolError, type Receiver, Server, type ServerOptions } from "../../server/index.js";
+import { nextTurn } from "../../util/async.js";
 import { quote } from "../../util/text.js";
 import { TASKS_EXTENSION } from "./callers.js";
 import { catalogsOf } from "./catalogs.js";
@@ -73,6 +74,8 @@ export class BridgeServer extends Server {
     this.#inProcess++;
     const close = async () => {
       await channel.close();
+      // Its calls and subscriptions have been aborted, but have yet to let go of their connections.
+      await nextTurn();
       if (--this.#inProcess === 0) await Promise.all(this.#fleet.upstreams.map((upstream) => upstream.rest()));
     };
     return { send: channel.send, close };

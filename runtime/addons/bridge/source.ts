@@ -13,12 +13,18 @@ export const isTransport = (target: unknown): target is Transport => typeof Obje
 const SHORTEST_SECRET = 6;
 const LONGEST_LINE = 16_384;
 
-function secretsOf({ env, headers, url, serverUrl, httpUrl }: BridgeEntry): string[] {
-  const addresses = [url, serverUrl, httpUrl].flatMap((text) => (text && URL.canParse(text) ? new URL(text) : []));
-  const inUrls = addresses.flatMap(({ password, searchParams }) => [password, ...searchParams.values()]);
+/** The parts of a URL that may be a key. Servers repeat them, as in "Cannot POST /path". */
+function secretsInUrl(text: string): string[] {
+  if (!(text.includes("://") && URL.canParse(text))) return [];
+  const { username, password, pathname, search, searchParams } = new URL(text);
+  return [password || username, pathname, search.slice(1), ...searchParams.values()];
+}
+
+function secretsOf({ env, headers, url = "", args = [] }: BridgeEntry): string[] {
+  const values = [...Object.values(env ?? {}), ...Object.values(headers ?? {})].map((value = "") => value);
   // The words of a value count too, as the token after "Bearer" does, and each line of a key.
-  return [...Object.values(env ?? {}), ...Object.values(headers ?? {}), ...inUrls]
-    .flatMap((value = "") => [value, ...value.split(/\s+/)])
+  return [...values, ...[url, ...args, ...values].flatMap(secretsInUrl)]
+    .flatMap((value) => [value, ...value.split(/\s+/)])
     .filter(({ length }) => length >= SHORTEST_SECRET)
     .sort((a, b) => b.length - a.length);
 }

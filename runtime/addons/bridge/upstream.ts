@@ -67,6 +67,8 @@ export class Upstream implements LinkOwner {
   readonly triedInTime: Promise<unknown>;
   private readonly links = new Map<unknown, Link>();
   private readonly closing = new Map<unknown, Promise<unknown>>();
+  /** Whether the connection that ended last was failing. That is the latest news while there is none. */
+  private endedDown = false;
   private closed = false;
 
   constructor(
@@ -98,7 +100,8 @@ export class Upstream implements LinkOwner {
     const { size } = this.links;
     const failing = [...this.links.values()].filter(({ isDown }) => isDown).length;
     const working = this.description ? "up" : "starting";
-    const state = failing === 0 ? working : failing < size ? "degraded" : "down";
+    const isDown = size === 0 ? this.endedDown : failing === size;
+    const state = isDown ? "down" : failing > 0 ? "degraded" : working;
     return { state, revision: this.description?.revision, connections: size };
   }
 
@@ -202,13 +205,19 @@ export class Upstream implements LinkOwner {
     this.around.changed(list, (caller) => this.keyOf(caller) === link.key);
   }
 
+  /** Whether the shared connection brings changes that someone follows. */
+  private get isHeard(): boolean {
+    return this.isShared && this.around.isFollowed;
+  }
+
   keeps(link: Link): boolean {
-    return !this.description || (link.key === ANYONE && this.isShared && this.around.isFollowed);
+    return !this.description || (link.key === ANYONE && (link.isDown || this.isHeard));
   }
 
   ended(link: Link, closing: Promise<unknown>): void {
     const { key } = link;
     this.links.delete(key);
+    this.endedDown = link.isDown;
     if (link.client) this.around.log(`${this.name}: disconnected`);
     const all: Promise<unknown> = Promise.allSettled([this.closing.get(key), closing]).then(
       () => this.closing.get(key) === all && this.closing.delete(key),
@@ -219,7 +228,7 @@ export class Upstream implements LinkOwner {
   /** Ends the shared connection unless it is in use, and waits for all that are ending. It starts again on demand. */
   async rest(): Promise<void> {
     const link = this.links.get(ANYONE);
-    if (!link?.isInUse) link?.close();
+    if (!link?.isInUse && !this.isHeard) link?.close();
     await Promise.all(this.closing.values());
   }
 
