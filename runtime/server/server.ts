@@ -299,5 +299,6 @@ export class Server<Tools = unknown> implements Transport {
       if (all.size > 0) await Promise.all([...all].map(drain));
     }
     await core.bus.close();
+    if (!core.state.alone) await core.state.settled();
   }
 }

@@ -120,7 +120,5 @@ export class EventBus {
     clearTimeout(this.gapNotice);
     const unsubscribe = await this.subscription?.catch(noop);
     unsubscribe?.();
-    // Operations keep their order, so after this read the caller may close the store without losing a last write.
-    if (unsubscribe) await Promise.allSettled([this.state.get("closing")]);
   }
 }

@@ -1,5 +1,5 @@
 import { internalError, ProtocolError, UnavailableError } from "../protocol/errors.js";
-import { after, background, backoff, isThenable, type MaybePromise } from "../util/async.js";
+import { after, background, backoff, isThenable, type MaybePromise, sleep } from "../util/async.js";
 import type { Budget, Claim } from "./budget.js";
 import { ACCOUNTING, type Accounting, memoryStore } from "./memory.js";
 import type { Store, Subscriber } from "./store.js";
@@ -67,6 +67,9 @@ export const doesNotFit = (subject: string, length: number): ProtocolError =>
     `${subject} does not fit in the server's store, which is out of memory or takes no value of ${length} characters`,
   );
 
+/** How long shutdown waits for a store that is slow. */
+const SETTLE_MS = 2000;
+
 /** One server's view of a store: its own keys, tagged records, and failures that are fit to show a client. */
 export class SharedState {
   /** True if the store is this instance's own, so that there is nobody else to hear, to tell or to keep apart from. */
@@ -75,6 +78,7 @@ export class SharedState {
   private readonly prefix: string;
   private readonly accounting: Accounting | undefined;
   private reportedAt = 0;
+  private underWay = 0;
   private readonly oldest = new Map<string, string[]>();
 
   constructor(
@@ -104,10 +108,23 @@ export class SharedState {
   private call<T>(operation: () => MaybePromise<T>): Promise<T> {
     try {
       const given = operation();
-      return isThenable(given) ? Promise.resolve(given).catch(this.fail) : Promise.resolve(given);
+      const outcome = Promise.resolve(given);
+      if (!isThenable(given)) return outcome;
+      this.underWay++;
+      outcome.then(this.ended, this.ended);
+      return outcome.catch(this.fail);
     } catch (error) {
       return Promise.reject(error).catch(this.fail);
     }
+  }
+
+  private readonly ended = () => this.underWay--;
+
+  /** Waits for the operations that are under way, and those that they lead to, so that the store can then be closed. */
+  async settled(): Promise<void> {
+    const deadline = Date.now() + SETTLE_MS;
+    do await sleep(1);
+    while (this.underWay > 0 && Date.now() < deadline);
   }
 
   get<T>(key: string): Promise<T | undefined> {
