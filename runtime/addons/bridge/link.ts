@@ -108,7 +108,7 @@ export class Link {
     } catch (error) {
       if (error instanceof ProtocolError || signal?.aborted) throw error;
       if (error instanceof ConnectionError || error instanceof TimeoutError) this.restore(error);
-      throw this.owner.masked(error);
+      throw this.owner.masked(this.signal.reason ?? error);
     } finally {
       this.users--;
       this.usedAt = performance.now();
@@ -152,7 +152,7 @@ export class Link {
 
   close(): void {
     if (this.signal.aborted) return;
-    this.ending.abort(new Error("The connection was ended"));
+    this.ending.abort(new Error("The bridge ended the connection, as it does when its entry or session ends"));
     clearTimeout(this.idleTimer);
     const closing = this.starting.then((client) => client.close(), noop);
     this.owner.ended(this, closing);
