@@ -13,7 +13,7 @@ const as = (name) => ({ ...MODERN, headers: { authorization: `Bearer ${name}` } 
 
 const CROWDS = {
   "sessions, each with its own child": [{}, {}, () => LEGACY, 50],
-  "anonymous modern callers, who share a child": [{}, {}, () => MODERN, 1],
+  "anonymous modern callers, who share a child until they are asked": [{}, {}, () => MODERN, 1],
   "principals, each with their own child": [{}, { auth: BY_NAME }, as, 50],
   "callers of both eras on a shared child": [{ shared: true }, {}, (n) => (n % 2 ? LEGACY : MODERN), 1],
 };
@@ -65,7 +65,7 @@ test("an open question holds up nobody if the upstream has asked it on its call'
     const { content } = await ctx.elicit("who", { message: "Who?", schema: z.object({ name: z.string() }) });
     return content.name;
   });
-  const { join } = await served({ old: { url: `${(await serveHttp(closing(upstream))).url}` } });
+  const { join } = await served({ old: { url: `${(await serveHttp(closing(upstream))).url}` } }, { shared: true });
   let asked = 0;
   const ask = async (name) => {
     const onElicit = async () => {
@@ -102,7 +102,7 @@ test("a call that is cancelled while it waits for its turn, or during it, holds 
 });
 
 test("a question that nobody answers is given up once others wait for their turn", async () => {
-  const { join } = await served({ old: old() });
+  const { join } = await served({ old: old() }, { shared: true });
   const options = { ...MODERN, onElicit: () => ({ action: "cancel" }) };
   const [a, b] = [await join(options), await join(options)];
   await say(a, "pid");
@@ -121,8 +121,8 @@ test("a question that nobody answers is given up once others wait for their turn
   }
 });
 
-test("a cancelled call that goes on to ask does not ask the next caller", async () => {
-  const { join } = await served({ old: old() });
+test("with `shared`, a cancelled call that soon goes on to ask does not ask the next caller", async () => {
+  const { join } = await served({ old: old() }, { shared: true });
   const asked = [];
   const options = { ...MODERN, onElicit: ({ message }) => asked.push(message) && { action: "cancel" } };
   const [a, b] = [await join(options), await join(options)];

@@ -15,6 +15,9 @@ export interface LinkOwner {
   changed(link: Link, list: Offer): void;
   /** Whether the link is to stay although nobody uses it. */
   keeps(link: Link): boolean;
+  isForStrangers(link: Link): boolean;
+  /** Later callers are to get another link. */
+  retired(link: Link): void;
   ended(link: Link, closing: Promise<unknown>): void;
 }
 
@@ -33,6 +36,8 @@ export class Link {
   client: Client | undefined;
   /** True from a failure until the upstream is reached again. */
   isDown = false;
+  /** Whether a call was cancelled on it. Its handler may go on, and a server does not say when it has stopped. */
+  hasCancelled = false;
   /** The latest attempt at a first connection. */
   starting: Promise<Client>;
   readonly turns = new Turns();
@@ -42,6 +47,9 @@ export class Link {
   );
   private readonly ending = new AbortController();
   readonly signal = this.ending.signal;
+  private readonly retiring = new AbortController();
+  /** Aborted when it takes no more calls. */
+  readonly retired = this.retiring.signal;
   private users = 0;
   private usedAt = performance.now();
   private idleTimer: Timer | undefined;
@@ -112,7 +120,28 @@ export class Link {
     } finally {
       this.users--;
       this.usedAt = performance.now();
+      if (this.users === 0 && this.retired.aborted) this.close();
     }
+  }
+
+  /** Leaves it to the work that is running, and ends it after that. Those who wait for their turn go to the next link. */
+  retire(): void {
+    if (this.retired.aborted || this.signal.aborted) return;
+    this.retiring.abort();
+    this.owner.retired(this);
+    this.turns.admitAll();
+    this.hear("gap");
+  }
+
+  /** Retires it for one call that is running, and resolves when all other work, such as a slow list, has left. */
+  async takeOver(): Promise<void> {
+    this.retire();
+    while (this.users > 1) await sleep(5, this.signal);
+  }
+
+  /** Whether callers share it only because nothing tells them apart. */
+  get isForStrangers(): boolean {
+    return this.owner.isForStrangers(this);
   }
 
   get isInUse(): boolean {

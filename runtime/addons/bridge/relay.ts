@@ -11,7 +11,7 @@ import type { Upstream } from "./upstream.js";
 
 /** How long a question may keep other callers from their turn. A modern client that goes away says nothing. */
 const PATIENCE_MS = 30_000;
-/** A cancelled call keeps its turn this long, since its handler may go on, and a server does not say when it has stopped. */
+/** Where the connection stays, a cancelled call keeps its turn this long, since its handler may go on. */
 const AFTER_CANCEL_MS = 1000;
 
 function unlessOthersWait<T>(answer: Promise<T>, turns: Turns): Promise<T> {
@@ -26,13 +26,15 @@ function unlessOthersWait<T>(answer: Promise<T>, turns: Turns): Promise<T> {
 /** Told that the upstream runs the call as a task. The call's questions wait for what it gives. */
 export type OnTask = () => MaybePromise<void>;
 
-function optionsFor(ctx: Context, link: Link, onTask: OnTask | undefined): CallOptions {
+function optionsFor(link: Link, ctx: Context, onTask: OnTask | undefined): CallOptions {
   let progressed = 0;
   let ready: MaybePromise<void>;
   const { _meta } = ctx.params;
   // A legacy session's own level decides what its client gets.
   const logLevel = isModern(ctx) ? (isObject(_meta) ? (_meta[MetaKey.logLevel] as LoggingLevel) : undefined) : "debug";
   const ask: Asker = async (question) => {
+    // The server may keep the answer, and show it to whoever uses the connection next.
+    if (link.isForStrangers) await link.takeOver();
     await ready;
     return unlessOthersWait(question(ctx), link.turns);
   };
@@ -54,7 +56,7 @@ function optionsFor(ctx: Context, link: Link, onTask: OnTask | undefined): CallO
     logLevel,
     onLog: logLevel && (({ level, data, logger }) => ctx.log(level, data, logger)),
   };
-  return canBeAsked(ctx) ? merge(options, questionsTo(ask)) : options;
+  return canBeAsked(ctx) ? merge(options, questionsTo(ctx, ask)) : options;
 }
 
 const needsTasks = (error: unknown) =>
@@ -74,26 +76,42 @@ async function toModern(client: Client, ctx: Context, params: Json, options: Cal
   }
 }
 
-/** A legacy server's questions and logs do not say which call they are for, so a call that wants them runs alone. */
-async function sendInTurn({ turns }: Link, client: Client, ctx: Context, params: Json, options: CallOptions) {
-  const waiting = turns.enter(canBeAsked(ctx) || (isModern(ctx) && !!options.logLevel), ctx.signal);
+/**
+ * A legacy server's questions and logs do not say which call they are for, so a call that wants them runs alone.
+ * Gives nothing if the link is retired before the call is sent.
+ */
+async function sendInTurn(link: Link, client: Client, ctx: Context, params: Json, options: CallOptions) {
+  const { turns, isForStrangers } = link;
+  const { onElicit, onSample, roots, logLevel } = options;
+  const listens = !!(onElicit || onSample || roots || (logLevel && isModern(ctx)));
+  const waiting = turns.enter(listens, ctx.signal);
   if (waiting) await waiting;
+  if (isForStrangers && listens && link.hasCancelled) link.retire();
+  if (link.retired.aborted) return undefined;
   let hasTurn = true;
   const leave = () => {
     if (hasTurn) turns.leave();
     hasTurn = false;
   };
   // If this server does say, nobody need wait for a person's answer. A question that it leaves in doubt is refused.
-  options.onOwnQuestion = leave;
+  if (!isForStrangers) options.onOwnQuestion = leave;
   try {
     return await client.request<Json>(ctx.method, params, options);
   } finally {
-    if (ctx.signal.aborted) background(after(AFTER_CANCEL_MS, leave));
+    link.hasCancelled ||= ctx.signal.aborted;
+    if (ctx.signal.aborted && !isForStrangers) background(after(AFTER_CANCEL_MS, leave));
     else leave();
   }
 }
 
-function send(link: Link, client: Client, ctx: Context, params: Json, options: CallOptions): Promise<Json> {
+function send(
+  link: Link,
+  client: Client,
+  ctx: Context,
+  params: Json,
+  onTask: OnTask | undefined,
+): Promise<Json | undefined> {
+  const options = optionsFor(link, ctx, onTask);
   if (client.era === "legacy") {
     return link.isSessions
       ? client.request<Json>(ctx.method, params, options)
@@ -108,6 +126,6 @@ function send(link: Link, client: Client, ctx: Context, params: Json, options: C
 
 /** Sends the caller's request to an upstream, with these params in place of its own. */
 export const relay = (upstream: Upstream, ctx: Context, params: Json, onTask?: OnTask): Promise<Json> =>
-  upstream.withLink(ctx, (link) =>
-    link.use((client) => send(link, client, ctx, params, optionsFor(ctx, link, onTask)), ctx.signal),
-  );
+  upstream
+    .withLink(ctx, (link) => link.use((client) => send(link, client, ctx, params, onTask), ctx.signal))
+    .then((result) => result ?? relay(upstream, ctx, params, onTask));

@@ -40,6 +40,13 @@ export class Turns {
     });
   }
 
+  /** Lets in all who wait, whoever is inside. */
+  admitAll(): void {
+    this.inside += this.queue.size;
+    for (const next of this.queue) next.enter();
+    this.queue.clear();
+  }
+
   leave(): void {
     this.inside--;
     this.admitNext();

@@ -65,6 +65,7 @@ export class Upstream implements LinkOwner {
   readonly tried: Promise<unknown>;
   /** The same, but for one of several, which may hold up the start and then the first lists. */
   readonly triedInTime: Promise<unknown>;
+  /** By their keys. A retired link is its own key here, so that it counts but no caller gets it. */
   private readonly links = new Map<unknown, Link>();
   private readonly closing = new Map<unknown, Promise<unknown>>();
   /** Whether the connection that ended last was failing. That is the latest news while there is none. */
@@ -112,6 +113,10 @@ export class Upstream implements LinkOwner {
 
   private keyOf({ session, auth }: Caller): unknown {
     return this.isShared ? ANYONE : (session ?? auth?.principal ?? ANYONE);
+  }
+
+  isForStrangers(link: Link): boolean {
+    return link.key === ANYONE && !this.isShared;
   }
 
   private add(key: unknown, isSessions: boolean, options: ConnectOptions): Link {
@@ -182,7 +187,7 @@ export class Upstream implements LinkOwner {
   readonly report = (error: unknown): void => this.around.log(`${this.name}: ${this.source.describe(error)}`);
 
   async connect(options: ConnectOptions): Promise<Client> {
-    // The child that was started to learn its era may hold a lock or a port.
+    // The child that was started to learn its era, or one that was retired, may hold a lock or a port.
     await this.closing.get(ANYONE);
     const { info = CLIENT.info } = options;
     return this.source.connect({ ...CLIENT, ...options, info, era: this.description?.era, onError: this.report });
@@ -214,9 +219,14 @@ export class Upstream implements LinkOwner {
     return !this.description || (link.key === ANYONE && (link.isDown || this.isHeard));
   }
 
+  retired(link: Link): void {
+    this.links.delete(link.key);
+    this.links.set(link, link);
+  }
+
   ended(link: Link, closing: Promise<unknown>): void {
     const { key } = link;
-    this.links.delete(key);
+    this.links.delete(link.retired.aborted ? link : key);
     this.endedDown = link.isDown;
     if (link.client) this.around.log(`${this.name}: disconnected`);
     const all: Promise<unknown> = Promise.allSettled([this.closing.get(key), closing]).then(

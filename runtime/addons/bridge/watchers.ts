@@ -47,7 +47,7 @@ export class Watchers {
     this.beginning.set(identity, all);
   }
 
-  /** Goes on with the next connection when one ends, as after an edit of the config. An upstream's refusal is final. */
+  /** Goes on with the next connection when one ends or is retired. An upstream's refusal is final. */
   private async follow(uri: string, caller: Caller, changed: () => void, until: AbortSignal): Promise<void> {
     const subscribe = async (isFirst: boolean) => {
       const [upstream, inner = uri] = (await this.directory.placeOfUri(uri, caller, isFirst)) ?? [];
@@ -55,17 +55,19 @@ export class Watchers {
       until.throwIfAborted();
       return upstream.withLink(caller, (link) => link.follow(inner, changed, until).then(() => link));
     };
-    for (let attempt = 0; ; attempt++) {
-      const subscribing = subscribe(attempt === 0);
-      if (attempt === 0) this.noteBeginning(caller, subscribing);
+    let failures = 0;
+    for (let isFirst = true; ; isFirst = false) {
+      const subscribing = subscribe(isFirst);
+      if (isFirst) this.noteBeginning(caller, subscribing);
       try {
         const link = await subscribing;
-        if (attempt > 0) changed();
-        await abortable(new Promise(noop), link.signal, until);
+        failures = 0;
+        if (!isFirst) changed();
+        await abortable(new Promise(noop), link.signal, link.retired, until);
       } catch (error) {
         if (error instanceof ProtocolError && error.code !== ErrorCode.InternalError) return;
       }
-      await sleep(backoff(attempt), until);
+      await sleep(backoff(failures++), until);
     }
   }
 }
