@@ -57,7 +57,7 @@ export async function run(args: string[]): Promise<number> {
     warn(oneLine(text));
   };
   let lists: Lists;
-  if (typeof server === "string" && !isUrl(server) && !config) lists = await readSnapshot(server);
+  if (typeof server === "string" && !isUrl(server) && !config) lists = await readSnapshot(server, ["tools", "prompts"]);
   else {
     const { askForLists } = await import("../api-types/live.js");
     lists = await askForLists(

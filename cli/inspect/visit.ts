@@ -10,6 +10,7 @@ import { noop } from "../../runtime/util/async.js";
 import { equal, isObject, type Json } from "../../runtime/util/json.js";
 import { messageOf } from "../../runtime/util/text.js";
 import { weighValue } from "../../runtime/util/weight.js";
+import { mayLoseList } from "../snapshot/index.js";
 import { entryFindings, keyOf } from "./entries.js";
 import { LISTS, type List } from "./lists.js";
 import { Tap } from "./tap.js";
@@ -100,7 +101,9 @@ class Survey {
       // Many servers with resources have no templates, and no method for them.
       const isOptional = list.member === "resourceTemplates" && hasCode(error, ErrorCode.MethodNotFound);
       // An invalid answer is already there, with its exact place.
-      const isKnown = this.tap.findings.some((finding) => finding.method === method);
+      const isKnown = this.tap.findings.some(
+        (finding) => finding.method === method && mayLoseList(finding.path, list.member),
+      );
       if (!isOptional && !isKnown) this.report(method, `failed: ${messageOf(error)}`);
       return [];
     }

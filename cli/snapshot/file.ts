@@ -4,7 +4,7 @@ import { decodeStrictly } from "../../runtime/transport/text.js";
 import { messageOf } from "../../runtime/util/text.js";
 import { NOT_UTF8 } from "../capture/reader.js";
 import { oneLine, UsageError } from "../terminal.js";
-import { type Snapshot, snapshotOf } from "./index.js";
+import { type ListName, type Snapshot, snapshotOf } from "./index.js";
 
 function textOf(bytes: Uint8Array): string {
   try {
@@ -15,9 +15,9 @@ function textOf(bytes: Uint8Array): string {
 }
 
 /** The file "-" is stdin. */
-export async function readSnapshot(file: string): Promise<Snapshot> {
+export async function readSnapshot(file: string, needed?: ListName[]): Promise<Snapshot> {
   try {
-    return snapshotOf(JSON.parse(textOf(await (file === "-" ? buffer(process.stdin) : readFile(file)))));
+    return snapshotOf(JSON.parse(textOf(await (file === "-" ? buffer(process.stdin) : readFile(file)))), needed);
   } catch (error) {
     const cause = error instanceof SyntaxError ? `it is not JSON (${oneLine(error.message)})` : messageOf(error);
     throw new UsageError(`Cannot read the snapshot ${file}: ${cause}.`);

@@ -1,5 +1,6 @@
 /** What a server offered, from the output of `inspect --json` or an answer to `tools/list`. */
 import { isObject, type Json } from "../../runtime/util/json.js";
+import { clip } from "../../runtime/util/text.js";
 
 /** A member is undefined if the document says nothing of it. */
 export interface Snapshot {
@@ -17,28 +18,49 @@ export interface Snapshot {
 
 export const objectsIn = (list: unknown): Json[] => (Array.isArray(list) ? list.filter(isObject) : []);
 
-/** `inspect` gives an empty list for one that it could not get, and that must not pass for a server without tools. */
-function gapIn(snapshot: Json): string | undefined {
+const LIST_METHODS = {
+  tools: "tools/list",
+  prompts: "prompts/list",
+  resources: "resources/list",
+  resourceTemplates: "resources/templates/list",
+};
+
+export type ListName = keyof typeof LIST_METHODS;
+
+/** Whether a finding at this path of a list's answer can cost the list. One about another member of the result cannot. */
+export const mayLoseList = (path: string, member: string): boolean =>
+  !path.startsWith("/result/") || path === `/result/${member}`;
+
+/** `inspect` gives an empty list for one that it could not get, and that must not pass for a server that has nothing. */
+function gapIn(snapshot: Json, needed: ListName[]): string | undefined {
   if (snapshot.nextCursor) return "it has a nextCursor, so it is only one page of the list";
   if (!Array.isArray(snapshot.revisions)) return undefined;
   const used = objectsIn(snapshot.revisions).find(({ accepted }) => accepted);
   if (!used) return "the server accepted no revision";
-  const failed = objectsIn(used.findings).find(({ method }) => {
-    const list = /^(tools|prompts)\/list$/.exec(String(method))?.[1];
-    return list && objectsIn(snapshot[list]).length === 0;
-  });
-  return failed && `the server's answer to ${failed.method} is missing from it`;
+  for (const member of needed) {
+    const method = LIST_METHODS[member];
+    // `inspect` also tries the lists that a server does not declare, and those may fail.
+    const isDeclared = Object(snapshot.capabilities)[method.replace(/\/.*/, "")];
+    if (!isDeclared || objectsIn(snapshot[member]).length > 0) continue;
+    const failure = objectsIn(used.findings).find(
+      (each) => each.method === method && mayLoseList(`${each.path}`, member),
+    );
+    if (!failure) continue;
+    const cause = clip(`${failure.path} ${failure.message}`.trim(), 200);
+    return `the server's answer to ${method} is missing from it (${cause})`;
+  }
+  return undefined;
 }
 
 const listIn = (list: unknown) => (Array.isArray(list) ? list : undefined);
 
-/** Throws if the document is neither, or lacks a list or a page. */
-export function snapshotOf(document: unknown): Snapshot {
+/** Throws if the document is neither, or lacks a page or a list that is `needed`. */
+export function snapshotOf(document: unknown, needed = Object.keys(LIST_METHODS) as ListName[]): Snapshot {
   const snapshot = isObject(document) ? (document.result ?? document) : undefined;
   if (!isObject(snapshot) || !Array.isArray(snapshot.tools)) {
     throw new Error('it has no "tools" array, as the output of mcpwright inspect --json and a tools/list result have');
   }
-  const gap = gapIn(snapshot);
+  const gap = gapIn(snapshot, needed);
   if (gap) throw new Error(gap);
   const reports = objectsIn(snapshot.revisions).map((each) => [String(each.revision), Boolean(each.accepted)] as const);
   const isInspection = reports.length > 0;

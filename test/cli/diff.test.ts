@@ -1,7 +1,7 @@
 import { diffServers, formatServerDiff } from "mcpwright/diff";
 import { inspect } from "mcpwright/inspect";
 import { serveHttp } from "mcpwright/node";
-import { Server } from "mcpwright/server";
+import { ProtocolError, Server } from "mcpwright/server";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { z } from "zod";
@@ -55,6 +55,44 @@ test("a server that gains a revision is compared in the one that its users speak
     [code, notCompared, changes.map(({ name, message }) => `${name} ${message}`)],
     [1, [], ["2024-11-05 is no longer accepted", "2026-07-28 is now accepted"]],
   );
+});
+
+for (const method of ["resources/list", "resources/templates/list"]) {
+  test(`a ${method} that fails is named, on either side, and is no empty list`, async () => {
+    const make = () => new Server({ name: "s", version: "1" }).resource("a://b", { name: "b" }, () => "");
+    const broken = make().use((call, next) =>
+      call.method === method ? Promise.reject(new ProtocolError(-32050, "Disk is away")) : next(),
+    );
+    const [good, bad] = [await inspect(make()), await inspect(broken)];
+    const { url } = await serveHttp(broken);
+    const live = await mcpwright(["diff", "-", String(url)], JSON.stringify(good));
+    await broken.close();
+    const cause = `answer to ${method} is missing from it (failed: Disk is away)`;
+    assert.equal([live.code, live.stdout, live.stderr.includes(cause)], [1, "", true]);
+    assert.throws(
+      () => diffServers(bad, good),
+      ({ message }) => message.includes(cause),
+    );
+    assert.is((await mcpwright(["types", "-"], JSON.stringify(bad))).code, 0, "types needs no resources");
+  });
+}
+
+test("a fault beside a list's entries neither hides that it failed, nor makes an empty list a failure", async () => {
+  const answering = (result) => ({
+    open(receiver) {
+      const opening = { resultType: "complete", ttlMs: 0, cacheScope: "public", supportedVersions: ["2026-07-28"] };
+      const send = async (text) => {
+        const { id, method } = JSON.parse(text);
+        const answer = method === "server/discover" ? { ...opening, capabilities: { resources: {} } } : result;
+        queueMicrotask(() => receiver.message(JSON.stringify({ jsonrpc: "2.0", id, result: answer })));
+      };
+      return { send, async close() {} };
+    },
+  });
+  const snapshot = (result) => inspect(answering(result), { versions: ["2026-07-28"] });
+  const [empty, failed] = [await snapshot({ resources: [], resourceTemplates: [] }), await snapshot({})];
+  assert.equal([empty.ok, diffServers(empty, empty).ok], [false, true]);
+  assert.throws(() => diffServers(empty, failed), /answer to resources.list is missing/);
 });
 
 for (const [name, args, message] of [
