@@ -1,10 +1,13 @@
+import { execFileSync } from "node:child_process";
 import { connect } from "mcpwright/client";
 import { redisStore } from "mcpwright/redis";
+import { Server } from "mcpwright/server";
 import { createClient, RESP_TYPES } from "redis";
 import * as redis5 from "redis-5";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { ADAPTERS, toolCall } from "../support/raw-http.js";
+import { ADAPTERS, rpc, toolCall } from "../support/raw-http.js";
+import { PEERS } from "../support/raw-peer.js";
 import { startRedis } from "../support/redis-server.js";
 import { storeContract } from "../support/store-contract.js";
 import { taskServer } from "../support/task-server.js";
@@ -107,6 +110,31 @@ test("servers of another name, prefix or database see neither tasks nor changes"
       [1, 1, 0, 0, 0],
     ],
   );
+});
+
+test("a task's result keeps its integers beyond 2^53, also when another process reads it", async () => {
+  const data = '{"id":12345678901234567891,"ids":[-9007199254740993]}';
+  const server = new Server({ name: "exact", version: "1" }, { store: await open(), exactIntegers: true });
+  server.tool("echo", { task: "required", input: { type: "object" } }, (args) => ({
+    content: [],
+    structuredContent: args,
+  }));
+  const peer = await (await PEERS.stdio(server)).speak("2025-11-25");
+  peer.write(`{"jsonrpc":"2.0","id":"c","method":"tools/call","params":{"name":"echo","task":{},"arguments":${data}}}`);
+  const { taskId } = (await peer.response("c")).result.task;
+  peer.write(JSON.stringify(rpc("r", "tasks/result", { taskId })));
+  await peer.response("r");
+  await server.close({ graceMs: 0 });
+  assert.match(peer.text, data);
+
+  const reader = `
+    import { createClient } from "redis";
+    import { redisStore } from "mcpwright/redis";
+    import { stringify } from "./runtime/util/exact-integers.ts";
+    const client = await createClient({ url: "${redis.url}" }).connect();
+    console.log(stringify(await redisStore(client).get("exact:task:${taskId}")));
+    client.destroy();`;
+  assert.match(`${execFileSync(process.execPath, ["--import", "tsx", "--input-type=module", "-e", reader])}`, data);
 });
 
 test.run();

@@ -2,6 +2,7 @@
 import type { Store, Subscriber } from "../../server/index.js";
 import { noop } from "../../util/async.js";
 import { MiB } from "../../util/bytes.js";
+import { parseExactly, stringify } from "../../util/exact-integers.js";
 import { KeyedQueue } from "../../util/keyed-queue.js";
 import { Connection } from "./connection.js";
 import type { RedisClient, RedisSentinel } from "./node-redis.js";
@@ -96,18 +97,18 @@ export function redisStore(client: RedisClient | RedisSentinel, options: RedisSt
     for (;;) {
       const json = await send<string | null>("GET", prefix + key);
       if (json === null) return undefined;
-      const value = JSON.parse(json);
+      const value = parseExactly(json);
       const changed = change(value);
       if (changed === undefined) return value;
       const expiry = ttlMs === undefined ? ["KEEPTTL"] : ["PX", `${ttlMs}`];
-      if (await writeRecord(SWAP, key, json, JSON.stringify(changed), ...expiry)) return changed;
+      if (await writeRecord(SWAP, key, json, stringify(changed), ...expiry)) return changed;
     }
   }
 
   return {
     get: (key) =>
-      send<string | null>("GET", prefix + key).then((json) => (json === null ? undefined : JSON.parse(json))),
-    set: (key, value, ttlMs) => writeRecord(SET, key, JSON.stringify(value), `${ttlMs}`).then(noop),
+      send<string | null>("GET", prefix + key).then((json) => (json === null ? undefined : parseExactly(json))),
+    set: (key, value, ttlMs) => writeRecord(SET, key, stringify(value), `${ttlMs}`).then(noop),
     update: (key, change, ttlMs) => updates.run(key, () => swap(key, change, ttlMs)),
     delete: (key) => send("EVAL", DELETE, "6", prefix + key, lengthKey(key), ...records, ...histories).then(noop),
 
