@@ -4,7 +4,7 @@ import type { parseArgs } from "node:util";
 import type { UserAuth } from "../runtime/addons/auth/index.js";
 import type { ClientAuth } from "../runtime/connect.js";
 import { messageOf } from "../runtime/util/text.js";
-import { UsageError } from "./terminal.js";
+import { portOf, UsageError } from "./terminal.js";
 
 export const SIGN_IN_HELP = `Signing in (each of these implies --sign-in):
       --sign-in                  sign in with OAuth, in a browser, if the server asks for it
@@ -75,9 +75,8 @@ function paramsOf(flag: string, words: string[] = []): Record<string, string> {
 export const signsIn = (values: Values): boolean => Object.keys(SIGN_IN_OPTIONS).some((name) => name in values);
 
 async function signInOf(values: Values): Promise<UserAuth> {
-  const { credentials, port, "client-id": clientId, "private-key": keyFile, "assertion-audience": audience } = values;
-  if (port !== undefined && !(/^\d+$/.test(port) && Number(port) < 2 ** 16))
-    throw new UsageError("--port takes a number below 65536.");
+  const { credentials, "client-id": clientId, "private-key": keyFile, "assertion-audience": audience } = values;
+  const port = portOf(values.port);
   if (audience !== undefined && audience !== "issuer" && audience !== "token_endpoint")
     throw new UsageError("--assertion-audience takes issuer or token_endpoint.");
   if (keyFile !== undefined && !clientId) throw new UsageError("--private-key needs a --client-id.");
@@ -91,7 +90,7 @@ async function signInOf(values: Values): Promise<UserAuth> {
     assertionAudience: audience,
     issuer: values.issuer,
     scopes: values.scope,
-    port: port === undefined ? undefined : Number(port),
+    port,
     redirectUri: values["redirect-uri"],
     authorizationParams: paramsOf("--authorization-param", values["authorization-param"]),
     tokenParams: paramsOf("--token-param", values["token-param"]),

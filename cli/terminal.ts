@@ -25,6 +25,12 @@ export function asUsage<T>(run: () => T): T {
   }
 }
 
+export function portOf(text: string | undefined): number | undefined {
+  if (text === undefined) return undefined;
+  if (/^\d+$/.test(text) && Number(text) < 2 ** 16) return Number(text);
+  throw new UsageError("--port takes a number below 65536.");
+}
+
 // `styleText` came with Node 20.12.
 const colours = process.stdout.isTTY && process.stdout.hasColors() && "styleText" in util;
 

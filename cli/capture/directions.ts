@@ -1,6 +1,5 @@
 /** Puts a conversation together again from two files that each have one direction of it. */
-import { REVISIONS } from "../../generated/revisions.js";
-import { hasMethod } from "../../runtime/protocol/versions.js";
+import { isOfProtocol } from "../../runtime/protocol/versions.js";
 import { MiB } from "../../runtime/util/bytes.js";
 import type { Json } from "../../runtime/util/json.js";
 import type { TranscriptChecker } from "../../runtime/validate/index.js";
@@ -14,7 +13,7 @@ const SAMPLE = 200;
 
 /** The side that sends all of these methods, if the other sends none. */
 function senderOf(methods: string[]): Side | undefined {
-  const sends = (side: Side) => methods.some((method) => REVISIONS.some((each) => hasMethod(each, side, method)));
+  const sends = (side: Side) => methods.some((method) => isOfProtocol(side, method));
   const [side, other] = SIDES.filter(sends);
   return other ? undefined : side;
 }
@@ -56,7 +55,7 @@ const Turn = {
 const LONGEST_WAIT = 5000;
 
 /** Chooses between the next entry of each side, so that every response comes after its request, and soon after. */
-export class Turns {
+export class Interleaver {
   private started = false;
   /** The response that waits for its request, and for how many entries it has. */
   private waiting: Entry | undefined;

@@ -8,7 +8,7 @@ import { isLoopbackHost } from "../../runtime/util/loopback.js";
 import { messageOf } from "../../runtime/util/text.js";
 import { authOf, SIGN_IN_HELP, SIGN_IN_OPTIONS, signsIn } from "../sign-in.js";
 import { headerOf, isUrl, splitAtDashes } from "../target.js";
-import { CommandError, UsageError, warn } from "../terminal.js";
+import { CommandError, portOf, UsageError, warn } from "../terminal.js";
 
 const TOKEN = "MCPWRIGHT_BRIDGE_TOKEN";
 
@@ -119,11 +119,11 @@ async function guardOf(values: Values, token: string | undefined): Promise<Serve
   );
 }
 
-async function listen(server: Bridge, values: Values, auth: ServerAuth | undefined): Promise<void> {
+async function listen(server: Bridge, port: number, values: Values, auth: ServerAuth | undefined): Promise<void> {
   const { serveHttp } = await import("../../runtime/transport/http-server/node.js");
-  const { port, host, "public-url": resource, "allow-host": hosts } = values;
+  const { host, "public-url": resource, "allow-host": hosts } = values;
   const { url } = await serveHttp(server, {
-    port: Number(port),
+    port,
     host,
     auth,
     allowedOrigins: values["allow-origin"],
@@ -150,12 +150,10 @@ function closeOnSignals(server: Bridge): void {
 export async function run(args: string[]): Promise<number> {
   const [own, command] = splitAtDashes(args);
   const { values, positionals } = parseArgs({ args: own, options: OPTIONS, allowPositionals: true });
-  const { port, ...others } = values;
+  const { port: portText, ...others } = values;
+  const port = portOf(portText);
   const misplaced = port === undefined && HTTP_ONLY.find((name) => name in values);
   if (misplaced) throw new UsageError(`--${misplaced} needs --port.`);
-  if (port !== undefined && !(/^\d+$/.test(port) && Number(port) < 2 ** 16)) {
-    throw new UsageError("--port takes a number below 65536.");
-  }
   if (command && signsIn(others)) throw new UsageError("Signing in needs a URL, not a command.");
   // No child and no `${VAR}` gets it.
   const token = process.env[TOKEN];
@@ -172,7 +170,7 @@ export async function run(args: string[]): Promise<number> {
       upstreamAuth: signsIn(others) ? await authOf(others) : undefined,
     });
     closeOnSignals(server);
-    if (port !== undefined) await listen(server, values, auth);
+    if (port !== undefined) await listen(server, port, values, auth);
     else (await import("../../runtime/transport/stdio/serve.js")).serveStdio(server);
     return 0;
   } catch (error) {

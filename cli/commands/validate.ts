@@ -5,7 +5,7 @@ import { catalogOf } from "../../runtime/validate/catalog.js";
 import { didYouMean, withHint } from "../../runtime/validate/hints.js";
 import type { Finding } from "../../runtime/validate/index.js";
 import { ASK, Connections, FileCheck, type Located } from "../capture/check.js";
-import { asDirections, Turns } from "../capture/directions.js";
+import { asDirections, Interleaver } from "../capture/directions.js";
 import { Source } from "../capture/source.js";
 import { asUsage, count, inWords, json, oneLine, paint, UsageError, warn, write } from "../terminal.js";
 
@@ -65,7 +65,7 @@ async function checkFiles(
 ): Promise<Summary[]> {
   const checkValue = type === undefined ? undefined : asUsage(() => typeChecker(type, revision));
   const connections = new Connections(checkValue ? {} : { revision: revision as Revision, method });
-  const turns = new Turns(asUsage(() => connections.get()));
+  const interleaver = new Interleaver(asUsage(() => connections.get()));
   const checks = sources.map((source, index) => {
     const other = sources[1 - index]?.name;
     const pair = other === undefined ? undefined : ({ side: index === 0 ? "client" : "server", other } as const);
@@ -75,7 +75,7 @@ async function checkFiles(
   /** The file whose entry comes next, unless one must be read further to tell. */
   function due(): FileCheck | undefined {
     const [ours, theirs] = [first.source.head, second?.source.head];
-    if (ours && theirs) return turns.next(ours, theirs) === "client" ? first : second;
+    if (ours && theirs) return interleaver.next(ours, theirs) === "client" ? first : second;
     if (ours) return !second || second.source.ended ? first : undefined;
     return theirs && first.source.ended ? second : undefined;
   }

@@ -51,7 +51,7 @@ export class ToolCatalog {
 
   private note(tool: Tool, listed: Map<string, KnownTool>): boolean {
     const { connection, state } = this.connector;
-    const outputSchema = tool.outputSchema && JSON.stringify(tool.outputSchema);
+    const outputSchema = state.settings.options.verbatim ? undefined : JSON.stringify(tool.outputSchema);
     const before = this.known.get(tool.name);
     try {
       const bindings = connection.mirrorsHeaders ? headerBindings(tool.inputSchema) : undefined;

@@ -99,6 +99,7 @@ export const invalidRequest = (message: string): ProtocolError => new ProtocolEr
 export const internalError = (message: string, options?: ErrorOptions): ProtocolError =>
   new ProtocolError(ErrorCode.InternalError, message, undefined, options);
 
+/** The error for a method that is not served, as a handler of `server.method("*")` may throw it. */
 export const methodNotFound = (method: string): ProtocolError =>
   new ProtocolError(ErrorCode.MethodNotFound, `Method not found: ${quote(method)}`);
 

@@ -3,6 +3,7 @@ import type { LoggingLevel } from "../../generated/newest/types.js";
 /** Reserved `_meta` keys. */
 export * as Meta from "../../generated/meta-keys.js";
 
+/** The identifier of the tasks extension. */
 export const TASKS_EXTENSION = "io.modelcontextprotocol/tasks";
 
 /** The lists that can change, by the capability that offers each. */

@@ -13,6 +13,10 @@ export const isRevision = (date: unknown): date is Revision => REVISIONS.some((r
 export const hasMethod = (revision: Revision, from: "client" | "server", method: string): boolean =>
   METHODS[revision][from].includes(method);
 
+/** Whether any revision has the method. */
+export const isOfProtocol = (from: "client" | "server", method: string): boolean =>
+  REVISIONS.some((revision) => hasMethod(revision, from, method));
+
 /** An exact allowlist of revisions, most preferred first. */
 export class ProtocolSupport {
   static [Symbol.hasInstance] = /* @__PURE__ */ branded("ProtocolSupport");

@@ -2,7 +2,8 @@ export type { InferInput, InferOutput, JsonSchema, UserSchema } from "../json-sc
 export { type Converters, setConverters } from "../json-schema/libraries/converters.js";
 export type { AuthInfo, HttpAnswer, Locals, RequestHead, ServerAuth } from "../protocol/auth.js";
 export type { Receiver } from "../protocol/channel.js";
-export { ErrorCode, ProtocolError } from "../protocol/errors.js";
+export { ErrorCode, methodNotFound, ProtocolError } from "../protocol/errors.js";
+export { TASKS_EXTENSION } from "../protocol/names.js";
 export { ProtocolSupport, type Revision } from "../protocol/versions.js";
 export { memoryStore } from "../store/memory.js";
 export type { Store, Subscriber } from "../store/store.js";

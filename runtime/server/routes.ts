@@ -4,7 +4,7 @@ import { anyResult, modernRequests } from "../../generated/descriptors/server.js
 import type { ServedRequest } from "../../generated/descriptors/types.js";
 import { NEWEST, REVISIONS } from "../../generated/revisions.js";
 import { methodNotFound } from "../protocol/errors.js";
-import { hasMethod } from "../protocol/versions.js";
+import { isOfProtocol } from "../protocol/versions.js";
 import type { MaybePromise } from "../util/async.js";
 import type { Call } from "./call.js";
 import type { Run } from "./run.js";
@@ -40,8 +40,6 @@ export function applicationRoute(method: string, handler: Handler<never>): Route
   return { descriptor: described[method] ?? customDescriptor(method), handler };
 }
 
-const isOfProtocol = (method: string) => REVISIONS.some((revision) => hasMethod(revision, "client", method));
-
 /** The methods that one era serves: the protocol's, and those that the application has added. */
 export class Routes {
   private readonly own = new Map<string, Route>();
@@ -64,7 +62,7 @@ export class Routes {
   /** Refuses a method that the client's revision lacks, or that the server does not offer. */
   find({ core, method, peer }: Call): Route {
     const own = this.own.get(method);
-    const route = own ?? this.added.get(method) ?? (isOfProtocol(method) ? undefined : this.added.get("*"));
+    const route = own ?? this.added.get(method) ?? (isOfProtocol("client", method) ? undefined : this.added.get("*"));
     const capability = own?.descriptor.capability;
     const offered = !capability || capability === "logging" || core.offers.has(capability);
     if (!offered || !route?.descriptor.revisions.includes(peer.revision)) throw methodNotFound(method);

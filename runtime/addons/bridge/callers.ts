@@ -4,8 +4,7 @@ import { type ClientCapabilities, MetaKey } from "../../index.js";
 import { type Caller, ProtocolSupport, type SessionContext } from "../../server/index.js";
 import { abortable } from "../../util/async.js";
 import { isObject, type Json, omit, set } from "../../util/json.js";
-
-export const TASKS_EXTENSION = "io.modelcontextprotocol/tasks";
+import { APP_MIME_TYPE, APPS_EXTENSION } from "../apps.js";
 
 const MODERN: readonly string[] = ProtocolSupport.all().inEra("modern");
 
@@ -57,7 +56,7 @@ const EVERYTHING: ClientCapabilities = {
   elicitation: { form: {}, url: {} },
   sampling: { tools: {} },
   roots: {},
-  extensions: { "io.modelcontextprotocol/ui": { mimeTypes: ["text/html;profile=mcp-app"] } },
+  extensions: { [APPS_EXTENSION]: { mimeTypes: [APP_MIME_TYPE] } },
 };
 
 const lacking = (name: string) => (): never => {

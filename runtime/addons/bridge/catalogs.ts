@@ -1,20 +1,24 @@
 /** The upstreams' tools, prompts and resources as a provider's catalogs. */
 import { ErrorCode, ProtocolError } from "../../connect.js";
 import type { CompleteResult } from "../../index.js";
-import type { Caller, Context, Entry, ListedTool, Provider, ToolEntry } from "../../server/index.js";
+import {
+  type Caller,
+  type Context,
+  type Entry,
+  type ListedTool,
+  type Provider,
+  TASKS_EXTENSION,
+  type ToolEntry,
+} from "../../server/index.js";
 import { abortable, handled, isThenable, type MaybePromise, noop } from "../../util/async.js";
 import { type Json, merge, omit } from "../../util/json.js";
-import { quote } from "../../util/text.js";
-import { isModern, TASKS_EXTENSION } from "./callers.js";
+import { isModern } from "./callers.js";
 import type { Directory, Place } from "./directory.js";
 import { type OnTask, relay } from "./relay.js";
 import type { Upstream } from "./upstream.js";
 import type { Watchers } from "./watchers.js";
 
 const OPTIONAL = { execution: { taskSupport: "optional" } } as const;
-
-const notFound = (uri: string) =>
-  new ProtocolError(ErrorCode.ResourceNotFound, `Resource not found: ${quote(uri)}`, { uri });
 
 /** Only a server's answer says whether a call is a task, and it may ask before that. So the call is made first, and the bridge follows suit. */
 function askingFirst(
@@ -54,9 +58,8 @@ export function catalogsOf(directory: Directory, watchers: Watchers): Provider {
   }
 
   const completing =
-    (place: (ctx: Context) => MaybePromise<Place>, key: "name" | "uri"): Entry["complete"] =>
+    ([upstream, inner]: Place, key: "name" | "uri"): Entry["complete"] =>
     async (params, ctx) => {
-      const [upstream, inner] = await place(ctx);
       const sent = merge(omit(params, "_meta"), { ref: { ...params.ref, [key]: inner } });
       return ((await relay(upstream, ctx, sent)) as CompleteResult).completion;
     };
@@ -75,12 +78,10 @@ export function catalogsOf(directory: Directory, watchers: Watchers): Provider {
     return takesTask ? askingFirst(definition, invoke) : { definition, invoke };
   }
 
-  async function placeOfUri(uri: string, ctx: Context): Promise<Place> {
-    return (await directory.placeOfUri(uri, ctx)) ?? Promise.reject(notFound(uri));
-  }
-
-  async function read(uri: string, ctx: Context): Promise<Json> {
-    const [upstream, inner] = await placeOfUri(uri, ctx);
+  async function read(uri: string, ctx: Context): Promise<Json | null> {
+    const place = await directory.placeOfUri(uri, ctx);
+    if (!place) return null;
+    const [upstream, inner] = place;
     const result = await relay(upstream, ctx, { uri: inner }).catch((error) => {
       // The modern era spells "not found" as invalid params, with the URI.
       const isMissing =
@@ -112,14 +113,17 @@ export function catalogsOf(directory: Directory, watchers: Watchers): Provider {
         const inner = (await directory.find("prompts", name, place, caller))?.name ?? place[1];
         return {
           invoke: (args, ctx) => forward(upstream, ctx, { name: inner, arguments: args }),
-          complete: completing(() => [upstream, inner], "name"),
+          complete: completing([upstream, inner], "name"),
         };
       },
     },
     resources: { list: (caller) => directory.list("resources", caller), find: () => ({ invoke: read }) },
     resourceTemplates: {
       list: (caller) => directory.list("templates", caller),
-      find: (template) => ({ complete: completing((ctx) => placeOfUri(template, ctx), "uri") }),
+      async find(template, caller) {
+        const place = await directory.placeOfUri(template, caller);
+        return place && { complete: completing(place, "uri") };
+      },
     },
     watch: (subject, caller, changed) => watchers.add(subject, caller, changed),
   };

@@ -1,10 +1,10 @@
 /** One call on its way through: its turn, its reports and questions, and its failure. */
 import { type CallOptions, type Client, ErrorCode, ProtocolError, type Task } from "../../connect.js";
 import { type LoggingLevel, MetaKey } from "../../index.js";
-import type { Context } from "../../server/index.js";
+import { type Context, TASKS_EXTENSION } from "../../server/index.js";
 import { after, background, type MaybePromise } from "../../util/async.js";
 import { isObject, type Json, merge } from "../../util/json.js";
-import { type Asker, canBeAsked, isModern, metaToPass, questionsTo, TASKS_EXTENSION } from "./callers.js";
+import { type Asker, canBeAsked, isModern, metaToPass, questionsTo } from "./callers.js";
 import type { Link } from "./link.js";
 import type { Turns } from "./turns.js";
 import type { Upstream } from "./upstream.js";

@@ -1,9 +1,8 @@
 import type { Channel } from "../../connect.js";
 import type { Implementation, JSONObject } from "../../index.js";
-import { ErrorCode, ProtocolError, type Receiver, Server, type ServerOptions } from "../../server/index.js";
+import { methodNotFound, type Receiver, Server, type ServerOptions, TASKS_EXTENSION } from "../../server/index.js";
 import { nextTurn } from "../../util/async.js";
 import { quote } from "../../util/text.js";
-import { TASKS_EXTENSION } from "./callers.js";
 import { catalogsOf } from "./catalogs.js";
 import type { Fleet } from "./fleet.js";
 import { relay } from "./relay.js";
@@ -47,7 +46,7 @@ export class BridgeServer extends Server {
     this.method("*", {}, (params, ctx) => {
       const { only } = fleet.directory;
       if (only) return relay(only, ctx, params);
-      throw new ProtocolError(ErrorCode.MethodNotFound, `Method not found: ${quote(ctx.method)}`);
+      throw methodNotFound(ctx.method);
     });
     fleet.onDescribed = ({ description }: Upstream) => {
       const extensions = Object.entries(description?.capabilities.extensions ?? {});
