@@ -20,12 +20,13 @@ const OVERHEAD = 200;
 
 const isTraceKey = (key: string) => key === Meta.traceparent || key === Meta.tracestate;
 
-/** A retry's result depends on the answers, and the caller's own `_meta` may change what the server returns. */
-export const isCacheable = (method: string, { inputResponses, requestState, _meta }: Json): boolean =>
-  descriptorOf(modernRequests, method).cacheable &&
-  !inputResponses &&
-  requestState === undefined &&
-  Object.keys(_meta ?? {}).every(isTraceKey);
+/** A list or a read changes nothing, unless it goes on from a person's answer. */
+export const isRepeatable = (method: string, { inputResponses, requestState }: Json): boolean =>
+  descriptorOf(modernRequests, method).cacheable && !inputResponses && requestState === undefined;
+
+/** The caller's own `_meta` may change what the server returns. */
+export const isCacheable = (method: string, params: Json): boolean =>
+  isRepeatable(method, params) && Object.keys(params._meta ?? {}).every(isTraceKey);
 
 /** Results for as long as their `ttlMs` allows, least recently used first out. They are kept as JSON, so each hit is a copy. */
 export class Cache {

@@ -1,12 +1,11 @@
 /** Decides whether a request that has failed is sent again. One that may have had an effect never is. */
-import { modernRequests } from "../../generated/descriptors/client.js";
 import { ConnectionError, ErrorCode, HttpError, hasCode } from "../protocol/errors.js";
 import { backoff, sleep } from "../util/async.js";
 import type { Json } from "../util/json.js";
+import { isRepeatable } from "./cache.js";
 import type { Call, Connection } from "./connection.js";
 import type { Connector } from "./connector.js";
 import { isTransient, TimeoutError, TooLargeError } from "./errors.js";
-import { descriptorOf } from "./translator.js";
 
 type Attempt<T> = (connection: Connection) => Promise<T>;
 
@@ -14,10 +13,6 @@ interface Sent {
   method: string;
   params: Json;
 }
-
-/** A list or a read changes nothing, unless it goes on from a person's answer. */
-const isRepeatable = ({ method, params }: Sent): boolean =>
-  descriptorOf(modernRequests, method).cacheable && !params.inputResponses && params.requestState === undefined;
 
 /** Whether the network lost the answer. A child that has exited is no such case: the request may be what ended it. */
 const isBroken = (error: unknown, { rpc }: Connection): boolean =>
@@ -31,7 +26,7 @@ function remedyFor(error: unknown, connection: Connection, call: Call, sent: Sen
   if (call.handlerFailed) return undefined;
   if (connection.isExpired(error)) return "reconnect";
   if (call.tools && connection.isToolListOutdated(error)) return "relist";
-  return sent && isRepeatable(sent) && isBroken(error, connection) ? "repeat" : undefined;
+  return sent && isRepeatable(sent.method, sent.params) && isBroken(error, connection) ? "repeat" : undefined;
 }
 
 /**

@@ -1,12 +1,12 @@
 import { unwatchFile, watchFile } from "node:fs";
 import type { ClientAuth, ConnectOptions } from "../../connect.js";
-import type { Caller, ClientSession, SessionContext } from "../../server/index.js";
+import type { ClientSession, SessionContext } from "../../server/index.js";
 import { noop } from "../../util/async.js";
 import { equal, type Json, omit } from "../../util/json.js";
 import { messageOf, printable, quote } from "../../util/text.js";
 import { readServers } from "./config.js";
 import { Directory } from "./directory.js";
-import { OFFERS, type Offer } from "./lists.js";
+import { OFFERS } from "./lists.js";
 import { prefixOf } from "./names.js";
 import { isTransport, Source, type Target } from "./source.js";
 import { type Surroundings, Upstream } from "./upstream.js";
@@ -39,7 +39,6 @@ export class Fleet implements Surroundings {
   readonly watchers = new Watchers(this.directory);
   readonly sessions = new WeakMap<ClientSession, SessionContext>();
   onDescribed: (upstream: Upstream) => void = noop;
-  private readonly targets = new WeakMap<Upstream, Target>();
   private reloading = Promise.resolve();
   private stopWatching = noop;
 
@@ -69,24 +68,14 @@ export class Fleet implements Surroundings {
     this.changedForAll();
   }
 
-  changed(list: Offer, concerns: (caller: Caller) => boolean): void {
-    this.watchers.changed(list, concerns);
-  }
-
-  get isFollowed(): boolean {
-    return this.watchers.hasListeners;
-  }
-
   private changedForAll(): void {
-    for (const offer of OFFERS) this.changed(offer, () => true);
+    for (const offer of OFFERS) this.watchers.changed(offer, () => true);
   }
 
   private start(name: string, target: Target): Upstream {
     const { upstreamAuth: auth, upstreamVersions: versions } = this.options;
     const source = new Source(target, { auth, versions }, (line) => this.log(`${name} | ${line}`));
-    const upstream = new Upstream(name, source, this);
-    this.targets.set(upstream, target);
-    return upstream;
+    return new Upstream(name, source, this);
   }
 
   /** Starts, stops and replaces upstreams to match a config. One whose entry is the same, but for its filter, goes on. */
@@ -102,7 +91,7 @@ export class Fleet implements Surroundings {
     const { directory } = this;
     const stale = this.upstreams.filter((upstream) => {
       const [name, target = {}] = wanted.get(upstream.prefix) ?? [];
-      return name !== upstream.name || !equal(withoutFilter(target), withoutFilter(this.targets.get(upstream) ?? {}));
+      return name !== upstream.name || !equal(withoutFilter(target), withoutFilter(upstream.source.target));
     });
     for (const { prefix } of stale) directory.upstreams.delete(prefix);
     // An old child may hold a lock or a port that the new one needs.

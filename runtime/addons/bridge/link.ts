@@ -183,7 +183,7 @@ export class Link {
     if (this.signal.aborted) return;
     this.ending.abort(new Error("The bridge ended the connection, as it does when its entry or session ends"));
     clearTimeout(this.idleTimer);
-    const closing = this.starting.then((client) => client.close(), noop);
+    const closing = this.starting.then((client) => client.close()).catch(noop);
     this.owner.ended(this, closing);
   }
 }

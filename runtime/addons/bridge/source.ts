@@ -33,7 +33,7 @@ export class Source {
   private readonly secrets: string[];
 
   constructor(
-    private readonly target: Target,
+    readonly target: Target,
     private readonly common: Pick<ConnectOptions, "auth" | "versions">,
     private readonly onStderr: (line: string) => void,
   ) {

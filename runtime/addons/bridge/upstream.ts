@@ -2,6 +2,7 @@ import { type Client, type ConnectOptions, ErrorCode, ProtocolError } from "../.
 import type { Implementation, ServerCapabilities } from "../../index.js";
 import type { Caller, ClientSession, SessionContext } from "../../server/index.js";
 import { noop, offAbort, onAbort, within } from "../../util/async.js";
+import { KeyedQueue } from "../../util/keyed-queue.js";
 import { quote } from "../../util/text.js";
 import { FOR_ANYONE, forSession, isModern } from "./callers.js";
 import type { BridgeEntry } from "./config.js";
@@ -20,10 +21,12 @@ export interface Surroundings {
   /** Runs work for a session, outside its requests. */
   later(session: ClientSession, work: (ctx: SessionContext) => unknown): void;
   described(upstream: Upstream): void;
-  /** A list has changed for the callers that `concerns` picks. */
-  changed(list: Offer, concerns: (caller: Caller) => boolean): void;
-  /** Whether anyone follows a list. */
-  readonly isFollowed: boolean;
+  readonly watchers: {
+    /** A list has changed for the callers that `concerns` picks. */
+    changed(list: Offer, concerns: (caller: Caller) => boolean): void;
+    /** Whether anyone follows a list. */
+    readonly hasListeners: boolean;
+  };
 }
 
 /** How an upstream is doing. It is "degraded" while some of its connections work and some do not. */
@@ -67,14 +70,14 @@ export class Upstream implements LinkOwner {
   readonly triedInTime: Promise<unknown>;
   /** By their keys. A retired link is its own key here, so that it counts but no caller gets it. */
   private readonly links = new Map<unknown, Link>();
-  private readonly closing = new Map<unknown, Promise<unknown>>();
+  private readonly closing = new KeyedQueue();
   /** Whether the connection that ended last was failing. That is the latest news while there is none. */
   private endedDown = false;
   private closed = false;
 
   constructor(
     readonly name: string,
-    private readonly source: Source,
+    readonly source: Source,
     private readonly around: Surroundings,
   ) {
     this.prefix = prefixOf(name);
@@ -188,7 +191,7 @@ export class Upstream implements LinkOwner {
 
   async connect(options: ConnectOptions): Promise<Client> {
     // The child that was started to learn its era, or one that was retired, may hold a lock or a port.
-    await this.closing.get(ANYONE);
+    await this.closing.latest.get(ANYONE);
     const { info = CLIENT.info } = options;
     return this.source.connect({ ...CLIENT, ...options, info, era: this.description?.era, onError: this.report });
   }
@@ -207,12 +210,12 @@ export class Upstream implements LinkOwner {
   }
 
   changed(link: Link, list: Offer): void {
-    this.around.changed(list, (caller) => this.keyOf(caller) === link.key);
+    this.around.watchers.changed(list, (caller) => this.keyOf(caller) === link.key);
   }
 
   /** Whether the shared connection brings changes that someone follows. */
   private get isHeard(): boolean {
-    return this.isShared && this.around.isFollowed;
+    return this.isShared && this.around.watchers.hasListeners;
   }
 
   keeps(link: Link): boolean {
@@ -229,23 +232,20 @@ export class Upstream implements LinkOwner {
     this.links.delete(link.retired.aborted ? link : key);
     this.endedDown = link.isDown;
     if (link.client) this.around.log(`${this.name}: disconnected`);
-    const all: Promise<unknown> = Promise.allSettled([this.closing.get(key), closing]).then(
-      () => this.closing.get(key) === all && this.closing.delete(key),
-    );
-    this.closing.set(key, all);
+    this.closing.run(key, () => closing);
   }
 
   /** Ends the shared connection unless it is in use, and waits for all that are ending. It starts again on demand. */
   async rest(): Promise<void> {
     const link = this.links.get(ANYONE);
     if (!link?.isInUse && !this.isHeard) link?.close();
-    await Promise.all(this.closing.values());
+    await Promise.all(this.closing.latest.values());
   }
 
   /** Resolves when its children have ended. */
   async close(): Promise<void> {
     this.closed = true;
     for (const link of this.links.values()) link.close();
-    await Promise.all(this.closing.values());
+    await Promise.all(this.closing.latest.values());
   }
 }

@@ -2,6 +2,7 @@
 import { ErrorCode, ProtocolError } from "../../connect.js";
 import type { Caller } from "../../server/index.js";
 import { abortable, backoff, noop, sleep, within } from "../../util/async.js";
+import { KeyedQueue } from "../../util/keyed-queue.js";
 import type { Directory } from "./directory.js";
 import { WAIT_MS } from "./link-lists.js";
 import type { Offer } from "./lists.js";
@@ -11,7 +12,7 @@ const identityOf = ({ session, auth }: Caller) => session ?? auth?.principal;
 export class Watchers {
   private readonly ofLists = new Set<{ list: Offer; caller: Caller; changed(): void }>();
   /** The subscriptions that upstreams have yet to agree to, by caller. */
-  private readonly beginning = new Map<unknown, Promise<unknown>>();
+  private readonly beginning = new KeyedQueue();
 
   constructor(private readonly directory: Directory) {}
 
@@ -36,15 +37,7 @@ export class Watchers {
   }
 
   subscribing(caller: Caller): Promise<unknown> | undefined {
-    return this.beginning.size > 0 ? this.beginning.get(identityOf(caller)) : undefined;
-  }
-
-  private noteBeginning(caller: Caller, beginning: Promise<unknown>): void {
-    const identity = identityOf(caller);
-    const all: Promise<unknown> = Promise.allSettled([this.beginning.get(identity), within(WAIT_MS, beginning)]).then(
-      () => this.beginning.get(identity) === all && this.beginning.delete(identity),
-    );
-    this.beginning.set(identity, all);
+    return this.beginning.latest.get(identityOf(caller));
   }
 
   /** Goes on with the next connection when one ends or is retired. An upstream's refusal is final. */
@@ -58,7 +51,10 @@ export class Watchers {
     let failures = 0;
     for (let isFirst = true; ; isFirst = false) {
       const subscribing = subscribe(isFirst);
-      if (isFirst) this.noteBeginning(caller, subscribing);
+      if (isFirst) {
+        const begun = within(WAIT_MS, subscribing).catch(noop);
+        this.beginning.run(identityOf(caller), () => begun);
+      }
       try {
         const link = await subscribing;
         failures = 0;
