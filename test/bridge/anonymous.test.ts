@@ -130,4 +130,19 @@ test("subscriptions move to each new child while the question is open, and hear 
   }
 });
 
+test("a client that reads on each update does not go round for ever with a resource that asks", async () => {
+  const upstream = new Server({ name: "old", version: "1" }, LEGACY);
+  upstream.resource("here://", { name: "here" }, async (_, ctx) => (await ctx.roots())[0].uri);
+  const { join } = await served({ old: { url: `${(await serveHttp(closing(upstream))).url}` } });
+  const client = await join({ ...MODERN, roots: [{ uri: "file:///ada" }] });
+  const updates = await hearing(client, { resourceSubscriptions: ["here://"] });
+  assert.is((await client.readResource("here://")).contents[0].text, "file:///ada");
+  await sleep(500);
+  assert.equal(updates, []);
+  await until(() => {
+    upstream.notify.resourceUpdated("here://");
+    return updates.length > 0;
+  });
+});
+
 test.run();

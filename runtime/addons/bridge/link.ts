@@ -38,6 +38,8 @@ export class Link {
   isDown = false;
   /** Whether a call was cancelled on it. Its handler may go on, and a server does not say when it has stopped. */
   hasCancelled = false;
+  /** The method of the call that has taken it over. */
+  takenBy: string | undefined;
   /** The latest attempt at a first connection. */
   starting: Promise<Client>;
   readonly turns = new Turns();
@@ -134,7 +136,8 @@ export class Link {
   }
 
   /** Retires it for one call that is running, and resolves when all other work, such as a slow list, has left. */
-  async takeOver(): Promise<void> {
+  async takeOver(method: string): Promise<void> {
+    this.takenBy = method;
     this.retire();
     while (this.users > 1) await sleep(5, this.signal);
   }

@@ -34,7 +34,7 @@ function optionsFor(link: Link, ctx: Context, onTask: OnTask | undefined): CallO
   const logLevel = isModern(ctx) ? (isObject(_meta) ? (_meta[MetaKey.logLevel] as LoggingLevel) : undefined) : "debug";
   const ask: Asker = async (question) => {
     // The server may keep the answer, and show it to whoever uses the connection next.
-    if (link.isForStrangers) await link.takeOver();
+    if (link.isForStrangers) await link.takeOver(ctx.method);
     await ready;
     return unlessOthersWait(question(ctx), link.turns);
   };

@@ -4,6 +4,7 @@ import type { Caller } from "../../server/index.js";
 import { abortable, backoff, noop, sleep, within } from "../../util/async.js";
 import { KeyedQueue } from "../../util/keyed-queue.js";
 import type { Directory } from "./directory.js";
+import type { Link } from "./link.js";
 import { WAIT_MS } from "./link-lists.js";
 import type { Offer } from "./lists.js";
 
@@ -49,6 +50,7 @@ export class Watchers {
       return upstream.withLink(caller, (link) => link.follow(inner, changed, until).then(() => link));
     };
     let failures = 0;
+    let last: Link | undefined;
     for (let isFirst = true; ; isFirst = false) {
       const subscribing = subscribe(isFirst);
       if (isFirst) {
@@ -58,7 +60,9 @@ export class Watchers {
       try {
         const link = await subscribing;
         failures = 0;
-        if (!isFirst) changed();
+        // An update leads to a read. If that is what retired the last link, it would retire this one too, and so on.
+        if (!isFirst && last?.takenBy !== "resources/read") changed();
+        last = link;
         await abortable(new Promise(noop), link.signal, link.retired, until);
       } catch (error) {
         if (error instanceof ProtocolError && error.code !== ErrorCode.InternalError) return;
