@@ -47,6 +47,11 @@ test("on a shared child, the question of a caller who cannot be asked goes to no
   assert.equal([refusal.code, asked], [-32021, []]);
 });
 
+test("a session that takes only some questions gets a tool's error for another kind", async () => {
+  const client = await (await served({ old: old() })).join({ ...LEGACY, roots: [] });
+  assert.is((await client.callTool("ask", { question: "?" })).isError, true);
+});
+
 test("calls that cannot be asked, and those of one session, do not wait for each other", async () => {
   const { join } = await served({ old: old() });
   for (const options of [MODERN, { ...LEGACY, onElicit: () => ({ action: "cancel" }) }]) {

@@ -31,25 +31,27 @@ export function metaToPass({ _meta }: { _meta?: unknown }): Json | undefined {
 
 const toPass = <Params extends object>(params: Params) => set(params as Json, "_meta", metaToPass(params)) as Params;
 
-type Handlers = Pick<CallOptions, "onElicit" | "onSample" | "roots">;
-
 type Asked = Pick<SessionContext, "elicit" | "sample" | "roots">;
 
-/** Runs a question on some context of the caller's. `signal` is aborted if the upstream withdraws it. */
-export type Asker = <T>(question: (ctx: Asked) => Promise<T>, signal?: AbortSignal) => Promise<T>;
+/** Runs a question, which `needs` a capability, on some context of the caller's. `signal` is aborted if the upstream withdraws it. */
+export type Asker = <T>(
+  needs: "elicitation" | "sampling" | "roots",
+  question: (ctx: Asked) => Promise<T>,
+  signal?: AbortSignal,
+) => Promise<T>;
 
-/** Handlers that pass on each kind of question that the caller takes. */
-export function questionsTo({ clientCapabilities: { elicitation, sampling, roots } }: Caller, ask: Asker): Handlers {
-  const onElicit: Handlers["onElicit"] = (params, { signal }) =>
-    ask((ctx) => (params.mode === "url" ? ctx.elicit("visit", params) : ctx.elicit("form", toPass(params))), signal);
-  const onSample: Handlers["onSample"] = (params, { signal }) =>
-    ask((ctx) => ctx.sample("sample", toPass(params)), signal);
-  return {
-    onElicit: elicitation && onElicit,
-    onSample: sampling && onSample,
-    roots: roots && (() => ask((ctx) => ctx.roots())),
-  };
-}
+/** Handlers that pass each kind of question on. */
+export const questionsTo = (ask: Asker) =>
+  ({
+    onElicit: (params, { signal }) =>
+      ask(
+        "elicitation",
+        (ctx) => (params.mode === "url" ? ctx.elicit("visit", params) : ctx.elicit("form", toPass(params))),
+        signal,
+      ),
+    onSample: (params, { signal }) => ask("sampling", (ctx) => ctx.sample("sample", toPass(params)), signal),
+    roots: () => ask("roots", (ctx) => ctx.roots()),
+  }) satisfies CallOptions;
 
 /** A connection that callers share declares all that any of them might do. */
 const EVERYTHING: ClientCapabilities = {
@@ -75,12 +77,16 @@ export const FOR_ANYONE: ConnectOptions = {
 export function forSession(caller: Caller, later: SessionContext["later"]): ConnectOptions {
   const { clientCapabilities: capabilities, clientInfo: info } = caller;
   if (isModern(caller)) return { info, capabilities };
-  const ask: Asker = (question, signal) =>
-    new Promise((resolve, reject) => later((ctx) => abortable(question(ctx), signal).then(resolve, reject)));
+  const { onElicit, onSample, roots } = questionsTo(
+    (_, question, signal) =>
+      new Promise((resolve, reject) => later((ctx) => abortable(question(ctx), signal).then(resolve, reject))),
+  );
   return {
     info,
     capabilities,
-    ...questionsTo(caller, ask),
+    onElicit: capabilities.elicitation && onElicit,
+    onSample: capabilities.sampling && onSample,
+    roots: capabilities.roots && roots,
     onLog: ({ level, data, logger }) => later((ctx) => ctx.log(level, data, logger)),
     // The session's own level decides what its client gets.
     logLevel: "debug",

@@ -32,9 +32,9 @@ function optionsFor(link: Link, ctx: Context, onTask: OnTask | undefined): CallO
   const { _meta } = ctx.params;
   // A legacy session's own level decides what its client gets.
   const logLevel = isModern(ctx) ? (isObject(_meta) ? (_meta[MetaKey.logLevel] as LoggingLevel) : undefined) : "debug";
-  const ask: Asker = async (question) => {
+  const ask: Asker = async (needs, question) => {
     // The server may keep the answer, and show it to whoever uses the connection next.
-    if (link.isForStrangers) await link.takeOver(ctx.method);
+    if (link.isForStrangers && ctx.clientCapabilities[needs]) await link.takeOver(ctx.method);
     await ready;
     return unlessOthersWait(question(ctx), link.turns);
   };
@@ -56,7 +56,7 @@ function optionsFor(link: Link, ctx: Context, onTask: OnTask | undefined): CallO
     logLevel,
     onLog: logLevel && (({ level, data, logger }) => ctx.log(level, data, logger)),
   };
-  return canBeAsked(ctx) ? merge(options, questionsTo(ctx, ask)) : options;
+  return canBeAsked(ctx) ? merge(options, questionsTo(ask)) : options;
 }
 
 const needsTasks = (error: unknown) =>
@@ -82,8 +82,7 @@ async function toModern(client: Client, ctx: Context, params: Json, options: Cal
  */
 async function sendInTurn(link: Link, client: Client, ctx: Context, params: Json, options: CallOptions) {
   const { turns, isForStrangers } = link;
-  const { onElicit, onSample, roots, logLevel } = options;
-  const listens = !!(onElicit || onSample || roots || (logLevel && isModern(ctx)));
+  const listens = !!options.onElicit || (isModern(ctx) && !!options.logLevel);
   const waiting = turns.enter(listens, ctx.signal);
   if (waiting) await waiting;
   if (isForStrangers && listens && link.hasCancelled) link.retire();
