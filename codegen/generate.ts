@@ -70,7 +70,7 @@ export async function generateAll(models: Models, history: History): Promise<Fil
   const tables: Files = {
     "revisions.ts": emitRevisions(revisions, newest.core),
     "meta-keys.ts": emitMetaKeys(pinned),
-    ...emitDescriptors(models, newest),
+    ...emitDescriptors(models, newest, translation.onWire),
     ...translation.files,
     "diff/compare.ts": copyOf("diff/compare.ts"),
     ...emitDiff(history),

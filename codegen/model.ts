@@ -159,6 +159,14 @@ export const pointerTo = (model: Pick<Model, "pointers">, name: string): string 
 
 export const refTo = (name: string): Schema => ({ $ref: `#/definitions/${name}` });
 
+/** The definitions that a schema refers to itself. */
+export function referencesIn(schema: Schema): string[] {
+  const { $ref, properties = {}, additionalProperties, propertyNames, items, anyOf = [], not, allOf = [] } = schema;
+  if ($ref) return [refName($ref)];
+  const parts = [...Object.values(properties), additionalProperties, propertyNames, items, ...anyOf, not, ...allOf];
+  return parts.flatMap((part) => (part ? referencesIn(part) : []));
+}
+
 /** The exported name of a definition. `Error` would shadow the global. */
 export const typeName = (definition: string): string => (definition === "Error" ? "ErrorObject" : definition);
 

@@ -40,6 +40,12 @@ test("each side loads the checks of what it receives, and not the other side's",
   assert.equal(await checksOf("./client", "./stdio"), ["ProgressNotification"]);
 });
 
+test("only mcpwright/translate loads the shapes that no method sends", async () => {
+  const unsent = /\bServerNotification: \(\) =>/;
+  assert.not.match(await loadedBy("./server", "./client"), unsent);
+  assert.match(await loadedBy("./translate"), unsent);
+});
+
 test("in a browser bundle, an entry with a command says that it needs Node", async () => {
   const code = await bundle(folder, 'export * from "mcpwright/client";');
   assert.not.match(code, /"node:|cross-spawn/);

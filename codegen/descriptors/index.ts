@@ -23,9 +23,13 @@ function findIn(model: Model, { method: wanted }: MethodIn): MethodIn | undefine
   return method && { model, method };
 }
 
-/** definitions.ts: one constant per definition, so that a bundle holds only the checks that it uses. */
-function emitDefinitions(model: Model): string {
-  const constants = Object.keys(model.definitions).map((name) => {
+/**
+ * definitions.ts: one constant per definition, so that a bundle holds only the checks that it uses. A definition that
+ * is not `onWire` gets none, since the runtime has no shape to read it by.
+ */
+function emitDefinitions(model: Model, onWire: Set<string>): string {
+  const names = Object.keys(model.definitions).filter((name) => onWire.has(qualifiedName(model, name)));
+  const constants = names.map((name) => {
     const value = object([
       ["name", quote(qualifiedName(model, name))],
       ["revision", "revision"],
@@ -138,7 +142,7 @@ function aliases(folder: string, model: Model, modules: string[]): Files {
   return Object.fromEntries(modules.map((module) => [`${folder}/${module}.ts`, alias(module)]));
 }
 
-export function emitDescriptors({ revisions, extensions }: Models, newest: Newest): Files {
+export function emitDescriptors({ revisions, extensions }: Models, newest: Newest, onWire: Set<string>): Files {
   const files: Files = {
     "descriptors/types.ts": DESCRIPTOR_TYPES,
     "descriptors/server.ts": emitServer(revisions, newest),
@@ -150,7 +154,7 @@ export function emitDescriptors({ revisions, extensions }: Models, newest: Newes
     Object.assign(files, aliases(newestFolderOf(model), model, ["types", "definitions"]));
   }
   for (const model of [...revisions, ...extensions, newest.core, ...newest.extensions]) {
-    files[`${model.name}/definitions.ts`] = emitDefinitions(model);
+    files[`${model.name}/definitions.ts`] = emitDefinitions(model, onWire);
   }
   for (const model of [...revisions, ...extensions]) {
     files[`${model.name}/server.ts`] = emitSide(model, "server", revisions);

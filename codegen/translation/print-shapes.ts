@@ -1,5 +1,6 @@
-/** Prints the merged shapes as the table that the translation engine reads. */
-import { literal, object, underscored } from "../emit/print.js";
+/** Prints the merged shapes as the tables that the translation engine reads. */
+import { list, literal, object, propertyKey, underscored } from "../emit/print.js";
+import type { Files } from "../model.js";
 import type { Shape } from "./shapes.js";
 
 const SHAPE = `/** One part of the schema, in all revisions at once. Whatever needs no attention is left out. */
@@ -30,11 +31,15 @@ export interface Shape {
 
 /** A number alone stands for \`in\`, and a string for \`is\`. */
 export type Entry = Shape | number | string;
+
+/** By definition. Functions, so that a process compiles and makes only the few that it needs. */
+export type ShapeTable = Record<string, () => Entry>;
 `;
 
-/** `ownShapes` names the shapes that handlers see, unless they are the newest revision's. They have all that it has. */
-export function printShapes(shapes: Map<string, Shape>, dates: string[], ownShapes?: string): string {
-  const order = ownShapes ? [...dates, ownShapes] : dates;
+type Row = readonly [definition: string, shape: Shape];
+
+/** The source of a table's members, of the constants that they use, and the rules that they name. */
+function printRows(rows: Row[], dates: string[], order: string[]) {
   const masks = new Map<string, number>();
   const rules = new Set<string>();
 
@@ -45,7 +50,7 @@ export function printShapes(shapes: Map<string, Shape>, dates: string[], ownShap
     if (/^1+0*$/.test(bits.toString(2)) && held.length > 1) {
       name = [oldest ? "" : `FROM_${held[0]}`, newest ? "" : `UNTIL_${held.at(-1)}`].filter(Boolean).join("_");
     }
-    masks.set(name, ownShapes ? bits | (newest << dates.length) : bits);
+    masks.set(name, order.length > dates.length ? bits | (newest << dates.length) : bits);
     return name;
   }
 
@@ -73,19 +78,37 @@ export function printShapes(shapes: Map<string, Shape>, dates: string[], ownShap
   }
 
   const lazy = (text: string) => `() => ${text.startsWith("{") ? `(${text})` : text}`;
-  const table = each(Object.fromEntries(shapes), (shape) => lazy(entry(shape)));
+  const members = rows.map(([name, shape]) => `${propertyKey(name)}: ${lazy(entry(shape))}`);
   const constants = [...masks]
     .sort(([, a], [, b]) => a - b)
     .map(([name, bits]) => `const ${name} = 0b${bits.toString(2).padStart(order.length, "0")};\n`);
-  const ruleNames = [...rules].sort().map((rule) => `\n  | "${rule}"`);
-  return [
+  return { members, constants: constants.join(""), rules };
+}
+
+/**
+ * The definitions that are not `onWire` get a module of their own, which a server or client does not load. `ownShapes`
+ * names the shapes that handlers see, unless they are the newest revision's. They have all that it has.
+ */
+export function printShapes(rows: Row[], onWire: Set<string>, dates: string[], ownShapes?: string): Files {
+  const order = ownShapes ? [...dates, ownShapes] : dates;
+  const part = (isOnWire: boolean) => rows.filter(([name]) => onWire.has(name) === isOnWire);
+  const [wire, others] = [printRows(part(true), dates, order), printRows(part(false), dates, order)];
+  const ruleNames = [...new Set([...wire.rules, ...others.rules])].sort().map((rule) => `\n  | "${rule}"`);
+  const shapes = [
     'import type { Shapes } from "../revisions.js";\n',
     `export type RuleName =${ruleNames.join("") || " never"};\n`,
     SHAPE,
-    `/** Oldest first. A set of revisions is a number with one bit for each, the oldest lowest. */`,
+    "/** Oldest first. A set of revisions is a number with one bit for each, the oldest lowest. */",
     `export const ORDER: readonly Shapes[] = ${literal(order)};\n`,
-    constants.join(""),
-    "/** Functions, so that a process compiles and makes only the few that it needs. */",
-    `export const SHAPES: Record<string, () => Entry> = ${table};\n`,
-  ].join("\n");
+    wire.constants,
+    "/** The messages and answers of all methods, and whatever they hold: all that a server or client converts. */",
+    `export const SHAPES: ShapeTable = ${list("{", wire.members)};\n`,
+  ];
+  const allShapes = [
+    'import { SHAPES, type ShapeTable } from "./shapes.js";\n',
+    others.constants,
+    "/** Also what only the public `translate` is asked for, such as envelopes and the unions of methods. */",
+    `export const ALL_SHAPES: ShapeTable = ${list("{", ["...SHAPES", ...others.members])};\n`,
+  ];
+  return { "translation/shapes.ts": shapes.join("\n"), "translation/all-shapes.ts": allShapes.join("\n") };
 }

@@ -1,9 +1,8 @@
 /** Emits validate.ts: for each definition a type guard, and a Standard Schema with its JSON Schema. */
 import { importInherited } from "../emit/imports.js";
 import { list, literal, object, quote } from "../emit/print.js";
-import { type Model, NEVER, refName, type Schema, typeName } from "../model.js";
+import { type Model, NEVER, referencesIn, refName, type Schema, typeName } from "../model.js";
 import { checkName } from "./plan.js";
-import { referencesIn } from "./recursion.js";
 
 const schemaName = (definition: string): string => `${definition}Schema`;
 

@@ -1,13 +1,5 @@
 /** Finds the schemas whose checks can call themselves, and so must count their depth. */
-import { definitionIn, type Model, refName, type Schema } from "../model.js";
-
-/** The definitions that a schema refers to itself. */
-export function referencesIn(schema: Schema): string[] {
-  const { $ref, properties = {}, additionalProperties, propertyNames, items, anyOf = [], not, allOf = [] } = schema;
-  if ($ref) return [refName($ref)];
-  const parts = [...Object.values(properties), additionalProperties, propertyNames, items, ...anyOf, not, ...allOf];
-  return parts.flatMap((part) => (part ? referencesIn(part) : []));
-}
+import { definitionIn, type Model, referencesIn, type Schema } from "../model.js";
 
 /** Whether `schema` refers to a definition that contains itself. */
 export function isRecursive(model: Model, schema: Schema): boolean {

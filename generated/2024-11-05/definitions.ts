@@ -6,7 +6,6 @@ import type * as types from "./types.js";
 
 const revision = "2024-11-05";
 
-export const Annotated: Definition<types.Annotated> = { name: "Annotated", revision, check: checks.checkAnnotated };
 export const BlobResourceContents: Definition<types.BlobResourceContents> = {
   name: "BlobResourceContents",
   revision,
@@ -24,13 +23,6 @@ export const ClientCapabilities: Definition<types.ClientCapabilities> = {
   revision,
   check: checks.checkClientCapabilities,
 };
-export const ClientNotification: Definition<types.ClientNotification> = {
-  name: "ClientNotification",
-  revision,
-  check: checks.checkClientNotification,
-};
-export const ClientRequest: Definition<types.ClientRequest> = { name: "ClientRequest", revision, check: checks.checkClientRequest };
-export const ClientResult: Definition<types.ClientResult> = { name: "ClientResult", revision, check: checks.checkClientResult };
 export const CompleteRequest: Definition<types.CompleteRequest> = { name: "CompleteRequest", revision, check: checks.checkCompleteRequest };
 export const CompleteResult: Definition<types.CompleteResult> = { name: "CompleteResult", revision, check: checks.checkCompleteResult };
 export const CreateMessageRequest: Definition<types.CreateMessageRequest> = {
@@ -43,7 +35,6 @@ export const CreateMessageResult: Definition<types.CreateMessageResult> = {
   revision,
   check: checks.checkCreateMessageResult,
 };
-export const Cursor: Definition<types.Cursor> = { name: "Cursor", revision, check: checks.checkCursor };
 export const EmbeddedResource: Definition<types.EmbeddedResource> = { name: "EmbeddedResource", revision, check: checks.checkEmbeddedResource };
 export const EmptyResult: Definition<types.EmptyResult> = { name: "EmptyResult", revision, check: checks.checkEmptyResult };
 export const GetPromptRequest: Definition<types.GetPromptRequest> = { name: "GetPromptRequest", revision, check: checks.checkGetPromptRequest };
@@ -61,15 +52,6 @@ export const InitializedNotification: Definition<types.InitializedNotification> 
   revision,
   check: checks.checkInitializedNotification,
 };
-export const JSONRPCError: Definition<types.JSONRPCError> = { name: "JSONRPCError", revision, check: checks.checkJSONRPCError };
-export const JSONRPCMessage: Definition<types.JSONRPCMessage> = { name: "JSONRPCMessage", revision, check: checks.checkJSONRPCMessage };
-export const JSONRPCNotification: Definition<types.JSONRPCNotification> = {
-  name: "JSONRPCNotification",
-  revision,
-  check: checks.checkJSONRPCNotification,
-};
-export const JSONRPCRequest: Definition<types.JSONRPCRequest> = { name: "JSONRPCRequest", revision, check: checks.checkJSONRPCRequest };
-export const JSONRPCResponse: Definition<types.JSONRPCResponse> = { name: "JSONRPCResponse", revision, check: checks.checkJSONRPCResponse };
 export const ListPromptsRequest: Definition<types.ListPromptsRequest> = {
   name: "ListPromptsRequest",
   revision,
@@ -112,9 +94,6 @@ export const LoggingMessageNotification: Definition<types.LoggingMessageNotifica
 };
 export const ModelHint: Definition<types.ModelHint> = { name: "ModelHint", revision, check: checks.checkModelHint };
 export const ModelPreferences: Definition<types.ModelPreferences> = { name: "ModelPreferences", revision, check: checks.checkModelPreferences };
-export const Notification: Definition<types.Notification> = { name: "Notification", revision, check: checks.checkNotification };
-export const PaginatedRequest: Definition<types.PaginatedRequest> = { name: "PaginatedRequest", revision, check: checks.checkPaginatedRequest };
-export const PaginatedResult: Definition<types.PaginatedResult> = { name: "PaginatedResult", revision, check: checks.checkPaginatedResult };
 export const PingRequest: Definition<types.PingRequest> = { name: "PingRequest", revision, check: checks.checkPingRequest };
 export const ProgressNotification: Definition<types.ProgressNotification> = {
   name: "ProgressNotification",
@@ -144,7 +123,6 @@ export const ReadResourceResult: Definition<types.ReadResourceResult> = {
 export const Request: Definition<types.Request> = { name: "Request", revision, check: checks.checkRequest };
 export const RequestId: Definition<types.RequestId> = { name: "RequestId", revision, check: checks.checkRequestId };
 export const Resource: Definition<types.Resource> = { name: "Resource", revision, check: checks.checkResource };
-export const ResourceContents: Definition<types.ResourceContents> = { name: "ResourceContents", revision, check: checks.checkResourceContents };
 export const ResourceListChangedNotification: Definition<types.ResourceListChangedNotification> = {
   name: "ResourceListChangedNotification",
   revision,
@@ -175,13 +153,6 @@ export const ServerCapabilities: Definition<types.ServerCapabilities> = {
   revision,
   check: checks.checkServerCapabilities,
 };
-export const ServerNotification: Definition<types.ServerNotification> = {
-  name: "ServerNotification",
-  revision,
-  check: checks.checkServerNotification,
-};
-export const ServerRequest: Definition<types.ServerRequest> = { name: "ServerRequest", revision, check: checks.checkServerRequest };
-export const ServerResult: Definition<types.ServerResult> = { name: "ServerResult", revision, check: checks.checkServerResult };
 export const SetLevelRequest: Definition<types.SetLevelRequest> = { name: "SetLevelRequest", revision, check: checks.checkSetLevelRequest };
 export const SubscribeRequest: Definition<types.SubscribeRequest> = { name: "SubscribeRequest", revision, check: checks.checkSubscribeRequest };
 export const TextContent: Definition<types.TextContent> = { name: "TextContent", revision, check: checks.checkTextContent };

@@ -25,13 +25,6 @@ export const ClientCapabilities: Definition<types.ClientCapabilities> = {
   revision,
   check: checks.checkClientCapabilities,
 };
-export const ClientNotification: Definition<types.ClientNotification> = {
-  name: "ClientNotification",
-  revision,
-  check: checks.checkClientNotification,
-};
-export const ClientRequest: Definition<types.ClientRequest> = { name: "ClientRequest", revision, check: checks.checkClientRequest };
-export const ClientResult: Definition<types.ClientResult> = { name: "ClientResult", revision, check: checks.checkClientResult };
 export const CompleteRequest: Definition<types.CompleteRequest> = { name: "CompleteRequest", revision, check: checks.checkCompleteRequest };
 export const CompleteResult: Definition<types.CompleteResult> = { name: "CompleteResult", revision, check: checks.checkCompleteResult };
 export const CreateMessageRequest: Definition<types.CreateMessageRequest> = {
@@ -44,7 +37,6 @@ export const CreateMessageResult: Definition<types.CreateMessageResult> = {
   revision,
   check: checks.checkCreateMessageResult,
 };
-export const Cursor: Definition<types.Cursor> = { name: "Cursor", revision, check: checks.checkCursor };
 export const EmbeddedResource: Definition<types.EmbeddedResource> = { name: "EmbeddedResource", revision, check: checks.checkEmbeddedResource };
 export const EmptyResult: Definition<types.EmptyResult> = { name: "EmptyResult", revision, check: checks.checkEmptyResult };
 export const GetPromptRequest: Definition<types.GetPromptRequest> = { name: "GetPromptRequest", revision, check: checks.checkGetPromptRequest };
@@ -62,25 +54,6 @@ export const InitializedNotification: Definition<types.InitializedNotification> 
   revision,
   check: checks.checkInitializedNotification,
 };
-export const JSONRPCBatchRequest: Definition<types.JSONRPCBatchRequest> = {
-  name: "JSONRPCBatchRequest",
-  revision,
-  check: checks.checkJSONRPCBatchRequest,
-};
-export const JSONRPCBatchResponse: Definition<types.JSONRPCBatchResponse> = {
-  name: "JSONRPCBatchResponse",
-  revision,
-  check: checks.checkJSONRPCBatchResponse,
-};
-export const JSONRPCError: Definition<types.JSONRPCError> = { name: "JSONRPCError", revision, check: checks.checkJSONRPCError };
-export const JSONRPCMessage: Definition<types.JSONRPCMessage> = { name: "JSONRPCMessage", revision, check: checks.checkJSONRPCMessage };
-export const JSONRPCNotification: Definition<types.JSONRPCNotification> = {
-  name: "JSONRPCNotification",
-  revision,
-  check: checks.checkJSONRPCNotification,
-};
-export const JSONRPCRequest: Definition<types.JSONRPCRequest> = { name: "JSONRPCRequest", revision, check: checks.checkJSONRPCRequest };
-export const JSONRPCResponse: Definition<types.JSONRPCResponse> = { name: "JSONRPCResponse", revision, check: checks.checkJSONRPCResponse };
 export const ListPromptsRequest: Definition<types.ListPromptsRequest> = {
   name: "ListPromptsRequest",
   revision,
@@ -123,9 +96,6 @@ export const LoggingMessageNotification: Definition<types.LoggingMessageNotifica
 };
 export const ModelHint: Definition<types.ModelHint> = { name: "ModelHint", revision, check: checks.checkModelHint };
 export const ModelPreferences: Definition<types.ModelPreferences> = { name: "ModelPreferences", revision, check: checks.checkModelPreferences };
-export const Notification: Definition<types.Notification> = { name: "Notification", revision, check: checks.checkNotification };
-export const PaginatedRequest: Definition<types.PaginatedRequest> = { name: "PaginatedRequest", revision, check: checks.checkPaginatedRequest };
-export const PaginatedResult: Definition<types.PaginatedResult> = { name: "PaginatedResult", revision, check: checks.checkPaginatedResult };
 export const PingRequest: Definition<types.PingRequest> = { name: "PingRequest", revision, check: checks.checkPingRequest };
 export const ProgressNotification: Definition<types.ProgressNotification> = {
   name: "ProgressNotification",
@@ -155,7 +125,6 @@ export const ReadResourceResult: Definition<types.ReadResourceResult> = {
 export const Request: Definition<types.Request> = { name: "Request", revision, check: checks.checkRequest };
 export const RequestId: Definition<types.RequestId> = { name: "RequestId", revision, check: checks.checkRequestId };
 export const Resource: Definition<types.Resource> = { name: "Resource", revision, check: checks.checkResource };
-export const ResourceContents: Definition<types.ResourceContents> = { name: "ResourceContents", revision, check: checks.checkResourceContents };
 export const ResourceListChangedNotification: Definition<types.ResourceListChangedNotification> = {
   name: "ResourceListChangedNotification",
   revision,
@@ -186,13 +155,6 @@ export const ServerCapabilities: Definition<types.ServerCapabilities> = {
   revision,
   check: checks.checkServerCapabilities,
 };
-export const ServerNotification: Definition<types.ServerNotification> = {
-  name: "ServerNotification",
-  revision,
-  check: checks.checkServerNotification,
-};
-export const ServerRequest: Definition<types.ServerRequest> = { name: "ServerRequest", revision, check: checks.checkServerRequest };
-export const ServerResult: Definition<types.ServerResult> = { name: "ServerResult", revision, check: checks.checkServerResult };
 export const SetLevelRequest: Definition<types.SetLevelRequest> = { name: "SetLevelRequest", revision, check: checks.checkSetLevelRequest };
 export const SubscribeRequest: Definition<types.SubscribeRequest> = { name: "SubscribeRequest", revision, check: checks.checkSubscribeRequest };
 export const TextContent: Definition<types.TextContent> = { name: "TextContent", revision, check: checks.checkTextContent };

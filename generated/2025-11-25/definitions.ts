@@ -8,7 +8,6 @@ const revision = "2025-11-25";
 
 export const Annotations: Definition<types.Annotations> = { name: "Annotations", revision, check: checks.checkAnnotations };
 export const AudioContent: Definition<types.AudioContent> = { name: "AudioContent", revision, check: checks.checkAudioContent };
-export const BaseMetadata: Definition<types.BaseMetadata> = { name: "BaseMetadata", revision, check: checks.checkBaseMetadata };
 export const BlobResourceContents: Definition<types.BlobResourceContents> = {
   name: "BlobResourceContents",
   revision,
@@ -43,13 +42,6 @@ export const ClientCapabilities: Definition<types.ClientCapabilities> = {
   revision,
   check: checks.checkClientCapabilities,
 };
-export const ClientNotification: Definition<types.ClientNotification> = {
-  name: "ClientNotification",
-  revision,
-  check: checks.checkClientNotification,
-};
-export const ClientRequest: Definition<types.ClientRequest> = { name: "ClientRequest", revision, check: checks.checkClientRequest };
-export const ClientResult: Definition<types.ClientResult> = { name: "ClientResult", revision, check: checks.checkClientResult };
 export const CompleteRequest: Definition<types.CompleteRequest> = { name: "CompleteRequest", revision, check: checks.checkCompleteRequest };
 export const CompleteRequestParams: Definition<types.CompleteRequestParams> = {
   name: "CompleteRequestParams",
@@ -74,7 +66,6 @@ export const CreateMessageResult: Definition<types.CreateMessageResult> = {
   check: checks.checkCreateMessageResult,
 };
 export const CreateTaskResult: Definition<types.CreateTaskResult> = { name: "CreateTaskResult", revision, check: checks.checkCreateTaskResult };
-export const Cursor: Definition<types.Cursor> = { name: "Cursor", revision, check: checks.checkCursor };
 export const ElicitRequest: Definition<types.ElicitRequest> = { name: "ElicitRequest", revision, check: checks.checkElicitRequest };
 export const ElicitRequestFormParams: Definition<types.ElicitRequestFormParams> = {
   name: "ElicitRequestFormParams",
@@ -121,7 +112,6 @@ export const GetTaskPayloadResult: Definition<types.GetTaskPayloadResult> = {
 export const GetTaskRequest: Definition<types.GetTaskRequest> = { name: "GetTaskRequest", revision, check: checks.checkGetTaskRequest };
 export const GetTaskResult: Definition<types.GetTaskResult> = { name: "GetTaskResult", revision, check: checks.checkGetTaskResult };
 export const Icon: Definition<types.Icon> = { name: "Icon", revision, check: checks.checkIcon };
-export const Icons: Definition<types.Icons> = { name: "Icons", revision, check: checks.checkIcons };
 export const ImageContent: Definition<types.ImageContent> = { name: "ImageContent", revision, check: checks.checkImageContent };
 export const Implementation: Definition<types.Implementation> = { name: "Implementation", revision, check: checks.checkImplementation };
 export const InitializeRequest: Definition<types.InitializeRequest> = {
@@ -139,24 +129,6 @@ export const InitializedNotification: Definition<types.InitializedNotification> 
   name: "InitializedNotification",
   revision,
   check: checks.checkInitializedNotification,
-};
-export const JSONRPCErrorResponse: Definition<types.JSONRPCErrorResponse> = {
-  name: "JSONRPCErrorResponse",
-  revision,
-  check: checks.checkJSONRPCErrorResponse,
-};
-export const JSONRPCMessage: Definition<types.JSONRPCMessage> = { name: "JSONRPCMessage", revision, check: checks.checkJSONRPCMessage };
-export const JSONRPCNotification: Definition<types.JSONRPCNotification> = {
-  name: "JSONRPCNotification",
-  revision,
-  check: checks.checkJSONRPCNotification,
-};
-export const JSONRPCRequest: Definition<types.JSONRPCRequest> = { name: "JSONRPCRequest", revision, check: checks.checkJSONRPCRequest };
-export const JSONRPCResponse: Definition<types.JSONRPCResponse> = { name: "JSONRPCResponse", revision, check: checks.checkJSONRPCResponse };
-export const JSONRPCResultResponse: Definition<types.JSONRPCResultResponse> = {
-  name: "JSONRPCResultResponse",
-  revision,
-  check: checks.checkJSONRPCResultResponse,
 };
 export const LegacyTitledEnumSchema: Definition<types.LegacyTitledEnumSchema> = {
   name: "LegacyTitledEnumSchema",
@@ -212,25 +184,17 @@ export const LoggingMessageNotificationParams: Definition<types.LoggingMessageNo
 };
 export const ModelHint: Definition<types.ModelHint> = { name: "ModelHint", revision, check: checks.checkModelHint };
 export const ModelPreferences: Definition<types.ModelPreferences> = { name: "ModelPreferences", revision, check: checks.checkModelPreferences };
-export const MultiSelectEnumSchema: Definition<types.MultiSelectEnumSchema> = {
-  name: "MultiSelectEnumSchema",
-  revision,
-  check: checks.checkMultiSelectEnumSchema,
-};
-export const Notification: Definition<types.Notification> = { name: "Notification", revision, check: checks.checkNotification };
 export const NotificationParams: Definition<types.NotificationParams> = {
   name: "NotificationParams",
   revision,
   check: checks.checkNotificationParams,
 };
 export const NumberSchema: Definition<types.NumberSchema> = { name: "NumberSchema", revision, check: checks.checkNumberSchema };
-export const PaginatedRequest: Definition<types.PaginatedRequest> = { name: "PaginatedRequest", revision, check: checks.checkPaginatedRequest };
 export const PaginatedRequestParams: Definition<types.PaginatedRequestParams> = {
   name: "PaginatedRequestParams",
   revision,
   check: checks.checkPaginatedRequestParams,
 };
-export const PaginatedResult: Definition<types.PaginatedResult> = { name: "PaginatedResult", revision, check: checks.checkPaginatedResult };
 export const PingRequest: Definition<types.PingRequest> = { name: "PingRequest", revision, check: checks.checkPingRequest };
 export const PrimitiveSchemaDefinition: Definition<types.PrimitiveSchemaDefinition> = {
   name: "PrimitiveSchemaDefinition",
@@ -272,26 +236,15 @@ export const ReadResourceResult: Definition<types.ReadResourceResult> = {
   revision,
   check: checks.checkReadResourceResult,
 };
-export const RelatedTaskMetadata: Definition<types.RelatedTaskMetadata> = {
-  name: "RelatedTaskMetadata",
-  revision,
-  check: checks.checkRelatedTaskMetadata,
-};
 export const Request: Definition<types.Request> = { name: "Request", revision, check: checks.checkRequest };
 export const RequestId: Definition<types.RequestId> = { name: "RequestId", revision, check: checks.checkRequestId };
 export const RequestParams: Definition<types.RequestParams> = { name: "RequestParams", revision, check: checks.checkRequestParams };
 export const Resource: Definition<types.Resource> = { name: "Resource", revision, check: checks.checkResource };
-export const ResourceContents: Definition<types.ResourceContents> = { name: "ResourceContents", revision, check: checks.checkResourceContents };
 export const ResourceLink: Definition<types.ResourceLink> = { name: "ResourceLink", revision, check: checks.checkResourceLink };
 export const ResourceListChangedNotification: Definition<types.ResourceListChangedNotification> = {
   name: "ResourceListChangedNotification",
   revision,
   check: checks.checkResourceListChangedNotification,
-};
-export const ResourceRequestParams: Definition<types.ResourceRequestParams> = {
-  name: "ResourceRequestParams",
-  revision,
-  check: checks.checkResourceRequestParams,
 };
 export const ResourceTemplate: Definition<types.ResourceTemplate> = { name: "ResourceTemplate", revision, check: checks.checkResourceTemplate };
 export const ResourceTemplateReference: Definition<types.ResourceTemplateReference> = {
@@ -328,23 +281,11 @@ export const ServerCapabilities: Definition<types.ServerCapabilities> = {
   revision,
   check: checks.checkServerCapabilities,
 };
-export const ServerNotification: Definition<types.ServerNotification> = {
-  name: "ServerNotification",
-  revision,
-  check: checks.checkServerNotification,
-};
-export const ServerRequest: Definition<types.ServerRequest> = { name: "ServerRequest", revision, check: checks.checkServerRequest };
-export const ServerResult: Definition<types.ServerResult> = { name: "ServerResult", revision, check: checks.checkServerResult };
 export const SetLevelRequest: Definition<types.SetLevelRequest> = { name: "SetLevelRequest", revision, check: checks.checkSetLevelRequest };
 export const SetLevelRequestParams: Definition<types.SetLevelRequestParams> = {
   name: "SetLevelRequestParams",
   revision,
   check: checks.checkSetLevelRequestParams,
-};
-export const SingleSelectEnumSchema: Definition<types.SingleSelectEnumSchema> = {
-  name: "SingleSelectEnumSchema",
-  revision,
-  check: checks.checkSingleSelectEnumSchema,
 };
 export const StringSchema: Definition<types.StringSchema> = { name: "StringSchema", revision, check: checks.checkStringSchema };
 export const SubscribeRequest: Definition<types.SubscribeRequest> = { name: "SubscribeRequest", revision, check: checks.checkSubscribeRequest };
@@ -354,11 +295,6 @@ export const SubscribeRequestParams: Definition<types.SubscribeRequestParams> = 
   check: checks.checkSubscribeRequestParams,
 };
 export const Task: Definition<types.Task> = { name: "Task", revision, check: checks.checkTask };
-export const TaskAugmentedRequestParams: Definition<types.TaskAugmentedRequestParams> = {
-  name: "TaskAugmentedRequestParams",
-  revision,
-  check: checks.checkTaskAugmentedRequestParams,
-};
 export const TaskMetadata: Definition<types.TaskMetadata> = { name: "TaskMetadata", revision, check: checks.checkTaskMetadata };
 export const TaskStatus: Definition<types.TaskStatus> = { name: "TaskStatus", revision, check: checks.checkTaskStatus };
 export const TaskStatusNotification: Definition<types.TaskStatusNotification> = {
@@ -402,11 +338,6 @@ export const ToolResultContent: Definition<types.ToolResultContent> = {
   check: checks.checkToolResultContent,
 };
 export const ToolUseContent: Definition<types.ToolUseContent> = { name: "ToolUseContent", revision, check: checks.checkToolUseContent };
-export const URLElicitationRequiredError: Definition<types.URLElicitationRequiredError> = {
-  name: "URLElicitationRequiredError",
-  revision,
-  check: checks.checkURLElicitationRequiredError,
-};
 export const UnsubscribeRequest: Definition<types.UnsubscribeRequest> = {
   name: "UnsubscribeRequest",
   revision,

@@ -8,14 +8,12 @@ const revision = "2026-07-28";
 
 export const Annotations: Definition<types.Annotations> = { name: "Annotations", revision, check: checks.checkAnnotations };
 export const AudioContent: Definition<types.AudioContent> = { name: "AudioContent", revision, check: checks.checkAudioContent };
-export const BaseMetadata: Definition<types.BaseMetadata> = { name: "BaseMetadata", revision, check: checks.checkBaseMetadata };
 export const BlobResourceContents: Definition<types.BlobResourceContents> = {
   name: "BlobResourceContents",
   revision,
   check: checks.checkBlobResourceContents,
 };
 export const BooleanSchema: Definition<types.BooleanSchema> = { name: "BooleanSchema", revision, check: checks.checkBooleanSchema };
-export const CacheableResult: Definition<types.CacheableResult> = { name: "CacheableResult", revision, check: checks.checkCacheableResult };
 export const CallToolRequest: Definition<types.CallToolRequest> = { name: "CallToolRequest", revision, check: checks.checkCallToolRequest };
 export const CallToolRequestParams: Definition<types.CallToolRequestParams> = {
   name: "CallToolRequestParams",
@@ -23,11 +21,6 @@ export const CallToolRequestParams: Definition<types.CallToolRequestParams> = {
   check: checks.checkCallToolRequestParams,
 };
 export const CallToolResult: Definition<types.CallToolResult> = { name: "CallToolResult", revision, check: checks.checkCallToolResult };
-export const CallToolResultResponse: Definition<types.CallToolResultResponse> = {
-  name: "CallToolResultResponse",
-  revision,
-  check: checks.checkCallToolResultResponse,
-};
 export const CancelledNotification: Definition<types.CancelledNotification> = {
   name: "CancelledNotification",
   revision,
@@ -43,13 +36,6 @@ export const ClientCapabilities: Definition<types.ClientCapabilities> = {
   revision,
   check: checks.checkClientCapabilities,
 };
-export const ClientNotification: Definition<types.ClientNotification> = {
-  name: "ClientNotification",
-  revision,
-  check: checks.checkClientNotification,
-};
-export const ClientRequest: Definition<types.ClientRequest> = { name: "ClientRequest", revision, check: checks.checkClientRequest };
-export const ClientResult: Definition<types.ClientResult> = { name: "ClientResult", revision, check: checks.checkClientResult };
 export const CompleteRequest: Definition<types.CompleteRequest> = { name: "CompleteRequest", revision, check: checks.checkCompleteRequest };
 export const CompleteRequestParams: Definition<types.CompleteRequestParams> = {
   name: "CompleteRequestParams",
@@ -57,11 +43,6 @@ export const CompleteRequestParams: Definition<types.CompleteRequestParams> = {
   check: checks.checkCompleteRequestParams,
 };
 export const CompleteResult: Definition<types.CompleteResult> = { name: "CompleteResult", revision, check: checks.checkCompleteResult };
-export const CompleteResultResponse: Definition<types.CompleteResultResponse> = {
-  name: "CompleteResultResponse",
-  revision,
-  check: checks.checkCompleteResultResponse,
-};
 export const ContentBlock: Definition<types.ContentBlock> = { name: "ContentBlock", revision, check: checks.checkContentBlock };
 export const CreateMessageRequest: Definition<types.CreateMessageRequest> = {
   name: "CreateMessageRequest",
@@ -78,14 +59,8 @@ export const CreateMessageResult: Definition<types.CreateMessageResult> = {
   revision,
   check: checks.checkCreateMessageResult,
 };
-export const Cursor: Definition<types.Cursor> = { name: "Cursor", revision, check: checks.checkCursor };
 export const DiscoverRequest: Definition<types.DiscoverRequest> = { name: "DiscoverRequest", revision, check: checks.checkDiscoverRequest };
 export const DiscoverResult: Definition<types.DiscoverResult> = { name: "DiscoverResult", revision, check: checks.checkDiscoverResult };
-export const DiscoverResultResponse: Definition<types.DiscoverResultResponse> = {
-  name: "DiscoverResultResponse",
-  revision,
-  check: checks.checkDiscoverResultResponse,
-};
 export const ElicitRequest: Definition<types.ElicitRequest> = { name: "ElicitRequest", revision, check: checks.checkElicitRequest };
 export const ElicitRequestFormParams: Definition<types.ElicitRequestFormParams> = {
   name: "ElicitRequestFormParams",
@@ -114,18 +89,7 @@ export const GetPromptRequestParams: Definition<types.GetPromptRequestParams> = 
   check: checks.checkGetPromptRequestParams,
 };
 export const GetPromptResult: Definition<types.GetPromptResult> = { name: "GetPromptResult", revision, check: checks.checkGetPromptResult };
-export const GetPromptResultResponse: Definition<types.GetPromptResultResponse> = {
-  name: "GetPromptResultResponse",
-  revision,
-  check: checks.checkGetPromptResultResponse,
-};
-export const HeaderMismatchError: Definition<types.HeaderMismatchError> = {
-  name: "HeaderMismatchError",
-  revision,
-  check: checks.checkHeaderMismatchError,
-};
 export const Icon: Definition<types.Icon> = { name: "Icon", revision, check: checks.checkIcon };
-export const Icons: Definition<types.Icons> = { name: "Icons", revision, check: checks.checkIcons };
 export const ImageContent: Definition<types.ImageContent> = { name: "ImageContent", revision, check: checks.checkImageContent };
 export const Implementation: Definition<types.Implementation> = { name: "Implementation", revision, check: checks.checkImplementation };
 export const InputRequest: Definition<types.InputRequest> = { name: "InputRequest", revision, check: checks.checkInputRequest };
@@ -136,43 +100,8 @@ export const InputRequiredResult: Definition<types.InputRequiredResult> = {
   check: checks.checkInputRequiredResult,
 };
 export const InputResponse: Definition<types.InputResponse> = { name: "InputResponse", revision, check: checks.checkInputResponse };
-export const InputResponseRequestParams: Definition<types.InputResponseRequestParams> = {
-  name: "InputResponseRequestParams",
-  revision,
-  check: checks.checkInputResponseRequestParams,
-};
 export const InputResponses: Definition<types.InputResponses> = { name: "InputResponses", revision, check: checks.checkInputResponses };
-export const InternalError: Definition<types.InternalError> = { name: "InternalError", revision, check: checks.checkInternalError };
-export const InvalidParamsError: Definition<types.InvalidParamsError> = {
-  name: "InvalidParamsError",
-  revision,
-  check: checks.checkInvalidParamsError,
-};
-export const InvalidRequestError: Definition<types.InvalidRequestError> = {
-  name: "InvalidRequestError",
-  revision,
-  check: checks.checkInvalidRequestError,
-};
-export const JSONArray: Definition<types.JSONArray> = { name: "JSONArray", revision, check: checks.checkJSONArray };
 export const JSONObject: Definition<types.JSONObject> = { name: "JSONObject", revision, check: checks.checkJSONObject };
-export const JSONRPCErrorResponse: Definition<types.JSONRPCErrorResponse> = {
-  name: "JSONRPCErrorResponse",
-  revision,
-  check: checks.checkJSONRPCErrorResponse,
-};
-export const JSONRPCMessage: Definition<types.JSONRPCMessage> = { name: "JSONRPCMessage", revision, check: checks.checkJSONRPCMessage };
-export const JSONRPCNotification: Definition<types.JSONRPCNotification> = {
-  name: "JSONRPCNotification",
-  revision,
-  check: checks.checkJSONRPCNotification,
-};
-export const JSONRPCRequest: Definition<types.JSONRPCRequest> = { name: "JSONRPCRequest", revision, check: checks.checkJSONRPCRequest };
-export const JSONRPCResponse: Definition<types.JSONRPCResponse> = { name: "JSONRPCResponse", revision, check: checks.checkJSONRPCResponse };
-export const JSONRPCResultResponse: Definition<types.JSONRPCResultResponse> = {
-  name: "JSONRPCResultResponse",
-  revision,
-  check: checks.checkJSONRPCResultResponse,
-};
 export const JSONValue: Definition<types.JSONValue> = { name: "JSONValue", revision, check: checks.checkJSONValue };
 export const LegacyTitledEnumSchema: Definition<types.LegacyTitledEnumSchema> = {
   name: "LegacyTitledEnumSchema",
@@ -189,11 +118,6 @@ export const ListPromptsResult: Definition<types.ListPromptsResult> = {
   revision,
   check: checks.checkListPromptsResult,
 };
-export const ListPromptsResultResponse: Definition<types.ListPromptsResultResponse> = {
-  name: "ListPromptsResultResponse",
-  revision,
-  check: checks.checkListPromptsResultResponse,
-};
 export const ListResourceTemplatesRequest: Definition<types.ListResourceTemplatesRequest> = {
   name: "ListResourceTemplatesRequest",
   revision,
@@ -203,11 +127,6 @@ export const ListResourceTemplatesResult: Definition<types.ListResourceTemplates
   name: "ListResourceTemplatesResult",
   revision,
   check: checks.checkListResourceTemplatesResult,
-};
-export const ListResourceTemplatesResultResponse: Definition<types.ListResourceTemplatesResultResponse> = {
-  name: "ListResourceTemplatesResultResponse",
-  revision,
-  check: checks.checkListResourceTemplatesResultResponse,
 };
 export const ListResourcesRequest: Definition<types.ListResourcesRequest> = {
   name: "ListResourcesRequest",
@@ -219,20 +138,10 @@ export const ListResourcesResult: Definition<types.ListResourcesResult> = {
   revision,
   check: checks.checkListResourcesResult,
 };
-export const ListResourcesResultResponse: Definition<types.ListResourcesResultResponse> = {
-  name: "ListResourcesResultResponse",
-  revision,
-  check: checks.checkListResourcesResultResponse,
-};
 export const ListRootsRequest: Definition<types.ListRootsRequest> = { name: "ListRootsRequest", revision, check: checks.checkListRootsRequest };
 export const ListRootsResult: Definition<types.ListRootsResult> = { name: "ListRootsResult", revision, check: checks.checkListRootsResult };
 export const ListToolsRequest: Definition<types.ListToolsRequest> = { name: "ListToolsRequest", revision, check: checks.checkListToolsRequest };
 export const ListToolsResult: Definition<types.ListToolsResult> = { name: "ListToolsResult", revision, check: checks.checkListToolsResult };
-export const ListToolsResultResponse: Definition<types.ListToolsResultResponse> = {
-  name: "ListToolsResultResponse",
-  revision,
-  check: checks.checkListToolsResultResponse,
-};
 export const LoggingLevel: Definition<types.LoggingLevel> = { name: "LoggingLevel", revision, check: checks.checkLoggingLevel };
 export const LoggingMessageNotification: Definition<types.LoggingMessageNotification> = {
   name: "LoggingMessageNotification",
@@ -245,24 +154,8 @@ export const LoggingMessageNotificationParams: Definition<types.LoggingMessageNo
   check: checks.checkLoggingMessageNotificationParams,
 };
 export const MetaObject: Definition<types.MetaObject> = { name: "MetaObject", revision, check: checks.checkMetaObject };
-export const MethodNotFoundError: Definition<types.MethodNotFoundError> = {
-  name: "MethodNotFoundError",
-  revision,
-  check: checks.checkMethodNotFoundError,
-};
-export const MissingRequiredClientCapabilityError: Definition<types.MissingRequiredClientCapabilityError> = {
-  name: "MissingRequiredClientCapabilityError",
-  revision,
-  check: checks.checkMissingRequiredClientCapabilityError,
-};
 export const ModelHint: Definition<types.ModelHint> = { name: "ModelHint", revision, check: checks.checkModelHint };
 export const ModelPreferences: Definition<types.ModelPreferences> = { name: "ModelPreferences", revision, check: checks.checkModelPreferences };
-export const MultiSelectEnumSchema: Definition<types.MultiSelectEnumSchema> = {
-  name: "MultiSelectEnumSchema",
-  revision,
-  check: checks.checkMultiSelectEnumSchema,
-};
-export const Notification: Definition<types.Notification> = { name: "Notification", revision, check: checks.checkNotification };
 export const NotificationMetaObject: Definition<types.NotificationMetaObject> = {
   name: "NotificationMetaObject",
   revision,
@@ -274,14 +167,11 @@ export const NotificationParams: Definition<types.NotificationParams> = {
   check: checks.checkNotificationParams,
 };
 export const NumberSchema: Definition<types.NumberSchema> = { name: "NumberSchema", revision, check: checks.checkNumberSchema };
-export const PaginatedRequest: Definition<types.PaginatedRequest> = { name: "PaginatedRequest", revision, check: checks.checkPaginatedRequest };
 export const PaginatedRequestParams: Definition<types.PaginatedRequestParams> = {
   name: "PaginatedRequestParams",
   revision,
   check: checks.checkPaginatedRequestParams,
 };
-export const PaginatedResult: Definition<types.PaginatedResult> = { name: "PaginatedResult", revision, check: checks.checkPaginatedResult };
-export const ParseError: Definition<types.ParseError> = { name: "ParseError", revision, check: checks.checkParseError };
 export const PrimitiveSchemaDefinition: Definition<types.PrimitiveSchemaDefinition> = {
   name: "PrimitiveSchemaDefinition",
   revision,
@@ -322,11 +212,6 @@ export const ReadResourceResult: Definition<types.ReadResourceResult> = {
   revision,
   check: checks.checkReadResourceResult,
 };
-export const ReadResourceResultResponse: Definition<types.ReadResourceResultResponse> = {
-  name: "ReadResourceResultResponse",
-  revision,
-  check: checks.checkReadResourceResultResponse,
-};
 export const Request: Definition<types.Request> = { name: "Request", revision, check: checks.checkRequest };
 export const RequestId: Definition<types.RequestId> = { name: "RequestId", revision, check: checks.checkRequestId };
 export const RequestMetaObject: Definition<types.RequestMetaObject> = {
@@ -336,17 +221,11 @@ export const RequestMetaObject: Definition<types.RequestMetaObject> = {
 };
 export const RequestParams: Definition<types.RequestParams> = { name: "RequestParams", revision, check: checks.checkRequestParams };
 export const Resource: Definition<types.Resource> = { name: "Resource", revision, check: checks.checkResource };
-export const ResourceContents: Definition<types.ResourceContents> = { name: "ResourceContents", revision, check: checks.checkResourceContents };
 export const ResourceLink: Definition<types.ResourceLink> = { name: "ResourceLink", revision, check: checks.checkResourceLink };
 export const ResourceListChangedNotification: Definition<types.ResourceListChangedNotification> = {
   name: "ResourceListChangedNotification",
   revision,
   check: checks.checkResourceListChangedNotification,
-};
-export const ResourceRequestParams: Definition<types.ResourceRequestParams> = {
-  name: "ResourceRequestParams",
-  revision,
-  check: checks.checkResourceRequestParams,
 };
 export const ResourceTemplate: Definition<types.ResourceTemplate> = { name: "ResourceTemplate", revision, check: checks.checkResourceTemplate };
 export const ResourceTemplateReference: Definition<types.ResourceTemplateReference> = {
@@ -366,7 +245,6 @@ export const ResourceUpdatedNotificationParams: Definition<types.ResourceUpdated
 };
 export const Result: Definition<types.Result> = { name: "Result", revision, check: checks.checkResult };
 export const ResultMetaObject: Definition<types.ResultMetaObject> = { name: "ResultMetaObject", revision, check: checks.checkResultMetaObject };
-export const ResultType: Definition<types.ResultType> = { name: "ResultType", revision, check: checks.checkResultType };
 export const Role: Definition<types.Role> = { name: "Role", revision, check: checks.checkRole };
 export const Root: Definition<types.Root> = { name: "Root", revision, check: checks.checkRoot };
 export const SamplingMessage: Definition<types.SamplingMessage> = { name: "SamplingMessage", revision, check: checks.checkSamplingMessage };
@@ -379,17 +257,6 @@ export const ServerCapabilities: Definition<types.ServerCapabilities> = {
   name: "ServerCapabilities",
   revision,
   check: checks.checkServerCapabilities,
-};
-export const ServerNotification: Definition<types.ServerNotification> = {
-  name: "ServerNotification",
-  revision,
-  check: checks.checkServerNotification,
-};
-export const ServerResult: Definition<types.ServerResult> = { name: "ServerResult", revision, check: checks.checkServerResult };
-export const SingleSelectEnumSchema: Definition<types.SingleSelectEnumSchema> = {
-  name: "SingleSelectEnumSchema",
-  revision,
-  check: checks.checkSingleSelectEnumSchema,
 };
 export const StringSchema: Definition<types.StringSchema> = { name: "StringSchema", revision, check: checks.checkStringSchema };
 export const SubscriptionFilter: Definition<types.SubscriptionFilter> = {
@@ -427,11 +294,6 @@ export const SubscriptionsListenResultMetaObject: Definition<types.Subscriptions
   revision,
   check: checks.checkSubscriptionsListenResultMetaObject,
 };
-export const SubscriptionsListenResultResponse: Definition<types.SubscriptionsListenResultResponse> = {
-  name: "SubscriptionsListenResultResponse",
-  revision,
-  check: checks.checkSubscriptionsListenResultResponse,
-};
 export const TextContent: Definition<types.TextContent> = { name: "TextContent", revision, check: checks.checkTextContent };
 export const TextResourceContents: Definition<types.TextResourceContents> = {
   name: "TextResourceContents",
@@ -462,11 +324,6 @@ export const ToolResultContent: Definition<types.ToolResultContent> = {
   check: checks.checkToolResultContent,
 };
 export const ToolUseContent: Definition<types.ToolUseContent> = { name: "ToolUseContent", revision, check: checks.checkToolUseContent };
-export const UnsupportedProtocolVersionError: Definition<types.UnsupportedProtocolVersionError> = {
-  name: "UnsupportedProtocolVersionError",
-  revision,
-  check: checks.checkUnsupportedProtocolVersionError,
-};
 export const UntitledMultiSelectEnumSchema: Definition<types.UntitledMultiSelectEnumSchema> = {
   name: "UntitledMultiSelectEnumSchema",
   revision,

@@ -56,11 +56,12 @@ export interface Shape {
 /** A number alone stands for `in`, and a string for `is`. */
 export type Entry = Shape | number | string;
 
+/** By definition. Functions, so that a process compiles and makes only the few that it needs. */
+export type ShapeTable = Record<string, () => Entry>;
+
 /** Oldest first. A set of revisions is a number with one bit for each, the oldest lowest. */
 export const ORDER: readonly Shapes[] = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28"];
 
-const ONLY_2024_11_05 = 0b00001;
-const ONLY_2025_03_26 = 0b00010;
 const ONLY_2025_11_25 = 0b01000;
 const FROM_2025_06_18_UNTIL_2025_11_25 = 0b01100;
 const UNTIL_2025_11_25 = 0b01111;
@@ -69,12 +70,8 @@ const FROM_2025_11_25 = 0b11000;
 const FROM_2025_06_18 = 0b11100;
 const FROM_2025_03_26 = 0b11110;
 
-/** Functions, so that a process compiles and makes only the few that it needs. */
-export const SHAPES: Record<string, () => Entry> = {
-  Annotated: () => ({
-    in: ONLY_2024_11_05,
-    members: { "annotations?": { members: { "audience?": {}, "priority?": {} } } },
-  }),
+/** The messages and answers of all methods, and whatever they hold: all that a server or client converts. */
+export const SHAPES: ShapeTable = {
   Annotations: () => ({
     members: { "audience?": {}, "lastModified?": FROM_2025_06_18, "priority?": {} },
   }),
@@ -82,13 +79,11 @@ export const SHAPES: Record<string, () => Entry> = {
     in: FROM_2025_03_26,
     members: { "_meta?": FROM_2025_06_18, "annotations?": "Annotations" },
   }),
-  BaseMetadata: () => ({ in: FROM_2025_06_18, members: { "title?": {} } }),
   BlobResourceContents: () => ({ members: { "_meta?": FROM_2025_06_18, "mimeType?": {} } }),
   BooleanSchema: () => ({
     in: FROM_2025_06_18,
     members: { "default?": {}, "description?": {}, "title?": {} },
   }),
-  CacheableResult: () => ({ in: ONLY_2026_07_28, members: { "_meta?": "ResultMetaObject" } }),
   CallToolRequest: () => ({
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
@@ -122,17 +117,6 @@ export const SHAPES: Record<string, () => Entry> = {
         in: FROM_2025_06_18,
         nullAbsentIn: FROM_2025_06_18_UNTIL_2025_11_25,
         rules: { "2025-06-18": ["structuredText"], "2026-07-28": ["structuredObject"] },
-      },
-    },
-  }),
-  CallToolResultResponse: () => ({
-    in: ONLY_2026_07_28,
-    members: {
-      result: {
-        variants: {
-          InputRequiredResult: { when: ["resultType", "input_required"], is: "InputRequiredResult" },
-          CallToolResult: { when: ["resultType", "complete"], is: "CallToolResult" },
-        },
       },
     },
   }),
@@ -183,99 +167,6 @@ export const SHAPES: Record<string, () => Entry> = {
       },
     },
   }),
-  ClientNotification: () => ({
-    variants: {
-      CancelledNotification: { when: ["method", "notifications/cancelled"], is: "CancelledNotification" },
-      InitializedNotification: {
-        when: ["method", "notifications/initialized"],
-        in: UNTIL_2025_11_25,
-        is: "InitializedNotification",
-      },
-      ProgressNotification: {
-        when: ["method", "notifications/progress"],
-        in: UNTIL_2025_11_25,
-        is: "ProgressNotification",
-      },
-      TaskStatusNotification: {
-        when: ["method", "notifications/tasks/status"],
-        in: ONLY_2025_11_25,
-        is: "TaskStatusNotification",
-      },
-      RootsListChangedNotification: {
-        when: ["method", "notifications/roots/list_changed"],
-        in: UNTIL_2025_11_25,
-        is: "RootsListChangedNotification",
-      },
-    },
-  }),
-  ClientRequest: () => ({
-    variants: {
-      DiscoverRequest: {
-        when: ["method", "server/discover"],
-        in: ONLY_2026_07_28,
-        is: "DiscoverRequest",
-      },
-      ListResourcesRequest: { when: ["method", "resources/list"], is: "ListResourcesRequest" },
-      ListResourceTemplatesRequest: {
-        when: ["method", "resources/templates/list"],
-        is: "ListResourceTemplatesRequest",
-      },
-      ReadResourceRequest: { when: ["method", "resources/read"], is: "ReadResourceRequest" },
-      SubscriptionsListenRequest: {
-        when: ["method", "subscriptions/listen"],
-        in: ONLY_2026_07_28,
-        is: "SubscriptionsListenRequest",
-      },
-      ListPromptsRequest: { when: ["method", "prompts/list"], is: "ListPromptsRequest" },
-      GetPromptRequest: { when: ["method", "prompts/get"], is: "GetPromptRequest" },
-      ListToolsRequest: { when: ["method", "tools/list"], is: "ListToolsRequest" },
-      CallToolRequest: { when: ["method", "tools/call"], is: "CallToolRequest" },
-      CompleteRequest: { when: ["method", "completion/complete"], is: "CompleteRequest" },
-      InitializeRequest: {
-        when: ["method", "initialize"],
-        in: UNTIL_2025_11_25,
-        is: "InitializeRequest",
-      },
-      PingRequest: { when: ["method", "ping"], in: UNTIL_2025_11_25, is: "PingRequest" },
-      SubscribeRequest: {
-        when: ["method", "resources/subscribe"],
-        in: UNTIL_2025_11_25,
-        is: "SubscribeRequest",
-      },
-      UnsubscribeRequest: {
-        when: ["method", "resources/unsubscribe"],
-        in: UNTIL_2025_11_25,
-        is: "UnsubscribeRequest",
-      },
-      GetTaskRequest: { when: ["method", "tasks/get"], in: ONLY_2025_11_25 },
-      GetTaskPayloadRequest: { when: ["method", "tasks/result"], in: ONLY_2025_11_25 },
-      CancelTaskRequest: { when: ["method", "tasks/cancel"], in: ONLY_2025_11_25 },
-      ListTasksRequest: {
-        when: ["method", "tasks/list"],
-        in: ONLY_2025_11_25,
-        is: "ListTasksRequest",
-      },
-      SetLevelRequest: {
-        when: ["method", "logging/setLevel"],
-        in: UNTIL_2025_11_25,
-        is: "SetLevelRequest",
-      },
-    },
-  }),
-  ClientResult: () => ({
-    variants: {
-      GetTaskResult: { when: ["createdAt"], in: ONLY_2025_11_25, is: "GetTaskResult" },
-      ListTasksResult: { when: ["tasks"], in: ONLY_2025_11_25, is: "ListTasksResult" },
-      CreateMessageResult: { when: ["model"], in: UNTIL_2025_11_25, is: "CreateMessageResult" },
-      ListRootsResult: { when: ["roots"], in: UNTIL_2025_11_25, is: "ListRootsResult" },
-      ElicitResult: {
-        when: ["action", "accept", "cancel", "decline"],
-        in: FROM_2025_06_18_UNTIL_2025_11_25,
-        is: "ElicitResult",
-      },
-      Result: "Result",
-    },
-  }),
   CompleteRequest: () => ({
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
@@ -311,7 +202,6 @@ export const SHAPES: Record<string, () => Entry> = {
       resultType: { in: ONLY_2026_07_28, rules: { "2026-07-28": ["resultType"] } },
     },
   }),
-  CompleteResultResponse: () => ({ in: ONLY_2026_07_28, members: { result: "CompleteResult" } }),
   ContentBlock: () => ({
     variants: {
       TextContent: { when: ["type", "text"], is: "TextContent" },
@@ -389,7 +279,6 @@ export const SHAPES: Record<string, () => Entry> = {
     },
   }),
   CreateTaskResult: () => ({ in: ONLY_2025_11_25, members: { "_meta?": {}, task: "Task" } }),
-  Cursor: () => ({}),
   DiscoverRequest: () => ({ in: ONLY_2026_07_28, members: { params: "RequestParams" } }),
   DiscoverResult: () => ({
     in: ONLY_2026_07_28,
@@ -399,7 +288,6 @@ export const SHAPES: Record<string, () => Entry> = {
       "instructions?": {},
     },
   }),
-  DiscoverResultResponse: () => ({ in: ONLY_2026_07_28, members: { result: "DiscoverResult" } }),
   ElicitRequest: () => ({
     in: FROM_2025_06_18,
     members: {
@@ -510,17 +398,6 @@ export const SHAPES: Record<string, () => Entry> = {
       resultType: { in: ONLY_2026_07_28, rules: { "2026-07-28": ["resultType"] } },
     },
   }),
-  GetPromptResultResponse: () => ({
-    in: ONLY_2026_07_28,
-    members: {
-      result: {
-        variants: {
-          InputRequiredResult: { when: ["resultType", "input_required"], is: "InputRequiredResult" },
-          GetPromptResult: { when: ["resultType", "complete"], is: "GetPromptResult" },
-        },
-      },
-    },
-  }),
   GetTaskPayloadRequest: () => ONLY_2025_11_25,
   GetTaskPayloadResult: () => ({ in: ONLY_2025_11_25, members: { "_meta?": {} } }),
   GetTaskRequest: () => ONLY_2025_11_25,
@@ -528,12 +405,10 @@ export const SHAPES: Record<string, () => Entry> = {
     in: ONLY_2025_11_25,
     members: { "_meta?": {}, "pollInterval?": {}, "statusMessage?": {} },
   }),
-  HeaderMismatchError: () => ONLY_2026_07_28,
   Icon: () => ({
     in: FROM_2025_11_25,
     members: { "mimeType?": {}, "sizes?": {}, "theme?": {} },
   }),
-  Icons: () => ({ in: FROM_2025_11_25, members: { "icons?": { items: "Icon" } } }),
   ImageContent: () => ({ members: { "_meta?": FROM_2025_06_18, "annotations?": "Annotations" } }),
   Implementation: () => ({
     members: {
@@ -599,70 +474,8 @@ export const SHAPES: Record<string, () => Entry> = {
       ElicitResult: { when: ["action", "accept", "cancel", "decline"], is: "ElicitResult" },
     },
   }),
-  InputResponseRequestParams: () => ({
-    in: ONLY_2026_07_28,
-    members: {
-      _meta: "RequestMetaObject",
-      "inputResponses?": "InputResponses",
-      "requestState?": {},
-    },
-  }),
   InputResponses: () => ({ in: ONLY_2026_07_28, values: "InputResponse" }),
-  InternalError: () => ONLY_2026_07_28,
-  InvalidParamsError: () => ONLY_2026_07_28,
-  InvalidRequestError: () => ONLY_2026_07_28,
-  JSONArray: () => ONLY_2026_07_28,
   JSONObject: () => ({}),
-  JSONRPCBatchRequest: () => ({
-    in: ONLY_2025_03_26,
-    items: {
-      variants: {
-        JSONRPCRequest: { when: ["id"], is: "JSONRPCRequest" },
-        JSONRPCNotification: { when: ["jsonrpc", "2.0"], is: "JSONRPCNotification" },
-      },
-    },
-  }),
-  JSONRPCBatchResponse: () => ({
-    in: ONLY_2025_03_26,
-    items: {
-      variants: {
-        JSONRPCResponse: { when: ["result"], is: "JSONRPCResponse" },
-        JSONRPCError: { when: ["error"] },
-      },
-    },
-  }),
-  JSONRPCError: () => ({}),
-  JSONRPCErrorResponse: () => ({}),
-  JSONRPCMessage: () => ({
-    variants: {
-      "[]": {
-        in: ONLY_2025_03_26,
-        items: {
-          variants: {
-            JSONRPCRequest: { when: ["id"], is: "JSONRPCRequest" },
-            JSONRPCNotification: { when: ["jsonrpc", "2.0"], is: "JSONRPCNotification" },
-          },
-        },
-      },
-      JSONRPCResultResponse: { when: ["result"], is: "JSONRPCResultResponse" },
-      JSONRPCErrorResponse: { when: ["error"] },
-      JSONRPCRequest: { when: ["id"], is: "JSONRPCRequest" },
-      JSONRPCNotification: { when: ["method"], is: "JSONRPCNotification" },
-    },
-  }),
-  JSONRPCNotification: () => ({ members: { "params?": { members: { "_meta?": {} } } } }),
-  JSONRPCRequest: () => ({
-    members: {
-      "params?": { members: { "_meta?": { members: { "progressToken?": {} } } } },
-    },
-  }),
-  JSONRPCResponse: () => ({
-    variants: {
-      JSONRPCResultResponse: { when: ["result"], is: "JSONRPCResultResponse" },
-      JSONRPCErrorResponse: { when: ["error"], in: FROM_2025_11_25 },
-    },
-  }),
-  JSONRPCResultResponse: () => ({ members: { result: "Result" } }),
   JSONValue: () => ONLY_2026_07_28,
   LegacyTitledEnumSchema: () => ({
     in: FROM_2025_06_18,
@@ -693,7 +506,6 @@ export const SHAPES: Record<string, () => Entry> = {
       ttlMs: { in: ONLY_2026_07_28, rules: { "2026-07-28": ["ttlMs"] } },
     },
   }),
-  ListPromptsResultResponse: () => ({ in: ONLY_2026_07_28, members: { result: "ListPromptsResult" } }),
   ListResourceTemplatesRequest: () => ({
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
@@ -714,7 +526,6 @@ export const SHAPES: Record<string, () => Entry> = {
       ttlMs: { in: ONLY_2026_07_28, rules: { "2026-07-28": ["ttlMs"] } },
     },
   }),
-  ListResourceTemplatesResultResponse: () => ({ in: ONLY_2026_07_28, members: { result: "ListResourceTemplatesResult" } }),
   ListResourcesRequest: () => ({
     members: {
       jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
@@ -735,7 +546,6 @@ export const SHAPES: Record<string, () => Entry> = {
       ttlMs: { in: ONLY_2026_07_28, rules: { "2026-07-28": ["ttlMs"] } },
     },
   }),
-  ListResourcesResultResponse: () => ({ in: ONLY_2026_07_28, members: { result: "ListResourcesResult" } }),
   ListRootsRequest: () => ({
     members: {
       id: UNTIL_2025_11_25,
@@ -772,7 +582,6 @@ export const SHAPES: Record<string, () => Entry> = {
       ttlMs: { in: ONLY_2026_07_28, rules: { "2026-07-28": ["ttlMs"] } },
     },
   }),
-  ListToolsResultResponse: () => ({ in: ONLY_2026_07_28, members: { result: "ListToolsResult" } }),
   LoggingLevel: () => ({}),
   LoggingMessageNotification: () => ({
     members: {
@@ -782,15 +591,6 @@ export const SHAPES: Record<string, () => Entry> = {
   }),
   LoggingMessageNotificationParams: () => ({ members: { "_meta?": "NotificationMetaObject", "logger?": {} } }),
   MetaObject: () => ({}),
-  MethodNotFoundError: () => ONLY_2026_07_28,
-  MissingRequiredClientCapabilityError: () => ({
-    in: ONLY_2026_07_28,
-    members: {
-      error: {
-        members: { data: { members: { requiredCapabilities: "ClientCapabilities" } } },
-      },
-    },
-  }),
   ModelHint: () => ({ members: { "name?": {} } }),
   ModelPreferences: () => ({
     members: {
@@ -800,13 +600,6 @@ export const SHAPES: Record<string, () => Entry> = {
       "speedPriority?": {},
     },
   }),
-  MultiSelectEnumSchema: () => ({
-    in: FROM_2025_11_25,
-    variants: {
-      UntitledMultiSelectEnumSchema: { when: ["type", "array"], is: "UntitledMultiSelectEnumSchema" },
-    },
-  }),
-  Notification: () => ({ members: { "params?": { members: { "_meta?": {} } } } }),
   NotificationMetaObject: () => ({
     members: {
       "io.modelcontextprotocol/subscriptionId?": { in: ONLY_2026_07_28, rules: { "2026-07-28": ["modernMeta"] } },
@@ -823,16 +616,6 @@ export const SHAPES: Record<string, () => Entry> = {
       "title?": {},
     },
   }),
-  PaginatedRequest: () => ({
-    members: {
-      jsonrpc: { rules: { "2025-11-25": ["jsonrpc"] } },
-      "params?": {
-        nullAbsentIn: UNTIL_2025_11_25,
-        rules: { "2026-07-28": ["container"] },
-        is: "PaginatedRequestParams",
-      },
-    },
-  }),
   PaginatedRequestParams: () => ({
     members: {
       "_meta?": {
@@ -843,14 +626,6 @@ export const SHAPES: Record<string, () => Entry> = {
       "cursor?": {},
     },
   }),
-  PaginatedResult: () => ({
-    members: {
-      "_meta?": "ResultMetaObject",
-      "nextCursor?": {},
-      resultType: { in: ONLY_2026_07_28, rules: { "2026-07-28": ["resultType"] } },
-    },
-  }),
-  ParseError: () => ONLY_2026_07_28,
   PingRequest: () => ({
     in: UNTIL_2025_11_25,
     members: {
@@ -949,18 +724,6 @@ export const SHAPES: Record<string, () => Entry> = {
       ttlMs: { in: ONLY_2026_07_28, rules: { "2026-07-28": ["ttlMs"] } },
     },
   }),
-  ReadResourceResultResponse: () => ({
-    in: ONLY_2026_07_28,
-    members: {
-      result: {
-        variants: {
-          InputRequiredResult: { when: ["resultType", "input_required"], is: "InputRequiredResult" },
-          ReadResourceResult: { when: ["resultType", "complete"], is: "ReadResourceResult" },
-        },
-      },
-    },
-  }),
-  RelatedTaskMetadata: () => ONLY_2025_11_25,
   Request: () => ({
     members: {
       "params?": { members: { "_meta?": { members: { "progressToken?": {} } } } },
@@ -1000,7 +763,6 @@ export const SHAPES: Record<string, () => Entry> = {
       "title?": FROM_2025_06_18,
     },
   }),
-  ResourceContents: () => ({ members: { "_meta?": FROM_2025_06_18, "mimeType?": {} } }),
   ResourceLink: () => ({
     in: FROM_2025_06_18,
     members: {
@@ -1020,16 +782,6 @@ export const SHAPES: Record<string, () => Entry> = {
     },
   }),
   ResourceReference: () => ({}),
-  ResourceRequestParams: () => ({
-    in: FROM_2025_11_25,
-    members: {
-      "_meta?": {
-        nullAbsentIn: ONLY_2025_11_25,
-        rules: { "2026-07-28": ["container"] },
-        is: "RequestMetaObject",
-      },
-    },
-  }),
   ResourceTemplate: () => ({
     members: {
       "_meta?": FROM_2025_06_18,
@@ -1063,7 +815,6 @@ export const SHAPES: Record<string, () => Entry> = {
       },
     },
   }),
-  ResultType: () => ONLY_2026_07_28,
   Role: () => ({}),
   Root: () => ({ members: { "_meta?": FROM_2025_06_18, "name?": {} } }),
   RootsListChangedNotification: () => ({
@@ -1128,89 +879,6 @@ export const SHAPES: Record<string, () => Entry> = {
       "tools?": { members: { "listChanged?": {} } },
     },
   }),
-  ServerNotification: () => ({
-    variants: {
-      CancelledNotification: { when: ["method", "notifications/cancelled"], is: "CancelledNotification" },
-      ProgressNotification: { when: ["method", "notifications/progress"], is: "ProgressNotification" },
-      ResourceListChangedNotification: {
-        when: ["method", "notifications/resources/list_changed"],
-        is: "ResourceListChangedNotification",
-      },
-      SubscriptionsAcknowledgedNotification: {
-        when: ["method", "notifications/subscriptions/acknowledged"],
-        in: ONLY_2026_07_28,
-        is: "SubscriptionsAcknowledgedNotification",
-      },
-      ResourceUpdatedNotification: {
-        when: ["method", "notifications/resources/updated"],
-        is: "ResourceUpdatedNotification",
-      },
-      PromptListChangedNotification: {
-        when: ["method", "notifications/prompts/list_changed"],
-        is: "PromptListChangedNotification",
-      },
-      ToolListChangedNotification: {
-        when: ["method", "notifications/tools/list_changed"],
-        is: "ToolListChangedNotification",
-      },
-      LoggingMessageNotification: {
-        when: ["method", "notifications/message"],
-        is: "LoggingMessageNotification",
-      },
-      TaskStatusNotification: {
-        when: ["method", "notifications/tasks/status"],
-        in: ONLY_2025_11_25,
-        is: "TaskStatusNotification",
-      },
-      ElicitationCompleteNotification: {
-        when: ["method", "notifications/elicitation/complete"],
-        in: ONLY_2025_11_25,
-      },
-    },
-  }),
-  ServerRequest: () => ({
-    in: UNTIL_2025_11_25,
-    variants: {
-      PingRequest: { when: ["method", "ping"], is: "PingRequest" },
-      GetTaskRequest: { when: ["method", "tasks/get"], in: ONLY_2025_11_25 },
-      GetTaskPayloadRequest: { when: ["method", "tasks/result"], in: ONLY_2025_11_25 },
-      CancelTaskRequest: { when: ["method", "tasks/cancel"], in: ONLY_2025_11_25 },
-      ListTasksRequest: {
-        when: ["method", "tasks/list"],
-        in: ONLY_2025_11_25,
-        is: "ListTasksRequest",
-      },
-      CreateMessageRequest: { when: ["method", "sampling/createMessage"], is: "CreateMessageRequest" },
-      ListRootsRequest: { when: ["method", "roots/list"], is: "ListRootsRequest" },
-      ElicitRequest: {
-        when: ["method", "elicitation/create"],
-        in: FROM_2025_06_18_UNTIL_2025_11_25,
-        is: "ElicitRequest",
-      },
-    },
-  }),
-  ServerResult: () => ({
-    variants: {
-      InputRequiredResult: {
-        when: ["resultType", "input_required"],
-        in: ONLY_2026_07_28,
-        is: "InputRequiredResult",
-      },
-      DiscoverResult: { when: ["supportedVersions"], in: ONLY_2026_07_28, is: "DiscoverResult" },
-      ListResourcesResult: { when: ["resources"], is: "ListResourcesResult" },
-      ListResourceTemplatesResult: { when: ["resourceTemplates"], is: "ListResourceTemplatesResult" },
-      ReadResourceResult: { when: ["contents"], is: "ReadResourceResult" },
-      ListPromptsResult: { when: ["prompts"], is: "ListPromptsResult" },
-      GetPromptResult: { when: ["messages"], is: "GetPromptResult" },
-      ListToolsResult: { when: ["tools"], is: "ListToolsResult" },
-      CallToolResult: { when: ["content"], is: "CallToolResult" },
-      CompleteResult: { when: ["completion"], is: "CompleteResult" },
-      InitializeResult: { when: ["protocolVersion"], in: UNTIL_2025_11_25, is: "InitializeResult" },
-      GetTaskResult: { when: ["createdAt"], in: ONLY_2025_11_25, is: "GetTaskResult" },
-      ListTasksResult: { when: ["tasks"], in: ONLY_2025_11_25, is: "ListTasksResult" },
-      Result: "Result",
-    },
-  }),
   SetLevelRequest: () => ({
     in: UNTIL_2025_11_25,
     members: {
@@ -1221,13 +889,6 @@ export const SHAPES: Record<string, () => Entry> = {
   SetLevelRequestParams: () => ({
     in: UNTIL_2025_11_25,
     members: { "_meta?": { members: { "progressToken?": {} } } },
-  }),
-  SingleSelectEnumSchema: () => ({
-    in: FROM_2025_11_25,
-    variants: {
-      UntitledSingleSelectEnumSchema: { when: ["enum"], is: "UntitledSingleSelectEnumSchema" },
-      TitledSingleSelectEnumSchema: { when: ["oneOf"], is: "TitledSingleSelectEnumSchema" },
-    },
   }),
   StringSchema: () => ({
     in: FROM_2025_06_18,
@@ -1284,14 +945,9 @@ export const SHAPES: Record<string, () => Entry> = {
     in: ONLY_2026_07_28,
     members: { "io.modelcontextprotocol/serverInfo?": "Implementation" },
   }),
-  SubscriptionsListenResultResponse: () => ({ in: ONLY_2026_07_28, members: { result: "SubscriptionsListenResult" } }),
   Task: () => ({
     in: ONLY_2025_11_25,
     members: { "pollInterval?": {}, "statusMessage?": {} },
-  }),
-  TaskAugmentedRequestParams: () => ({
-    in: ONLY_2025_11_25,
-    members: { "_meta?": { members: { "progressToken?": {} } }, "task?": "TaskMetadata" },
   }),
   TaskMetadata: () => ({ in: ONLY_2025_11_25, members: { "ttl?": {} } }),
   TaskStatus: () => ONLY_2025_11_25,
@@ -1365,14 +1021,6 @@ export const SHAPES: Record<string, () => Entry> = {
     },
   }),
   ToolUseContent: () => ({ in: FROM_2025_11_25, members: { "_meta?": {} } }),
-  URLElicitationRequiredError: () => ({
-    in: ONLY_2025_11_25,
-    members: {
-      error: {
-        members: { data: { members: { elicitations: { items: "ElicitRequestURLParams" } } } },
-      },
-    },
-  }),
   UnsubscribeRequest: () => ({
     in: UNTIL_2025_11_25,
     members: {
@@ -1384,7 +1032,6 @@ export const SHAPES: Record<string, () => Entry> = {
     in: UNTIL_2025_11_25,
     members: { "_meta?": { members: { "progressToken?": {} } } },
   }),
-  UnsupportedProtocolVersionError: () => ONLY_2026_07_28,
   UntitledMultiSelectEnumSchema: () => ({
     in: FROM_2025_11_25,
     members: {

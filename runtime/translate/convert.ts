@@ -7,7 +7,7 @@ import {
   type Revision,
   type Shapes,
 } from "../../generated/revisions.js";
-import { ORDER, type Shape } from "../../generated/translation/shapes.js";
+import { ORDER, SHAPES, type Shape, type ShapeTable } from "../../generated/translation/shapes.js";
 import { clone, equal, omit, set } from "../util/json.js";
 import { Conversion, type Loss, TranslationError } from "./conversion.js";
 import { always, compiler, type Edit, has, nameIn, type Policy, type Step, shapeOf } from "./engine.js";
@@ -65,8 +65,8 @@ function policy(from: Shapes, to: Shapes, destination: Shapes): Policy {
 }
 
 /** Throws unless both revisions have the type, under this name or another. */
-export function requireType(type: string, from: Shapes, to: Shapes): void {
-  const shape = shapeOf(type);
+export function requireType(type: string, from: Shapes, to: Shapes, table: ShapeTable): void {
+  const shape = shapeOf(type, table);
   const dates = REVISIONS.toReversed();
   for (const revision of [from, to]) {
     if (!ORDER.includes(revision)) throw new RangeError(`Unknown revision ${revision}: use one of ${dates.join(", ")}`);
@@ -81,11 +81,11 @@ export function requireType(type: string, from: Shapes, to: Shapes): void {
  * The compilers for each leg of the way. It stops at every modern revision, so that a rule finds the members under the
  * names of its own time, and what one rule makes is seen by the next.
  */
-function legsOf(from: Shapes, to: Shapes): ReturnType<typeof compiler>[] {
+function legsOf(from: Shapes, to: Shapes, table: ShapeTable): ReturnType<typeof compiler>[] {
   const [start, end] = [ORDER.indexOf(from), ORDER.indexOf(to)];
   const between = start < end ? ORDER.slice(start + 1, end) : ORDER.slice(end + 1, start).reverse();
   const stops = between.filter((revision) => ORDER.indexOf(revision) >= ORDER.indexOf(OLDEST_MODERN));
-  return [...stops, to].map((stop, at) => compiler(policy(stops[at - 1] ?? from, stop, to)));
+  return [...stops, to].map((stop, at) => compiler(policy(stops[at - 1] ?? from, stop, to), table));
 }
 
 /** How the types go from one revision to another, as far as they have been needed. */
@@ -94,30 +94,37 @@ interface Plan {
   steps: Map<string, Step[]>;
 }
 
-const plans: Plan[] = [];
-
-function stepsFor(type: string, from: Shapes, to: Shapes): Step[] {
-  const index = ORDER.indexOf(from) * ORDER.length + ORDER.indexOf(to);
-  const known = plans[index]?.steps.get(type);
-  if (known) return known;
-  requireType(type, from, to);
-  plans[index] ??= { legs: legsOf(from, to), steps: new Map() };
-  const steps = plans[index].legs.flatMap((compile) => compile(type) ?? []);
-  plans[index].steps.set(type, steps);
-  return steps;
-}
-
 const dateOf = (shapes: Shapes): Revision => (shapes === NEWEST ? NEWEST_MODERN : shapes);
+
+/** Makes a `convert` for the definitions of a table. */
+export function converter(table: ShapeTable) {
+  const plans: Plan[] = [];
+
+  function stepsFor(type: string, from: Shapes, to: Shapes): Step[] {
+    const index = ORDER.indexOf(from) * ORDER.length + ORDER.indexOf(to);
+    const known = plans[index]?.steps.get(type);
+    if (known) return known;
+    requireType(type, from, to, table);
+    plans[index] ??= { legs: legsOf(from, to, table), steps: new Map() };
+    const steps = plans[index].legs.flatMap((compile) => compile(type) ?? []);
+    plans[index].steps.set(type, steps);
+    return steps;
+  }
+
+  function convert<T>(type: string, value: T, from: Shapes, to: Shapes, losses?: Loss[]): T;
+  function convert(type: string, value: unknown, from: Shapes, to: Shapes, losses?: Loss[]): unknown {
+    if (from === to) return value;
+    let result = value;
+    for (const step of stepsFor(type, from, to))
+      result = step(result, new Conversion(dateOf(from), dateOf(to), losses));
+    return result;
+  }
+  return convert;
+}
 
 /**
  * Rewrites a value of the definition `type` for another revision, sharing whatever does not change. Nothing is
  * validated: a part with the wrong shape is left alone. The result keeps the static type of the input, since the
  * revisions are known only at run time.
  */
-export function convert<T>(type: string, value: T, from: Shapes, to: Shapes, losses?: Loss[]): T;
-export function convert(type: string, value: unknown, from: Shapes, to: Shapes, losses?: Loss[]): unknown {
-  if (from === to) return value;
-  let result = value;
-  for (const step of stepsFor(type, from, to)) result = step(result, new Conversion(dateOf(from), dateOf(to), losses));
-  return result;
-}
+export const convert = /* @__PURE__ */ converter(SHAPES);

@@ -1,6 +1,6 @@
 /** Turns the generated shapes into copy-on-write functions, one per definition, when each is first needed. */
 import type { Shapes } from "../../generated/revisions.js";
-import { type Entry, ORDER, SHAPES, type Shape } from "../../generated/translation/shapes.js";
+import { type Entry, ORDER, SHAPES, type Shape, type ShapeTable } from "../../generated/translation/shapes.js";
 import { isObject, type Json, omit, put, set } from "../util/json.js";
 import type { Conversion, Key } from "./conversion.js";
 
@@ -42,8 +42,8 @@ export const nameIn = (member: Shape, revision: Shapes): string | undefined => m
 export const expand = (entry: Entry): Shape =>
   typeof entry === "number" ? { in: entry } : typeof entry === "string" ? { is: entry } : entry;
 
-export function shapeOf(type: string): Shape | undefined {
-  const make = Object.hasOwn(SHAPES, type) ? SHAPES[type] : undefined;
+export function shapeOf(type: string, table = SHAPES): Shape | undefined {
+  const make = Object.hasOwn(table, type) ? table[type] : undefined;
   return make && expand(make());
 }
 
@@ -108,7 +108,7 @@ export function matcher(name: string, { when }: Shape): (value: unknown) => bool
 }
 
 /** Gives the step for a definition: undefined if its values never change under the policy. */
-export function compiler(policy: Policy): (type: string) => Step | undefined {
+export function compiler(policy: Policy, table: ShapeTable): (type: string) => Step | undefined {
   const steps = new Map<string, Step | undefined>();
 
   function named(type: string): Step | undefined {
@@ -116,7 +116,7 @@ export function compiler(policy: Policy): (type: string) => Step | undefined {
     // A recursive definition meets itself while it is being compiled.
     let step: Step | undefined;
     steps.set(type, (value, conversion) => (step ? step(value, conversion) : value));
-    step = compile(shapeOf(type) ?? {});
+    step = compile(shapeOf(type, table) ?? {});
     steps.set(type, step);
     return step;
   }

@@ -1,11 +1,12 @@
 /** `mcpwright/translate`: rewrites a value of one revision as a valid value of another. */
 import type { Revision } from "../../generated/revisions.js";
+import { ALL_SHAPES } from "../../generated/translation/all-shapes.js";
 import { CHECKED_AS, MESSAGES, type Unnamed } from "../../generated/translation/names.js";
 import { isObject } from "../util/json.js";
 import { catalogOf } from "../validate/catalog.js";
 import type { TypeName, TypeOf } from "../validate/index.js";
 import { type Loss, TranslationError } from "./conversion.js";
-import { convert, requireType } from "./convert.js";
+import { converter, requireType } from "./convert.js";
 
 export { type Loss, type Revision, TranslationError };
 
@@ -26,6 +27,8 @@ export interface Translation<T> {
   /** What was dropped or replaced on the way. */
   losses: Loss[];
 }
+
+const convert = /* @__PURE__ */ converter(ALL_SHAPES);
 
 /** The JSON-RPC envelopes say nothing about their params, but the method does. */
 function definitionOf(type: string, value: unknown): string {
@@ -50,7 +53,7 @@ export function translate<From extends Revision, To extends Revision, Name exten
   { from, to }: { from: From; to: To },
 ): Translation<Translatable<To, Name>> {
   const definition = definitionOf(type, value);
-  requireType(definition, from, to);
+  requireType(definition, from, to, ALL_SHAPES);
   const losses: Loss[] = [];
   const result = convert(definition, value, from, to, losses);
   for (const name of new Set([definition, type])) requireValid(name, result, to);

@@ -13,7 +13,7 @@ const emit = (older, newer, rows = {}) =>
 
 function shapesOf({ files, problems }) {
   assert.equal(problems, []);
-  return files["translation/shapes.ts"].replace(/\s+/g, " ");
+  return (files["translation/shapes.ts"] + files["translation/all-shapes.ts"]).replace(/\s+/g, " ");
 }
 
 function assertProblem({ problems }, ...parts) {

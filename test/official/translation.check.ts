@@ -5,6 +5,7 @@ import { validate } from "mcpwright/validate";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { loadModels } from "../../codegen/load.js";
+import { SHAPES } from "../../generated/translation/shapes.js";
 import { withoutNulls } from "../../runtime/translate/nulls.js";
 import { attempt, MODERN, NOVEMBER, PAIRS } from "../support/translation.js";
 import { generateValue, seeded } from "../support/values.js";
@@ -106,6 +107,7 @@ test("withoutNulls leaves valid values alone, and repairs a null in any optional
   for (const revision of [NOVEMBER, MODERN]) {
     const definitions = definitionsOf[revision];
     for (const [type, { properties = {}, required = [], requiredAny = [] }] of Object.entries(definitions)) {
+      if (!(type in SHAPES)) continue;
       const value = generateValue(definitions, type, random);
       assert.is(withoutNulls(type, value, revision), value, type);
       for (const key of Object.keys(properties).filter((name) => ![...required, ...requiredAny].includes(name))) {

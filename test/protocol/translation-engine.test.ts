@@ -91,7 +91,7 @@ test("withoutNulls removes optional nulls at any depth", () => {
   assert.equal(withoutNulls("CallToolResult", result, NOVEMBER), { content });
   assert.equal(withoutNulls("CallToolResult", result, MODERN), { content, structuredContent: null });
   const listing = { jsonrpc: "2.0", id: 1, method: "tools/list" };
-  assert.equal(withoutNulls("ClientRequest", { ...listing, params: null }, NOVEMBER), listing);
+  assert.equal(withoutNulls("ListToolsRequest", { ...listing, params: null }, NOVEMBER), listing);
   assert.equal(withoutNulls("ListToolsRequest", { ...listing, params: { cursor: null } }, MODERN).params, {});
 });
 
