@@ -14,6 +14,7 @@ import {
   SchemaError,
   variantsOf,
 } from "../model.js";
+import { capitalise, untaken } from "../naming.js";
 
 interface BuilderPlan {
   /** The members that `new` takes, in order. */
@@ -40,11 +41,9 @@ export const rowOf = <Row>(table: Record<string, Row>, name: string): Row | unde
 
 /** `resource_link` gives `resourceLink`, and `JSONRPCRequest` gives `jsonrpcRequest`. */
 export function camelCase(text: string): string {
-  const [first = "", ...rest] = text.match(/[A-Za-z0-9]+/g) ?? [];
+  const [first = "", ...rest] = text.match(/(?:(?!_)\p{ID_Continue})+/gu) ?? [];
   return first.replace(/^[A-Z]+(?![a-z])|^[A-Z]/, (capitals) => capitals.toLowerCase()) + rest.map(capitalise).join("");
 }
-
-export const capitalise = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);
 
 /** A member's name as a word, without `_`, `$` or a namespace such as `io.modelcontextprotocol/`. */
 export const memberWord = (key: string): string => camelCase(key.slice(key.lastIndexOf("/") + 1));
@@ -57,8 +56,8 @@ export function identifierFor(key: string, taken: string[] = []): string {
   scanner.setText(word);
   const token = scanner.scan();
   const reserved = token >= ts.SyntaxKind.FirstReservedWord && token <= ts.SyntaxKind.LastFutureReservedWord;
-  const usable = /^[a-z]/.test(word) && !reserved && !["arguments", "eval", "await", ...taken].includes(word);
-  return usable ? word : `the${capitalise(word)}${taken.includes(word) ? taken.length : ""}`;
+  const usable = /^\p{ID_Start}/u.test(word) && !reserved && !["arguments", "eval", "await"].includes(word);
+  return untaken(usable ? word : `the${capitalise(word)}`, (name) => taken.includes(name));
 }
 
 /** A renamed member keeps its place among the arguments. */

@@ -1,15 +1,6 @@
 /** Emits builders.ts: `new` and `with*` for every object type, a constructor per variant of a union, `values` for an enum. */
 import { StructureKind } from "ts-morph";
-import {
-  isObjectSchema,
-  type Model,
-  pointerTo,
-  refTo,
-  type Schema,
-  SchemaError,
-  typeName,
-  variantsOf,
-} from "../model.js";
+import { isObjectSchema, type Model, refTo, type Schema, typeName, variantsOf } from "../model.js";
 import { type Constructor, camelCase, identifierFor, planBuilder, tagOf, valuesOf } from "./builder-plan.js";
 import { type Comments, lines } from "./comments.js";
 import { docComment, list, literal, object, print, propertyKey, quote, type Statement } from "./print.js";
@@ -77,7 +68,7 @@ function declareBuilder(
   const parameters: Constructor["parameters"] = [];
   const entries = quoted(filled);
   for (const key of args) {
-    const taken = parameters.map((each) => each.name);
+    const taken = [`build${type}`, ...parameters.map((each) => each.name)];
     const id = identifierFor(key, taken);
     parameters.push({ name: id, declaration: `${id}: ${type}[${quote(key)}]`, summary: comments.summary(name, key) });
     entries.push([key, id]);
@@ -133,24 +124,7 @@ function declareDefinition(model: Model, comments: Comments, name: string): Stat
   ];
 }
 
-function refuseTakenNames(model: Model): void {
-  const names = Object.keys(model.definitions);
-  const taken = new Set(["Extract", "Notifications", "Requests", "REVISION"]);
-  for (const name of names) for (const prefix of ["Built", "StepsOf", "MethodsOf"]) taken.add(prefix + typeName(name));
-  for (const name of names) {
-    if (taken.has(typeName(name))) {
-      throw new SchemaError(
-        model.file,
-        pointerTo(model, name),
-        `generated code already uses the name ${typeName(name)}`,
-      );
-    }
-    taken.add(typeName(name));
-  }
-}
-
 export function emitBuilders(model: Model, comments: Comments): string {
-  refuseTakenNames(model);
   return print([
     ['import { builder } from "../builder.js";', 'import type * as types from "./types.js";'],
     [

@@ -34,6 +34,12 @@ export const underscored = (name: string): string => name.replace(/\W/g, "_");
 
 export const propertyKey = (key: string): string => (/^[A-Za-z_$][\w$]*$/.test(key) ? key : quote(key));
 
+/** A member of an object literal, from the source text of its value. A variable of the key's name stands alone. */
+export function property(key: string, value: string): string {
+  const isVariable = value === propertyKey(key) && !/^("|(true|false|null)$)/.test(value);
+  return isVariable ? value : `${propertyKey(key)}: ${value}`;
+}
+
 /** A bracketed list: on one line if it is short, else one item to a line. */
 export function list(open: "{" | "[" | "(", items: string[]): string {
   const [close, pad] = open === "{" ? ["}", " "] : [open === "[" ? "]" : ")", ""];
@@ -47,7 +53,7 @@ export function list(open: "{" | "[" | "(", items: string[]): string {
 export const object = (entries: [key: string, value: string][]): string =>
   list(
     "{",
-    entries.map(([key, value]) => (key === value ? key : `${propertyKey(key)}: ${value}`)),
+    entries.map(([key, value]) => property(key, value)),
   );
 
 /** The source text of plain data. */

@@ -13,9 +13,10 @@ import {
   typeName,
   variantsOf,
 } from "../model.js";
+import { isOfType } from "../validators/json-types.js";
 import { type Constructor, planBuilder, rowOf } from "./builder-plan.js";
 import type { Comments } from "./comments.js";
-import { list, propertyKey, quote } from "./print.js";
+import { list, property, quote } from "./print.js";
 
 const NOW = "$now";
 
@@ -37,9 +38,7 @@ const joined = (open: "{" | "[", parts: (Fitted | undefined)[]): Fitted | undefi
     : undefined;
 
 const admits = (schema: Schema, value: Literal): boolean =>
-  literalsOf(schema)?.includes(value) ?? [schema.type].flat().some((type) => type === jsonTypeOf(value));
-
-const jsonTypeOf = (value: Literal) => (value === null ? "null" : typeof value);
+  literalsOf(schema)?.includes(value) ?? [schema.type ?? []].flat().some((type) => isOfType(value, type));
 
 /** Writes templates as expressions of a schema's type. Each method gives undefined where the schema refuses one. */
 class Fitter {
@@ -72,7 +71,7 @@ class Fitter {
     if (!args.every((key) => key in template)) return undefined;
     const constants = filled
       .filter(([key]) => !(key in template))
-      .map(([key, value]) => ({ source: `${propertyKey(key)}: ${quote(value)}`, fills: [] }));
+      .map(([key, value]) => ({ source: property(key, quote(value)), fills: [] }));
     const members = Object.entries(template).map(([key, value]) => this.#member(value, definition, schema, key));
     return joined("{", [...constants, ...members]);
   }
@@ -80,7 +79,7 @@ class Fitter {
   #member(template: Template, definition: string, owner: Schema, key: string): Fitted | undefined {
     const schema = owner.properties?.[key];
     if (!schema) return undefined;
-    const entry = (value: string) => (value === key ? key : `${propertyKey(key)}: ${value}`);
+    const entry = (value: string) => property(key, value);
     const parameter = Object.keys(this.parameters).find((name) => template === `$${name}`);
     if (!parameter) {
       const fitted = this.fit(template, schema);

@@ -1,5 +1,7 @@
 /** Gives each definition a name that TypeScript accepts and that generated code does not use for anything else. */
+
 import { typeName } from "../model.js";
+import { capitalise, untaken } from "../naming.js";
 
 const RESERVED = ["Extract", "Notifications", "Requests", "REVISION"];
 
@@ -12,7 +14,7 @@ const isTypeName = (name: string): boolean => /^[A-Z]\w*$/.test(name);
 function pascalCase(text: string): string {
   const unaccented = text.normalize("NFKD").replace(/\p{M}/gu, "");
   const words = unaccented.match(/[A-Za-z\d]+/g) ?? [];
-  const name = words.map((word) => word.charAt(0).toUpperCase() + word.slice(1)).join("");
+  const name = words.map(capitalise).join("");
   return isTypeName(name) ? name : `Type${name}`;
 }
 
@@ -36,9 +38,7 @@ export function assignNames(wanted: Map<string, string>, elsewhere: string[] = [
   }
   for (const [key, text] of wanted) {
     if (names.has(key)) continue;
-    const stem = pascalCase(text);
-    let name = stem;
-    for (let count = 2; !isFree(name); count++) name = `${stem}${count}`;
+    const name = untaken(pascalCase(text), (each) => !isFree(each));
     give(key, name);
   }
   return names;

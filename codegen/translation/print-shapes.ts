@@ -1,5 +1,5 @@
 /** Prints the merged shapes as the tables that the translation engine reads. */
-import { list, literal, object, propertyKey, underscored } from "../emit/print.js";
+import { list, literal, object, property, underscored } from "../emit/print.js";
 import type { Files } from "../model.js";
 import type { Shape } from "./shapes.js";
 
@@ -78,7 +78,7 @@ function printRows(rows: Row[], dates: string[], order: string[]) {
   }
 
   const lazy = (text: string) => `() => ${text.startsWith("{") ? `(${text})` : text}`;
-  const members = rows.map(([name, shape]) => `${propertyKey(name)}: ${lazy(entry(shape))}`);
+  const members = rows.map(([name, shape]) => property(name, lazy(entry(shape))));
   const constants = [...masks]
     .sort(([, a], [, b]) => a - b)
     .map(([name, bits]) => `const ${name} = 0b${bits.toString(2).padStart(order.length, "0")};\n`);

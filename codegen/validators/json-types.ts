@@ -31,7 +31,7 @@ export const distinctTypes = (types: JsonType[]): JsonType[] => [
   ...new Set(types.includes("number") ? types.map(kindOf) : types),
 ];
 
-const isOfType = (value: Literal, type: JsonType) =>
+export const isOfType = (value: Literal, type: JsonType) =>
   type === "integer" ? Number.isInteger(value) : type === (value === null ? "null" : typeof value);
 
 /** The values that pass `const`, `enum` and `type` together, if the schema lists any. */

@@ -1,6 +1,7 @@
 /** Plans one function per definition, and one for each inline schema that must give a verdict of its own. */
 import { quote } from "../emit/print.js";
 import { type Model, membersOf, NEVER, refName, resolve, type Schema } from "../model.js";
+import { untaken } from "../naming.js";
 import { assertionSteps } from "./assertions.js";
 import {
   constantsOf,
@@ -58,9 +59,7 @@ class Planner {
     const key = JSON.stringify(schema);
     const known = schema.$ref ? checkName(refName(schema.$ref)) : this.#names.get(key);
     if (known) return known;
-    const stem = checkName(label.replace(/\W+/g, "_"));
-    let name = stem;
-    for (let count = 2; this.#taken.has(name); count++) name = `${stem}${count}`;
+    const name = untaken(checkName(label.replace(/\W+/g, "_")), (each) => this.#taken.has(each));
     this.#taken.add(name);
     this.#names.set(key, name);
     this.checks.push({ name, exported: false, steps: this.#body(schema, label) });

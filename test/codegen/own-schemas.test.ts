@@ -65,6 +65,29 @@ test("any name of a definition generates, and one that needs no change keeps it"
   }
 });
 
+test("members in any script, or named like a keyword, a value or the builder itself, can be built", async () => {
+  const { module } = await generate({
+    $defs: {
+      A: object({ 名前: string, 年齢: string, "住所?": string, "größe?": string }),
+      B: object({
+        class: string,
+        _class: string,
+        buildB: string,
+        1: { const: 1 },
+        true: { const: true },
+        "c?": string,
+      }),
+    },
+  });
+  assert.deepEqual(module.A.new("a", "b").with住所("c").withGröße("d"), {
+    名前: "a",
+    年齢: "b",
+    住所: "c",
+    größe: "d",
+  });
+  assert.deepEqual(module.B.new("a", "b", "c"), { _class: "a", buildB: "b", class: "c", 1: 1, true: true });
+});
+
 test("a schema with nothing to build compiles too", async () => {
   const { module } = await generate({ type: "string", minLength: 1 });
   assert.deepEqual(["", "a"].map(module.isSchema), [false, true]);
