@@ -82,7 +82,7 @@ export class ClientConnection implements Connection, Conversation {
     else exchange.end();
   }
 
-  refuse(id: RequestId | undefined, error: ProtocolError, exchange: Exchange): void {
+  private refuse(id: RequestId | undefined, error: ProtocolError, exchange: Exchange): void {
     // Refusals are so quick that a flood of them would be read for long, while others wait.
     if (error instanceof UnavailableError) exchange.pause?.(nextTurn());
     const revision = this.sessions?.session?.revision;

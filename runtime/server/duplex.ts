@@ -1,6 +1,6 @@
 import type { AuthInfo, Locals } from "../protocol/auth.js";
 import type { ProtocolError } from "../protocol/errors.js";
-import type { Incoming } from "../protocol/incoming.js";
+import type { Incoming, Invalid } from "../protocol/incoming.js";
 import type { RequestId } from "../protocol/jsonrpc.js";
 import { after, background, noop } from "../util/async.js";
 import { ClientConnection, type Eras, readWithin } from "./connection.js";
@@ -63,8 +63,8 @@ export class DuplexConnection implements Duplex, Exchange, SessionKeeper {
     if (!this.closed) this.connection.receive(incoming, text, this);
   }
 
-  refuse(error: ProtocolError, id?: RequestId): void {
-    this.connection.refuse(id, error, this);
+  refuse(error: ProtocolError, ids: Pick<Invalid, "id" | "answers">): void {
+    this.receive({ kind: "invalid", error, ...ids }, "");
   }
 
   send(text: string, relatedTo?: RequestId): void {

@@ -1,5 +1,5 @@
 import { ErrorCode, ProtocolError } from "../protocol/errors.js";
-import type { RequestId } from "../protocol/jsonrpc.js";
+import type { Invalid } from "../protocol/incoming.js";
 import { decode } from "../util/bytes.js";
 
 const strict = /* @__PURE__ */ new TextDecoder("utf-8", { fatal: true });
@@ -19,16 +19,21 @@ export const forWire = (json: string): string =>
     ? json.replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029")
     : json;
 
-/** How much of each end of an unreadable message `idAtEdges` needs. */
+/** How much of each end of an unreadable message `idsAtEdges` needs. */
 export const EDGE_BYTES = 256;
 
 const ID = String.raw`"id"\s*:\s*(-?(?:0|[1-9]\d{0,14})|"[ !#-[\]-~]*")\s*`;
 const OTHERS = String.raw`"(?:jsonrpc|method)"\s*:\s*"[^"\\]*"\s*`;
 const FIRST = /* @__PURE__ */ new RegExp(String.raw`^\s*\{\s*(?:${OTHERS},\s*)*${ID},`);
 const LAST = /* @__PURE__ */ new RegExp(String.raw`,\s*${ID}(?:,\s*${OTHERS})*\}\s*$`);
+const RESPONSE = /^\s*\{(?:\s*"(?:jsonrpc|id)"\s*:[^,]*,)*\s*"(?:result|error)"/;
+
+export type Ids = Pick<Invalid, "id" | "answers">;
 
 /** The id of a message that cannot be parsed, if it stands before or after the payload, where peers put it. */
-export function idAtEdges(head: Uint8Array, tail = head): RequestId | undefined {
-  const match = FIRST.exec(decode(head.subarray(0, EDGE_BYTES))) ?? LAST.exec(decode(tail.subarray(-EDGE_BYTES)));
-  return match ? JSON.parse(match[1] as string) : undefined;
+export function idsAtEdges(bytes: Uint8Array): Ids {
+  const head = decode(bytes.subarray(0, EDGE_BYTES));
+  const [, text] = FIRST.exec(head) ?? LAST.exec(decode(bytes.subarray(-EDGE_BYTES))) ?? [];
+  const id = text && JSON.parse(text);
+  return RESPONSE.test(head) ? { answers: id } : { id };
 }

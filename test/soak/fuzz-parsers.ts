@@ -4,7 +4,7 @@ import { modernRequests } from "../../generated/descriptors/client.js";
 import { headerMismatch, mirrorHeaders } from "../../runtime/protocol/mirrored-headers.js";
 import { UriTemplate } from "../../runtime/server/features/uri-template.js";
 import { LineReader } from "../../runtime/transport/stdio/lines.js";
-import { idAtEdges } from "../../runtime/transport/text.js";
+import { idsAtEdges } from "../../runtime/transport/text.js";
 import { pick } from "../support/values.js";
 import { measure } from "./gauges.js";
 import { held, mib, note, scale, scenario } from "./harness.js";
@@ -36,7 +36,7 @@ scenario("Fuzz: line framing and the ids of unreadable messages", async (random)
     const reader = new LineReader(
       limit,
       (line) => got.push(`${line}`),
-      (id) => got.push({ id }),
+      ({ id, answers }) => got.push({ id: id ?? answers }),
     );
     const bytes = Buffer.from(lines.join("\n") + pick(["", "\n"], random));
     for (let at = 0, most = pick([8, 100, 3000], random); at < bytes.length; ) {
@@ -50,7 +50,8 @@ scenario("Fuzz: line framing and the ids of unreadable messages", async (random)
       lines.map((line, index) => (Buffer.byteLength(line) > limit ? { id: messages[index].id } : line)),
     );
 
-    const id = idAtEdges(Buffer.from(mutateText(lines[0], random), pick(["utf8", "latin1"], random)));
+    const ids = idsAtEdges(Buffer.from(mutateText(lines[0], random), pick(["utf8", "latin1"], random)));
+    const id = ids.id ?? ids.answers;
     assert.ok(id === undefined || typeof id === "string" || Number.isSafeInteger(id));
   }
 

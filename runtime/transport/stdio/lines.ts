@@ -1,8 +1,7 @@
 import type { Writable } from "node:stream";
-import type { RequestId } from "../../protocol/jsonrpc.js";
 import { concat, gather } from "../../util/bytes.js";
 import type { Sink } from "../outbox.js";
-import { EDGE_BYTES, forWire, idAtEdges } from "../text.js";
+import { EDGE_BYTES, forWire, type Ids, idsAtEdges } from "../text.js";
 
 const NEWLINE = 10;
 
@@ -15,7 +14,7 @@ export class LineReader {
   constructor(
     private readonly limit: number,
     private readonly onLine: (line: Buffer) => void,
-    private readonly onTooLong: (id: RequestId | undefined) => void,
+    private readonly onTooLong: (ids: Ids) => void,
   ) {}
 
   push(chunk: Buffer): void {
@@ -60,7 +59,7 @@ export class LineReader {
     const tooLong = this.skipping;
     this.length = 0;
     this.skipping = false;
-    if (tooLong) this.onTooLong(idAtEdges(line));
+    if (tooLong) this.onTooLong(idsAtEdges(line));
     else if (line.length > 0) this.onLine(line);
   }
 }

@@ -7,7 +7,7 @@ import { type MaybePromise, noop, within } from "../../util/async.js";
 import { MiB } from "../../util/bytes.js";
 import { Intake } from "../intake.js";
 import { Outbox, pauser } from "../outbox.js";
-import { decodeStrictly, idAtEdges } from "../text.js";
+import { decodeStrictly, idsAtEdges } from "../text.js";
 import { isBlank, LineReader, lineSink } from "./lines.js";
 
 /** The options of `serveStdio`. */
@@ -80,15 +80,15 @@ export function serveStdio(server: Server, options: StdioServerOptions = {}): { 
     try {
       text = decodeStrictly(line);
     } catch (error) {
-      duplex.refuse(error as ProtocolError, idAtEdges(line));
+      duplex.refuse(error as ProtocolError, idsAtEdges(line));
       return;
     }
     if (!isBlank(text)) duplex.message(text);
   }
 
   let noRoom: ProtocolError | undefined;
-  const lines = new LineReader(messageBytes, receive, (id) => {
-    duplex.refuse(noRoom ?? invalidRequest(tooLarge(messageBytes)), id);
+  const lines = new LineReader(messageBytes, receive, (ids) => {
+    duplex.refuse(noRoom ?? invalidRequest(tooLarge(messageBytes)), ids);
     noRoom = undefined;
   });
   const intake = new Intake(host.budget, source, (error) => {

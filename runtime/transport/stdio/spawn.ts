@@ -86,7 +86,7 @@ async function open(options: StdioOptions, receiver: ClientReceiver): Promise<Ch
       const text = decode(line);
       if (!isBlank(text)) receiver.message(text);
     },
-    (id) => receiver.report(new ConnectionError(tooLarge(receiver.messageBytes)), id),
+    ({ answers }) => receiver.report(new ConnectionError(tooLarge(receiver.messageBytes)), answers),
   );
   child.stdout.on("data", (chunk) => lines.push(chunk));
   child.stdin.on("error", noop);

@@ -11,7 +11,7 @@ import { NodeArrival, refuseOnSocket } from "../http-server/node-exchange.js";
 import { isAnswer, refusal } from "../http-server/origin-check.js";
 import { Intake } from "../intake.js";
 import { Outbox, pauser } from "../outbox.js";
-import { decodeStrictly, idAtEdges } from "../text.js";
+import { decodeStrictly, idsAtEdges } from "../text.js";
 import { frameSink, keepAlive } from "./frames.js";
 
 /** One message per frame, under the rules of stdio. */
@@ -109,7 +109,7 @@ export class WebSockets {
         if (data.length > messageBytes) throw invalidRequest(tooLarge(messageBytes));
         client.message(decodeStrictly(data));
       } catch (error) {
-        client.refuse(error as ProtocolError, idAtEdges(data));
+        client.refuse(error as ProtocolError, idsAtEdges(data));
       }
     });
     closed.then(() => {
