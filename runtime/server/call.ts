@@ -18,7 +18,7 @@ import type { ChurnSet } from "../util/churn.js";
 import { type Json, merge } from "../util/json.js";
 import { weighText } from "../util/weight.js";
 import type { Core } from "./core.js";
-import { type Exchange, ownerOf, type Peer, type SessionKeeper } from "./host.js";
+import { type Exchange, isSession, ownerOf, type Peer, type SessionKeeper } from "./host.js";
 
 /** What a run says while it works. */
 export type Report =
@@ -42,6 +42,8 @@ export interface Conversation {
   readonly questions: PendingRequests<{ id: string; call: Call }>;
   /** Calls that were answered `input_required`, and can be cancelled until their retry comes. */
   readonly waiting: ChurnSet<Call>;
+  /** Starts the work in its turn. `weight` is that of the call's message. */
+  enter(call: Call, work: () => void, weight?: number): void;
   ended(call: Call): void;
 }
 
@@ -87,7 +89,9 @@ export class Call implements Recipient {
   /** The notification for a report, in the client's revision, if the client wants it. */
   encodeReport(report: Report, _meta?: Json): string | undefined {
     if ("level" in report) {
-      if (!reaches(report.level, this.peer.logLevel)) return undefined;
+      // A session's level can change while the call runs.
+      const client = isSession(this.peer) ? this.conversation.sessions?.session : this.peer;
+      if (!reaches(report.level, client?.logLevel)) return undefined;
       return this.encode("notifications/message", merge(report, { _meta }));
     }
     const { progressToken } = this;

@@ -12,11 +12,10 @@ import { Admission, continuesWork } from "./admission.js";
 import { collectResponses } from "./batch.js";
 import { Call, type Conversation } from "./call.js";
 import type { Core } from "./core.js";
-import { type Connection, type Exchange, ownerOf, type Peer, type Session, type SessionKeeper } from "./host.js";
+import { type Connection, type Exchange, ownerOf, type SessionKeeper } from "./host.js";
 import { checkNames } from "./names.js";
 import { type Era, serve } from "./pipeline.js";
-import { hookCall, runHook } from "./session-hooks.js";
-import type { SessionContext } from "./types.js";
+import { SessionHooks } from "./session-hooks.js";
 
 export interface Eras {
   legacy: Era;
@@ -40,7 +39,7 @@ export class ClientConnection implements Connection, Conversation {
   /** The requests that are unanswered. */
   private readonly calls = new ChurnSet<Call>();
   private readonly admission: Admission;
-  private started = false;
+  private readonly hooks: SessionHooks;
   private asked: Conversation["questions"] | undefined;
   private answered: ChurnSet<Call> | undefined;
 
@@ -50,6 +49,7 @@ export class ClientConnection implements Connection, Conversation {
     readonly sessions: SessionKeeper | undefined,
   ) {
     this.admission = new Admission(core);
+    this.hooks = new SessionHooks(core, this);
   }
 
   get busy(): boolean {
@@ -94,49 +94,16 @@ export class ClientConnection implements Connection, Conversation {
     const session = this.sessions?.session;
     if (method === "notifications/initialized") {
       this.sessions?.initialized?.();
-      if (session && exchange) this.startSession(session, exchange);
+      if (session && exchange) this.hooks.started(session, exchange);
     }
-    if (method === "notifications/roots/list_changed" && session && exchange) this.rootsChanged(session, exchange);
+    if (method === "notifications/roots/list_changed" && session && exchange)
+      this.hooks.rootsChanged(session, exchange);
     if (method !== "notifications/cancelled") return;
     const named = (calls: Iterable<Call>) => [...calls].filter((call) => call.isCancelledBy(params));
     const open = named(this.calls);
     for (const call of open.length > 0 ? open : named(this.waiting)) {
       if (call.method !== "initialize") call.cancel("The client cancelled");
     }
-  }
-
-  /** Runs `onSession`, unless it has run for this session, on any instance. */
-  private startSession(peer: Peer, exchange: Exchange): void {
-    const { onSession } = this.core.options;
-    const { sessions } = this;
-    if (!onSession || !exchange.live || this.started || sessions?.session?.started) return;
-    this.started = true;
-    this.startHook("onSession", peer, exchange, async (ctx) => {
-      let isFirst = true;
-      const mark = (session: Session) => {
-        isFirst = !session.started;
-        return { ...session, started: true };
-      };
-      if (exchange.perRequest) await sessions?.update(mark);
-      if (isFirst) await onSession(ctx);
-    });
-  }
-
-  private rootsChanged(session: Session, exchange: Exchange): void {
-    if (!exchange.live) return;
-    exchange.live.roots = {};
-    this.startHook("onRootsChanged", session, exchange, async (ctx) => {
-      await this.sessions?.update((same) => same, { rootsChanged: true });
-      await this.core.options.onRootsChanged?.(ctx);
-    });
-  }
-
-  private startHook(name: string, peer: Peer, exchange: Exchange, hook: (ctx: SessionContext) => unknown): void {
-    const call = hookCall(this.core, this, peer, exchange, name);
-    const later: SessionContext["later"] = (work) => {
-      if (!this.closing) this.startHook(name, this.sessions?.session ?? peer, exchange, work);
-    };
-    this.enter(call, callBytes(exchange), () => runHook(call, hook, later));
   }
 
   private request(request: Request, text: string, weight: number, exchange: Exchange): void {
@@ -157,15 +124,15 @@ export class ClientConnection implements Connection, Conversation {
     }
     // A modern client cannot be asked outside a request, and one that only probes may yet shake hands.
     if (era === this.eras.legacy && request.method !== "initialize" && sessions?.session) {
-      this.startSession(call.peer, exchange);
+      this.hooks.started(call.peer, exchange);
     } else if (era === this.eras.modern && request.method !== "server/discover") {
-      this.startSession({ revision: call.peer.revision, info: call.peer.info, capabilities: {} }, exchange);
+      this.hooks.started({ revision: call.peer.revision, info: call.peer.info, capabilities: {} }, exchange);
     }
-    this.enter(call, bytes, () => serve(era, call));
+    this.enter(call, () => serve(era, call), weight);
   }
 
-  private enter(call: Call, bytes: number, work: () => void): void {
-    call.claim.add(bytes);
+  enter(call: Call, work: () => void, weight = 0): void {
+    call.claim.add(weight + callBytes(call.exchange));
     this.calls.add(call);
     this.admission.enter(call, work);
   }

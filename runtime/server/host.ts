@@ -144,6 +144,8 @@ export interface Session extends Peer {
   readonly started?: boolean;
 }
 
+export const isSession = (peer: Peer): peer is Session => "id" in peer;
+
 /** What one instance tells the others about a session, under its `sessionTopic`. */
 export interface SessionSignal {
   subscribe?: string;
@@ -151,6 +153,7 @@ export interface SessionSignal {
   /** A notification for the client. */
   tell?: string;
   rootsChanged?: true;
+  logLevel?: mcp.LoggingLevel;
 }
 
 export const sessionTopic = (id: string): string => `session:${id}`;
@@ -165,7 +168,12 @@ export interface SessionKeeper {
   update(change: (session: Session) => Session, signal?: SessionSignal): MaybePromise<void>;
   initialized?(): void;
   /** A way to the client outside any request, if that is not the exchange of the message at hand. */
-  sendAside?(): { send(text: string): void; close(): void };
+  sendAside?(): Aside;
+}
+
+export interface Aside {
+  send(text: string): void;
+  close(): void;
 }
 
 export interface SessionFeed {

@@ -73,7 +73,7 @@ const HANDLERS: Handlers<typeof legacyRequests> = {
   ping: () => ({}),
 
   async "logging/setLevel"({ level }, run) {
-    await sessionsOf(run).update((session) => ({ ...session, logLevel: level }));
+    await sessionsOf(run).update((session) => ({ ...session, logLevel: level }), { logLevel: level });
     return {};
   },
 

@@ -123,7 +123,8 @@ export class LegacyHttp {
     const feed = host.follow(session, reply, (text, change) => reply.event(text, change && idPrefix + change));
     let open = false;
     let replaced = false;
-    const stop = this.sessions.on(id, ({ takeOver = name, end }) => {
+    const stop = this.sessions.on(id, ({ takeOver = name, end, receipt }) => {
+      if (receipt && !reply.gone) this.sessions.signal(id, { received: receipt }).catch(noop);
       replaced ||= end || takeOver !== name;
       if (replaced && open) reply.finish();
     });

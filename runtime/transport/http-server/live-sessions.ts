@@ -41,10 +41,10 @@ export class LiveSessions {
       clearTimeout(timer);
       stop();
       live.end();
-      if (!connection.busy) return;
+      const { busy } = connection;
       connection.close(internalError("The session has ended"));
       // Ending the calls has added their last events, perhaps after another instance dropped the rest.
-      sessions.dropHistories(id).catch(noop);
+      if (busy) sessions.dropHistories(id).catch(noop);
     };
     const lookIn = (ms: number) => {
       clearTimeout(timer);
@@ -60,6 +60,7 @@ export class LiveSessions {
     const receive = (signal: HttpSignal) => {
       if (signal.forward !== undefined && connection.busy) hear(signal.forward);
       if (signal.rootsChanged) live.roots = {};
+      if (signal.logLevel && keeper.session) keeper.session = { ...keeper.session, logLevel: signal.logLevel };
       if (signal.end) end();
     };
     const catchUp = () => {

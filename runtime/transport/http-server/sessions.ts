@@ -27,6 +27,9 @@ export interface HttpSignal extends SessionSignal {
   auth?: AuthInfo | undefined;
   /** This GET stream replaces the others. */
   takeOver?: string;
+  /** Comes with `tell`. The GET stream that sends the message gives it back as `received`. */
+  receipt?: string;
+  received?: string;
   end?: true;
 }
 
@@ -54,7 +57,7 @@ export class Sessions {
   private readonly renewMs: number;
   readonly lifeMs: number;
 
-  constructor(private readonly host: Host) {
+  constructor(readonly host: Host) {
     this.renewMs = Math.min(host.limits.sessionIdleMs / 20, 15_000);
     this.lifeMs = host.limits.sessionIdleMs + this.renewMs;
   }

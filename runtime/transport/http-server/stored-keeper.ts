@@ -1,6 +1,6 @@
-import type { Session, SessionKeeper, SessionSignal } from "../../server/host.js";
-import { noop } from "../../util/async.js";
+import type { Aside, Session, SessionKeeper, SessionSignal } from "../../server/host.js";
 import { newId } from "../../util/id.js";
+import { openAside } from "./aside.js";
 import type { Reply } from "./reply.js";
 import type { Sessions } from "./sessions.js";
 
@@ -28,12 +28,7 @@ export class StoredKeeper implements SessionKeeper {
     return this.sessions.update((this.session as Session).id, change, signal);
   }
 
-  /** On the session's GET stream. A client opens that just after its handshake, and then gets what it has missed. */
-  sendAside(): { send(text: string): void; close(): void } {
-    const { id } = this.session as Session;
-    const sent: string[] = [];
-    const tell = (text: string) => this.sessions.signal(id, { tell: text }).catch(noop);
-    const close = this.sessions.on(id, ({ takeOver }) => takeOver && sent.splice(0).forEach(tell));
-    return { send: (text) => sent.push(text) && tell(text), close };
+  sendAside(): Aside {
+    return openAside(this.sessions, (this.session as Session).id);
   }
 }
