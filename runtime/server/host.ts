@@ -24,8 +24,6 @@ export interface Host {
   readonly state: SharedState;
   readonly bus: EventBus;
   readonly lease: Lease;
-  /** Whether the server was given a store, through which other instances can serve its sessions. */
-  readonly hasStore: boolean;
 
   /** Parses a message, unless it is over a limit or its sender has no room for it. */
   read(text: string, exchange?: Exchange): Incoming;

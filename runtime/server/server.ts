@@ -69,7 +69,6 @@ function createHost(core: Core, eras: Eras): Host {
     state,
     bus,
     lease,
-    hasStore: core.options.store !== undefined,
     read: (text, exchange) => readWithin(core, text, exchange),
     connect: (sessions) => new ClientConnection(core, eras, sessions),
     accept: (channel, options) => new DuplexConnection(core, eras, channel, options),

@@ -61,6 +61,7 @@ export class LegacyHttp {
     const { host, options } = this.site;
     if (options.sessions === false) return this.postWithoutSession(incoming, text, reply);
     if (methodOf(incoming) === "initialize") {
+      reply.awaitsHeader = true;
       return reply.serve(host.connect(new StoredKeeper(this.sessions, undefined, reply)), incoming, text);
     }
     const messages = messagesOf(incoming);

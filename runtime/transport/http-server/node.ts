@@ -98,9 +98,15 @@ function refuseMalformed({ code }: NodeJS.ErrnoException, socket: Duplex, nameLe
   else refuseOnSocket(socket, { status: code === "ERR_HTTP_REQUEST_TIMEOUT" ? 408 : 400, headers: {} });
 }
 
-function withHealth(handler: NodeHandler, health: () => object, options: HttpOptions): RequestListener {
+function withHealth(
+  handler: NodeHandler,
+  health: () => object,
+  options: HttpOptions,
+  isClosing: () => boolean,
+): RequestListener {
   const originCheck = new OriginCheck(options);
   const report = (): HttpAnswer => {
+    if (isClosing()) return refusal(503, "The server is shutting down");
     try {
       return { status: 200, headers: { "content-type": JSON_TYPE }, body: JSON.stringify(health()) };
     } catch {
@@ -130,12 +136,13 @@ export async function serveHttp(server: Server, options: ServeOptions = {}): Pro
   const { port = 0, host = "127.0.0.1", path = "/mcp", webSocket = true, health } = options;
   const handler = createNodeHandler(server, { ...options, path });
   const { nameLength } = mcp.limits;
+  let drained: Promise<void> | undefined;
   // Mcp-Name repeats a name or URI, at up to four bytes for each character once it is encoded.
   const maxHeaderSize = 16_384 + 4 * Math.min(nameLength, MiB);
   // Longer than the 60 s for which load balancers keep an idle connection, or they would send into a closed one.
   const httpServer = createServer(
     { keepAliveTimeout: 65_000, maxHeaderSize, IncomingMessage: WebSocketOrPlain },
-    health ? withHealth(handler, health, options) : handler,
+    health ? withHealth(handler, health, options, () => drained !== undefined) : handler,
   );
   spareUnsentResponses(httpServer);
   httpServer.on("clientError", (error, socket) => refuseMalformed(error, socket, nameLength));
@@ -143,12 +150,11 @@ export async function serveHttp(server: Server, options: ServeOptions = {}): Pro
   await new Promise<void>((resolve, reject) => httpServer.once("error", reject).listen(port, host, resolve));
   httpServer.on("error", (error) => mcp.report(error));
 
-  let drained: Promise<void> | undefined;
   async function shutDown(graceMs: number): Promise<void> {
     const draining = handler.close(graceMs);
     // A refused connection sends a load balancer to the next instance, but only this one can take an answer or a
     // cancellation for a session in its own memory.
-    if (!mcp.hasStore && options.sessions !== false) await draining;
+    if (mcp.state.alone && options.sessions !== false) await draining;
     const closed = new Promise((resolve) => httpServer.close(resolve));
     await draining;
     // Responses that are still being written get a moment. Each connection is closed as it falls idle.

@@ -57,6 +57,8 @@ export class Reply implements Exchange {
   auth: AuthInfo | undefined;
   live: LiveSession | undefined;
   modern = false;
+  /** True while a header is still to be set, so that nothing can be sent ahead of the response. */
+  awaitsHeader = false;
   events: EventLog | undefined;
   /** Runs with each heartbeat until the reply is done, even if its client has gone. */
   onBeat: (() => void) | undefined;
@@ -108,7 +110,7 @@ export class Reply implements Exchange {
   }
 
   get streams(): boolean {
-    return this.gone ? this.events?.started === true : this.accepts(SSE_TYPE);
+    return this.gone ? this.events?.started === true : !this.awaitsHeader && this.accepts(SSE_TYPE);
   }
 
   answer({ status, headers, body }: HttpAnswer): void {
@@ -144,7 +146,7 @@ export class Reply implements Exchange {
   private beat(): void {
     this.onBeat?.();
     // A proxy gives up on a slow call that sends nothing, so that becomes a stream too.
-    if (!this.stream && this.accepts(SSE_TYPE, false)) this.openStream();
+    if (this.streams && this.accepts(SSE_TYPE, false)) this.openStream();
     if (this.stream?.idle) this.stream.push(":\n\n");
   }
 

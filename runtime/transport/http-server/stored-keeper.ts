@@ -21,7 +21,9 @@ export class StoredKeeper implements SessionKeeper {
   async start(handshake: Omit<Session, "id">): Promise<void> {
     const session = { id: newSessionId(), ...handshake };
     await this.sessions.create(session, this.reply?.source);
-    if (this.reply) this.reply.headers[SESSION_HEADER] = session.id;
+    if (!this.reply) return;
+    this.reply.headers[SESSION_HEADER] = session.id;
+    this.reply.awaitsHeader = false;
   }
 
   update(change: (session: Session) => Session, signal?: SessionSignal): Promise<void> {

@@ -260,4 +260,18 @@ onBothAdapters("without sessions, legacy clients are offered only what can be de
   await until(async () => textOf(await site.post(toolCall(1, "cancelled"))) === "1");
 });
 
+onBothAdapters("a handshake that outlasts a heartbeat, or reports progress, still names its session", async (open) => {
+  const server = demoServer().use(async (ctx, next) => {
+    ctx.progress(1);
+    await sleep(100);
+    return next();
+  });
+  const site = await open(server, { heartbeatMs: 10 });
+  for (const _meta of [undefined, { progressToken: 1 }]) {
+    const request = initialize("2025-11-25");
+    const { headers } = await site.post({ ...request, params: { ...request.params, _meta } });
+    assert.is((await site.post(ping, { "mcp-session-id": headers["mcp-session-id"] })).status, 200);
+  }
+});
+
 test.run();

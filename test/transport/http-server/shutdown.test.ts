@@ -90,4 +90,21 @@ test("serveHttp delivers a last result that is too large for the socket's buffer
   assert.is((await client.callTool("last")).content[0].text.length, text.length);
 });
 
+test("the health endpoint gives 503 while running calls finish", async () => {
+  const held = [];
+  const server = new Server({ name: "slow", version: "1" }).tool("wait", () => new Promise((end) => held.push(end)));
+  const { url, close } = await serveHttp(server, { health: () => ({}) });
+  const client = await connect(url, { onError() {} });
+  cleanUps.push(() => client.close());
+  const status = async () => (await fetch(new URL("/health", url))).status;
+  const calling = client.callTool("wait");
+  const end = await until(() => held[0]);
+  assert.is(await status(), 200);
+  const closing = close();
+  const meanwhile = await status();
+  end("done");
+  await Promise.all([calling, closing]);
+  assert.is(meanwhile, 503);
+});
+
 test.run();
