@@ -6,7 +6,6 @@ import { encodeNotification, errorOf, idOf } from "../protocol/jsonrpc.js";
 import { PendingRequests } from "../protocol/pending-requests.js";
 import type { Revision } from "../protocol/versions.js";
 import { abortable, noop, within } from "../util/async.js";
-import { parseExactly } from "../util/exact-integers.js";
 import { isObject, type Json } from "../util/json.js";
 import { quote } from "../util/text.js";
 import { Clock } from "./clock.js";
@@ -146,7 +145,7 @@ export class Rpc implements ClientReceiver {
 
   message(text: string, relatedTo?: RequestId): void {
     const { limits, options } = this.settings;
-    const incoming = readIncoming(text, limits, undefined, options.verbatim ? parseExactly : undefined);
+    const incoming = readIncoming(text, limits, undefined, options.verbatim);
     if (incoming.kind === "invalid" && incoming.unread) {
       this.report(new InvalidResponseError(incoming.error.message), incoming.answers);
     } else if (incoming.kind !== "batch" && mayBeMessage(incoming)) {

@@ -1,4 +1,5 @@
 /** Sorts what a peer sends by its JSON-RPC envelope, for both sides. */
+import { rememberIntegers, weighIntegers } from "../util/exact-integers.js";
 import { isObject, type Json } from "../util/json.js";
 import { messageOf } from "../util/text.js";
 import { type Outline, outline } from "../util/weight.js";
@@ -35,7 +36,7 @@ function invalid(value: unknown, problem: string): Invalid {
   return { kind: "invalid", error, value, ...(isResponse ? { answers: idOf(value) } : { id: idOf(value) }) };
 }
 
-export function classify(value: unknown): Message {
+function classify(value: unknown): Message {
   if (!isObject(value)) return invalid(value, "A message must be a JSON object");
   if (value.jsonrpc !== "2.0") return invalid(value, 'A message must have "jsonrpc": "2.0"');
   if (typeof value.method !== "string") {
@@ -88,7 +89,7 @@ export function readIncoming(
   text: string,
   limits: ReadLimits,
   refuseWeight?: (bytes: number) => ProtocolError | undefined,
-  parse: (text: string) => unknown = JSON.parse,
+  exactIntegers = false,
 ): Incoming {
   const scanned = text.length > Math.min(SHORT_LENGTH, 2 * limits.nesting, limits.values) && outline(text);
   const excess = scanned && (excessOf(scanned, limits) ?? refuseWeight?.(scanned.weight));
@@ -96,8 +97,16 @@ export function readIncoming(
     return { kind: "invalid", error: excess, unread: true, [scanned.hasMethod ? "id" : "answers"]: idIn(scanned.id) };
   }
   let value: unknown;
+  let weight = scanned ? scanned.weight : MOST_BYTES_EACH * text.length;
   try {
-    value = parse(text);
+    value = JSON.parse(text);
+    const integerBytes = exactIntegers ? weighIntegers(value) : 0;
+    if (integerBytes > 0) {
+      weight += integerBytes;
+      const error = refuseWeight?.(weight);
+      if (error) return { ...invalid(value, error.message), error };
+      rememberIntegers(value, text);
+    }
   } catch (error) {
     return { kind: "invalid", error: new ProtocolError(ErrorCode.ParseError, `Not valid JSON: ${messageOf(error)}`) };
   }
@@ -106,7 +115,7 @@ export function readIncoming(
   }
   if (Array.isArray(value)) return { kind: "batch", messages: value.map(classify) };
   const message = classify(value);
-  if (message.kind === "request") message.weight = scanned ? scanned.weight : MOST_BYTES_EACH * text.length;
+  if (message.kind === "request") message.weight = weight;
   return message;
 }
 

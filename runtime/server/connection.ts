@@ -6,7 +6,7 @@ import { encodeError, type Notification, type Request, type RequestId } from "..
 import { PendingRequests } from "../protocol/pending-requests.js";
 import { nextTurn, within } from "../util/async.js";
 import { ChurnSet } from "../util/churn.js";
-import { parseExactly } from "../util/exact-integers.js";
+import { stringify, weighIntegers } from "../util/exact-integers.js";
 import { outline } from "../util/weight.js";
 import { Admission, continuesWork } from "./admission.js";
 import { collectResponses } from "./batch.js";
@@ -28,7 +28,7 @@ const callBytes = ({ perRequest }: Exchange) => (perRequest ? 8192 : 3072);
 export function readWithin({ limits, budget, options }: Core, text: string, exchange?: Exchange): Incoming {
   const refuseWeight = (bytes: number) =>
     !exchange || budget.fitsRequest(ownerOf(exchange), bytes, true) ? undefined : budget.refusal("this message");
-  return readIncoming(text, limits, refuseWeight, options.exactIntegers ? parseExactly : undefined);
+  return readIncoming(text, limits, refuseWeight, options.exactIntegers);
 }
 
 /** One client's conversation: it passes each message to its place, and sees that each request is answered once. */
@@ -76,7 +76,8 @@ export class ClientConnection implements Connection, Conversation {
     if (incoming.kind === "invalid") this.asked?.fail(incoming.answers, incoming.error);
     if (!exchange) return;
     if (incoming.kind === "request") {
-      this.request(incoming.message, text, incoming.weight ?? outline(text).weight, exchange);
+      const { message, weight = outline(text).weight + weighIntegers(message) } = incoming;
+      this.request(message, text, weight, exchange);
     } else if (incoming.kind === "batch") this.batch(incoming.messages, exchange);
     else if (incoming.kind === "invalid") this.refuse(incoming.id, incoming.error, exchange);
     else exchange.end();
@@ -155,7 +156,7 @@ export class ClientConnection implements Connection, Conversation {
       if (message && (message.method === "initialize" || isModern(message))) {
         this.refuse(message.id, invalidRequest("This cannot be part of a batch"), collector);
       } else {
-        this.receive(each, message ? JSON.stringify(message) : "", collector);
+        this.receive(each, message ? stringify(message) : "", collector);
       }
     }
   }

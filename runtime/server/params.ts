@@ -5,6 +5,7 @@ import type { Request } from "../protocol/jsonrpc.js";
 import { convert } from "../translate/convert.js";
 import { parse } from "../translate/lenient.js";
 import { noop } from "../util/async.js";
+import { parseOwn } from "../util/exact-integers.js";
 import { isObject, type Json } from "../util/json.js";
 import type { Call } from "./call.js";
 
@@ -33,4 +34,4 @@ export function parseParams(
 
 /** The params as the client sent them, whatever middleware and handlers have done to theirs. */
 export const sentParams = (call: Call, descriptor: ServedRequest): Json =>
-  parseParams(call, descriptor, JSON.parse(call.text));
+  parseParams(call, descriptor, parseOwn(call.text));

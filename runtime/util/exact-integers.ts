@@ -48,12 +48,16 @@ export function stringify(value: unknown): string {
 
 const isLarge = (value: unknown) => typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER;
 
-function holdsLarge(value: unknown): boolean {
-  if (typeof value !== "object" || value === null) return isLarge(value);
-  if (Array.isArray(value)) return value.some(holdsLarge);
-  for (const key in value) if (holdsLarge((value as Holder)[key])) return true;
-  return false;
+function countLarge(value: unknown): number {
+  if (typeof value !== "object" || value === null) return isLarge(value) ? 1 : 0;
+  let count = 0;
+  if (Array.isArray(value)) for (const item of value) count += countLarge(item);
+  else for (const key in value) count += countLarge((value as Holder)[key]);
+  return count;
 }
+
+/** The memory that it takes to remember a value's large numbers, if each is alone in its holder. */
+export const weighIntegers = (value: unknown): number => 300 * countLarge(value);
 
 /** The same JSON, with each number in quotes. */
 function quoteNumbers(text: string): string {
@@ -71,10 +75,15 @@ function rememberAll(holder: Holder, quoted: Holder): void {
   }
 }
 
-/** `JSON.parse`, after which each object and array remembers how its large numbers were written. */
-export function parseExactly(text: string): unknown {
+/** Has each object and array of a value remember how its large numbers were written in its text. */
+export function rememberIntegers(value: unknown, text: string): void {
+  rememberAll(value as Holder, JSON.parse(quoteNumbers(text)));
+}
+
+/** `JSON.parse`, with large numbers remembered. */
+export function parseExactly<T>(text: string): T {
   const value = JSON.parse(text);
-  if (holdsLarge(value)) rememberAll(value, JSON.parse(quoteNumbers(text)));
+  if (countLarge(value) > 0) rememberIntegers(value, text);
   return value;
 }
 
