@@ -76,14 +76,9 @@ function parse(template: string): Part[] {
   return parts;
 }
 
-/** Compares from the end, since a server's templates tend to begin alike. */
+/** Where the part's lead ends if it starts here, or else -1. */
 function afterLead({ leads }: Part, uri: string, at: number): number {
-  for (const lead of leads) {
-    let left = lead.length;
-    if (at + left > uri.length) continue;
-    while (left > 0 && uri.charCodeAt(at + left - 1) === lead.charCodeAt(left - 1)) left--;
-    if (left === 0) return at + lead.length;
-  }
+  for (const lead of leads) if (uri.startsWith(lead, at)) return at + lead.length;
   return -1;
 }
 
@@ -121,14 +116,6 @@ function mayMatch(parts: Part[], uri: string): boolean {
   return latest === uri.length;
 }
 
-/** The room for an ordinary URI's table, since a new array costs more than the match. */
-let shared: Uint8Array | undefined;
-
-function tableOf(size: number): Uint8Array {
-  shared ??= new Uint8Array(4096);
-  return size <= shared.length ? shared.fill(0, 0, size) : new Uint8Array(size);
-}
-
 const maxLength = ({ named, variables }: Part) => (named ? Infinity : (variables[0]?.max ?? 0));
 
 /**
@@ -140,7 +127,7 @@ function divide(parts: Part[], uri: string): (string | undefined)[] | undefined 
   const width = uri.length + 1;
   // A row for each part and one for the end: 0 if the rest cannot match from here, and otherwise higher the
   // fewer optional parts it skips. Then two scratch rows.
-  const table = tableOf(width * (parts.length + 3));
+  const table = new Uint8Array(width * (parts.length + 3));
   const canFinish = width * (parts.length + 1);
   const midCharacter = canFinish + width;
   for (let found = COMPOUND.exec(uri); found; found = COMPOUND.exec(uri)) {
