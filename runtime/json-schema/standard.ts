@@ -15,6 +15,8 @@ const TOO_MANY_STEPS = {
   message: `has too many items to be checked asynchronously (${MAX_WAITING_STEPS} steps at most): send fewer at a time`,
 };
 
+const CROWDED = { path: "", message: "cannot be checked while other large arguments are being checked: try again" };
+
 function toChecked(result: StandardResult): Checked {
   if (!result.issues) return result;
   // Array.from, because arktype's issues and paths are subclasses of Array.
@@ -78,18 +80,20 @@ export function prepareStandard(schema: StandardSchema, io: Io): PreparedSchema 
 
   let failFast: FailFast | undefined;
   async function checkLarge(value: unknown): Promise<Checked> {
+    const meter = new Meter();
     try {
       if (library.allows?.(value) === false) {
         const { issues = [{ path: "", message: "is invalid" }] } = await listed.check(value);
         return { issues };
       }
       failFast ??= library.failFast?.();
-      const meter = new Meter();
       const checked = await meter.start(() => (failFast ? failFast(() => check(value)) : check(value)));
-      return meter.spent ? { issues: [TOO_MANY_STEPS] } : checked;
+      return meter.stopped ? { issues: [meter.stopped === "crowded" ? CROWDED : TOO_MANY_STEPS] } : checked;
     } catch (error) {
       if (error instanceof RangeError && /call stack/.test(error.message)) return { issues: [TOO_DEEP] };
       throw error;
+    } finally {
+      meter.end();
     }
   }
   return { json, check: reviving((value) => (isSmall(value) ? check(value) : checkLarge(value))), isOptional };

@@ -143,6 +143,19 @@ for (const [name, schema, wrap = (items) => items] of waitingLists(async (a) => 
   });
 }
 
+test("checks that wait at the same time share the limit, and give it back", async () => {
+  let open;
+  const gate = new Promise((resolve) => (open = resolve));
+  const schema = z.array(z.string().refine(() => gate));
+  const items = Array(30_000).fill("x");
+  const checking = Promise.all(times(8, () => check(schema, items)));
+  open(true);
+  const [first, ...others] = await checking;
+  assert.is(first.value.length, items.length);
+  assert.match(others.at(-1).issues[0].message, "other large arguments are being checked");
+  assert.is((await check(schema, items)).value.length, items.length);
+});
+
 test("a zod list that starts after a wait stops at its first faults, while the user's own parse reports all", async () => {
   let open;
   const gate = new Promise((resolve) => (open = resolve));

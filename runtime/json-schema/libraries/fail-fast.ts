@@ -20,17 +20,27 @@ export interface Metered {
 export class Meter {
   /** That of the check which is being started, and so has yet to put it in its context. */
   static starting: Meter | undefined;
+  /** The steps of all checks that are under way. They share the bound, as they do the heap. */
+  private static total = 0;
   waiting = false;
+  /** Why the check may not go on. */
+  stopped: "too large" | "crowded" | "ended" | undefined;
   private steps = 0;
-
-  get spent(): boolean {
-    return this.steps > MAX_WAITING_STEPS;
-  }
 
   /** Counts a node, and the `parts` that it is about to start. Tells whether the check may go on. */
   step(parts = 0): boolean {
-    if (this.waiting) this.steps += 1 + parts;
-    return !this.spent;
+    const more = this.waiting ? 1 + parts : 0;
+    if (this.steps + more > MAX_WAITING_STEPS) this.stopped ??= "too large";
+    if (Meter.total + more > MAX_WAITING_STEPS) this.stopped ??= "crowded";
+    if (this.stopped) return false;
+    this.steps += more;
+    Meter.total += more;
+    return true;
+  }
+
+  end(): void {
+    this.stopped = "ended";
+    Meter.total -= this.steps;
   }
 
   start<T>(check: () => T): T {
