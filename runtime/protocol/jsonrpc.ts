@@ -49,7 +49,7 @@ export const encodeNotification = (method: string, params?: object): string =>
 export const encodeRequest = (id: RequestId, method: string, params?: object): string =>
   wellFormed(stringify({ jsonrpc: "2.0", id, method, params }));
 
-/** A search copies a joined text into one piece, so the result is searched within its envelope, to be copied once. */
+/** `wellFormed` makes V8 copy a joined string into one piece. Run on the whole message, it leaves no second copy to make. */
 export function encodeResult(id: RequestId, resultJson: string): string {
   const idJson = typeof id === "number" ? `${id}` : JSON.stringify(id);
   const head = `{"jsonrpc":"2.0","id":${idJson},"result":`;

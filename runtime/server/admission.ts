@@ -6,9 +6,9 @@ import { nextTurn } from "../util/async.js";
 import type { Call } from "./call.js";
 import type { Core } from "./core.js";
 
-/** So many start before their results get a turn, and show whether the reader keeps up. */
+/** At most this many calls start in one turn. By the next, their results show whether the reader keeps up. */
 const GROUP = 32;
-/** With so many in the queues of all connections, one that adds to its queue is not read until that is empty. */
+/** Once this many calls are queued on the server, a connection that adds one is not read until its own queue is empty. */
 const LONG_QUEUE = 256;
 
 /** Requests that go on with earlier work. They are served during shutdown, and to a caller who has used their share. */

@@ -14,25 +14,25 @@ import { Call, type Conversation } from "./call.js";
 import type { Core } from "./core.js";
 import { type Connection, type Exchange, ownerOf, type SessionKeeper } from "./host.js";
 import { checkNames } from "./names.js";
-import { type Era, serve } from "./pipeline.js";
+import { type ServedEra, serve } from "./pipeline.js";
 import { SessionHooks } from "./session-hooks.js";
 
 export interface Eras {
-  legacy: Era;
-  modern: Era;
+  legacy: ServedEra;
+  modern: ServedEra;
 }
 
 /** What a call holds beside its message: its run and context, and over HTTP a request, a response and a socket. */
 const callBytes = ({ perRequest }: Exchange) => (perRequest ? 8192 : 3072);
 
-export function readWithin({ limits, budget, options }: Core, text: string, exchange?: Exchange): Incoming {
+export function readMessage({ limits, budget, options }: Core, text: string, exchange?: Exchange): Incoming {
   const refuseWeight = (bytes: number) =>
     !exchange || budget.fitsRequest(ownerOf(exchange), bytes, true) ? undefined : budget.refusal("this message");
   return readIncoming(text, limits, refuseWeight, options.exactIntegers);
 }
 
 /** One client's conversation: it passes each message to its place, and sees that each request is answered once. */
-export class ClientConnection implements Connection, Conversation {
+export class ServedConnection implements Connection, Conversation {
   closing = false;
   /** Called when the last unanswered request has ended. */
   private onIdle: (() => void) | undefined;
@@ -41,7 +41,7 @@ export class ClientConnection implements Connection, Conversation {
   private readonly admission: Admission;
   private readonly hooks: SessionHooks;
   private asked: Conversation["questions"] | undefined;
-  private answered: ChurnSet<Call> | undefined;
+  private awaitingRetry: ChurnSet<Call> | undefined;
 
   constructor(
     private readonly core: Core,
@@ -62,8 +62,8 @@ export class ClientConnection implements Connection, Conversation {
   }
 
   get waiting(): ChurnSet<Call> {
-    this.answered ??= new ChurnSet();
-    return this.answered;
+    this.awaitingRetry ??= new ChurnSet();
+    return this.awaitingRetry;
   }
 
   receive(incoming: Incoming, text: string, exchange?: Exchange): void {

@@ -3,12 +3,12 @@ import type { ProtocolError } from "../protocol/errors.js";
 import type { Incoming, Invalid } from "../protocol/incoming.js";
 import type { RequestId } from "../protocol/jsonrpc.js";
 import { after, background, noop } from "../util/async.js";
-import { ClientConnection, type Eras, readWithin } from "./connection.js";
+import { type Eras, readMessage, ServedConnection } from "./connection.js";
 import type { Core } from "./core.js";
 import {
   type AcceptOptions,
-  type Duplex,
   type DuplexChannel,
+  type DuplexPeer,
   type Exchange,
   LiveSession,
   newSource,
@@ -24,7 +24,7 @@ import { followSession, type Subscription } from "./subscription.js";
 const uniqueId = () => `${Math.random()}${Math.random()}`.replaceAll("0.", "");
 
 /** The server's end of a two-way connection that carries any number of requests, of either era. */
-export class DuplexConnection implements Duplex, Exchange, SessionKeeper {
+export class DuplexConnection implements DuplexPeer, Exchange, SessionKeeper {
   readonly source: string;
   readonly live = new LiveSession(uniqueId());
   readonly locals: Locals | undefined;
@@ -34,7 +34,7 @@ export class DuplexConnection implements Duplex, Exchange, SessionKeeper {
   readonly header: (name: string) => string | undefined;
   auth: AuthInfo | undefined;
   session: Session | undefined;
-  private readonly connection: ClientConnection;
+  private readonly connection: ServedConnection;
   private feed: Subscription | undefined;
   private closed = false;
   private drained: Promise<void> | undefined;
@@ -50,13 +50,13 @@ export class DuplexConnection implements Duplex, Exchange, SessionKeeper {
     this.locals = locals;
     this.local = local;
     this.header = header;
-    this.connection = new ClientConnection(core, eras, this);
+    this.connection = new ServedConnection(core, eras, this);
     core.serving = true;
     core.transports.add(this);
   }
 
   message(text: string): void {
-    if (!this.closed) this.receive(readWithin(this.core, text, this), text);
+    if (!this.closed) this.receive(readMessage(this.core, text, this), text);
   }
 
   receive(incoming: Incoming, text: string): void {

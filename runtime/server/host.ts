@@ -1,4 +1,4 @@
-/** All that a transport sees of a server. */
+/** All that a transport sees of a server. `createHost` in server.ts makes it. */
 import type * as mcp from "../../generated/newest/types.js";
 import type { AuthInfo, Locals } from "../protocol/auth.js";
 import type { Receiver } from "../protocol/channel.js";
@@ -30,7 +30,7 @@ export interface Host {
   /** Serves messages that each come with an exchange. Without `sessions`, only modern ones. */
   connect(sessions?: SessionKeeper): Connection;
   /** Serves one client, of either era, over a two-way channel. */
-  accept(channel: DuplexChannel, options: AcceptOptions): Duplex;
+  accept(channel: DuplexChannel, options: AcceptOptions): DuplexPeer;
   /** Sends a legacy session's notifications, from `start` until `close`. */
   follow(session: Session, exchange: Exchange, send: (text: string, eventId?: string) => void): SessionFeed;
   /** The refusal that a request is going to get for lack of scopes, if any. */
@@ -114,7 +114,8 @@ export interface AcceptOptions {
   header?: (name: string) => string | undefined;
 }
 
-export interface Duplex extends Receiver, Drainable {
+/** A client at the other end of a two-way channel. */
+export interface DuplexPeer extends Receiver, Drainable {
   auth: AuthInfo | undefined;
   /** As `message`, for a text that `Host.read` has parsed. */
   receive(incoming: Incoming, text: string): void;

@@ -12,22 +12,29 @@ import type { Route, Routes } from "./routes.js";
 import { type Carrier, type Earlier, Run } from "./run.js";
 
 /** What differs between the eras. */
-export interface Era {
+export interface ServedEra {
   readonly routes: Routes;
   /** Tells who is calling, and in which revision. Throws if the request cannot be served at all. */
   identify(request: Request, exchange: Exchange, sessions: SessionKeeper | undefined): Peer;
-  /** Gives what a retry brings along, or "joined" if it has joined a run that was waiting for it. */
-  resume?(call: Call, route: Route, params: Json): MaybePromise<Earlier | "joined" | undefined>;
+  /**
+   * The era's part before a run starts: it checks what only the params can show, and takes up a retry. Gives what the
+   * retry brings along, or "joined" if it has joined a run that was waiting for it.
+   */
+  beforeRun?(call: Call, route: Route, params: Json): MaybePromise<Earlier | "joined" | undefined>;
   carrierFor(call: Call): Carrier;
 }
 
-/** Serves one request, until its handler has returned, which may be long after the response. Never rejects. */
-export async function serve(era: Era, call: Call): Promise<void> {
+/**
+ * Serves one request, until its handler has returned, which may be long after the response. Never rejects.
+ * The outcome goes from the `Run` to its `Carrier`, which puts it in the client's revision, to the `Call`, which adds
+ * the envelope, and to the transport's `Exchange`.
+ */
+export async function serve(era: ServedEra, call: Call): Promise<void> {
   let run: Run | undefined;
   try {
     const route = era.routes.find(call);
     const params = parseParams(call, route.descriptor);
-    const earlier = era.resume && (await era.resume(call, route, params));
+    const earlier = era.beforeRun && (await era.beforeRun(call, route, params));
     if (earlier === "joined" || call.ended) return;
 
     run = new Run(call, route.descriptor, params, era.carrierFor(call), earlier);

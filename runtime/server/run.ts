@@ -6,7 +6,7 @@ import { ErrorCode, internalError, ProtocolError } from "../protocol/errors.js";
 import { capabilityName, missingCapabilities } from "../protocol/input.js";
 import { overLimit } from "../protocol/limits.js";
 import { parse } from "../translate/lenient.js";
-import { after, background, handled, type MaybePromise, nextTurn, within } from "../util/async.js";
+import { handled, type MaybePromise, nextTurn, sleepInBackground, within } from "../util/async.js";
 import type { Json } from "../util/json.js";
 import { weighValue } from "../util/weight.js";
 import type { Call, Report } from "./call.js";
@@ -27,7 +27,7 @@ export interface Carrier {
   complete(result: Json, run: Run): MaybePromise<void>;
   fail(error: ProtocolError, run: Run): void;
   /** Answers the request with a task's handle. The run goes on with another carrier. */
-  handOver?(task: Task, run: Run): void;
+  handOver?(task: Task): void;
   /** The run has been aborted, or has ended, with questions still open. */
   withdraw?(reason: string): void;
 }
@@ -129,7 +129,7 @@ export class Run {
     this.interrupted = this.aborted;
     if (++this.refusals > QUICK_REFUSALS) {
       this.finish();
-      await new Promise<void>((resolve) => background(after(1000, resolve)));
+      await sleepInBackground(1000);
     }
     await nextTurn();
     throw this.abortedWith ?? callEnded();

@@ -5,7 +5,7 @@ import { ConnectionError } from "../protocol/errors.js";
 import { checkExtensionId, LISTS, type List } from "../protocol/names.js";
 import type { MaybePromise } from "../util/async.js";
 import { quote } from "../util/text.js";
-import { ClientConnection, type Eras, readWithin } from "./connection.js";
+import { type Eras, readMessage, ServedConnection } from "./connection.js";
 import { callerOf } from "./context.js";
 import { Core } from "./core.js";
 import { DuplexConnection } from "./duplex.js";
@@ -69,8 +69,8 @@ function createHost(core: Core, eras: Eras): Host {
     state,
     bus,
     lease,
-    read: (text, exchange) => readWithin(core, text, exchange),
-    connect: (sessions) => new ClientConnection(core, eras, sessions),
+    read: (text, exchange) => readMessage(core, text, exchange),
+    connect: (sessions) => new ServedConnection(core, eras, sessions),
     accept: (channel, options) => new DuplexConnection(core, eras, channel, options),
     follow: (session, exchange, send) => followSession(core, session, exchange, send),
     async checkScopes(request, peer, exchange) {

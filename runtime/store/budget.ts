@@ -4,13 +4,12 @@ import { ChurnSet, Tally } from "../util/churn.js";
 
 /** An owner may hold this many times what stays free: three quarters if alone, and never so much that none is left. */
 const SHARE = 3;
-/**
- * How far past the limit the total may go. Results come first, since their work has been done. The rest is for owners who
- * hold next to nothing, so that a full server still serves them, and the last part is kept from what would stay for long.
- * What is not counted, such as sockets and their buffers, must fit between that and 1.25.
- */
+// How far past the limit the total may go. What is not counted, such as sockets and their buffers, must fit below 1.25.
+/** For any result, since its work has been done. */
 const RESULTS_UP_TO = 1.1;
+/** For what stays for long, of an owner who holds next to nothing. */
 const LASTING_UP_TO = 1.13;
+/** For the requests of such an owner, so that a full server still serves them. */
 const REQUESTS_UP_TO = 1.15;
 /** Next to nothing is this much at most, and an eighth of the room that is left. */
 const LITTLE_BYTES = 256 * 1024;

@@ -1,6 +1,7 @@
 import { after, background, noop, type Timer } from "../util/async.js";
 import { MiB } from "../util/bytes.js";
 import { ChurnMap, ChurnSet } from "../util/churn.js";
+import { shortId } from "../util/id.js";
 import type { SharedState } from "./shared-state.js";
 
 const CHANNEL = "hub";
@@ -37,7 +38,7 @@ export class EventBus {
 
   // Made on first use: Workers forbid random numbers while a module loads.
   private get from(): string {
-    this.origin ??= crypto.randomUUID().slice(-12);
+    this.origin ??= shortId();
     return this.origin;
   }
 

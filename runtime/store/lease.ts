@@ -13,7 +13,7 @@ export class Lease {
     private readonly timeoutMs: number,
   ) {}
 
-  get owner(): string {
+  get instance(): string {
     this.name ??= newId();
     return this.name;
   }
@@ -21,7 +21,7 @@ export class Lease {
   /** Holds the lease until the returned function is called. Store operations issued after this one find it there. */
   hold(): () => void {
     if (this.state.alone) return noop;
-    const renew = () => this.state.set(`instance:${this.owner}`, true, this.timeoutMs / 2).catch(noop);
+    const renew = () => this.state.set(`instance:${this.instance}`, true, this.timeoutMs / 2).catch(noop);
     const beat = () => {
       if (this.holders > 0) return renew();
       clearInterval(this.timer);
@@ -35,23 +35,23 @@ export class Lease {
     return () => this.holders--;
   }
 
-  async isGone(owner: string): Promise<boolean> {
-    const absent = async () => owner !== this.name && !(await this.state.get(`instance:${owner}`));
+  async isGone(instance: string): Promise<boolean> {
+    const absent = async () => instance !== this.name && !(await this.state.get(`instance:${instance}`));
     if (!(await absent())) return false;
-    // After an outage of the store every lease has lapsed, and the owner may reconnect later than we did.
+    // After an outage of the store every lease has lapsed, and that instance may reconnect later than we did.
     await sleep(this.timeoutMs * 0.4);
     return absent();
   }
 
   /** Calls `gone` within the timeout if that instance dies, unless the returned function is called first. */
-  watch(owner: string, gone: () => void): () => void {
+  watch(instance: string, gone: () => void): () => void {
     let watching = true;
     const stop = () => {
       watching = false;
       clearInterval(timer);
     };
     const check = async () => {
-      if (!(await this.isGone(owner)) || !watching) return;
+      if (!(await this.isGone(instance)) || !watching) return;
       stop();
       gone();
     };

@@ -1,5 +1,5 @@
 import { internalError, ProtocolError, UnavailableError } from "../protocol/errors.js";
-import { after, background, backoff, isThenable, type MaybePromise, sleep } from "../util/async.js";
+import { backoff, isThenable, type MaybePromise, sleep, sleepInBackground } from "../util/async.js";
 import type { Budget, Claim } from "./budget.js";
 import { ACCOUNTING, type Accounting, memoryStore } from "./memory.js";
 import type { Store, Subscriber } from "./store.js";
@@ -28,7 +28,7 @@ export async function retryWrite(write: () => unknown, wanted: () => boolean): P
       return;
     } catch {
       if (!wanted()) return;
-      await new Promise<void>((resolve) => background(after(Math.min(500, backoff(failures)), resolve)));
+      await sleepInBackground(Math.min(500, backoff(failures)));
     }
   }
 }

@@ -29,7 +29,7 @@ function restIfSlow(): void {
 export class Intake {
   private readonly claim: Claim;
   private heardAt = 0;
-  private over = 0;
+  private messageNumber = 0;
   private waitedMs = 0;
 
   /** `refuse` must drop what has been read. */
@@ -62,12 +62,12 @@ export class Intake {
   }
 
   private async wait(bytes: number): Promise<void> {
-    const { over } = this;
+    const { messageNumber } = this;
     while (this.waitedMs < PATIENCE_MS) {
       await sleep(POLL_MS);
       this.waitedMs += POLL_MS;
       this.heardAt = Date.now();
-      if (this.over !== over || this.take(bytes)) return;
+      if (this.messageNumber !== messageNumber || this.take(bytes)) return;
     }
     this.giveUp();
   }
@@ -82,7 +82,7 @@ export class Intake {
 
   /** The message is whole, or is gone. The intake is then ready for the next. */
   end(): void {
-    this.over++;
+    this.messageNumber++;
     if (this.claim.bytes > 0) {
       this.waitedMs = 0;
       restIfSlow();

@@ -36,6 +36,8 @@ export function background(timer: Timer): Timer {
   return timer;
 }
 
+export const sleepInBackground = (ms: number): Promise<void> => new Promise((done) => background(after(ms, done)));
+
 /** Runs before any I/O. On Node, when called from a promise callback, it waits for all the others that are due. */
 export const soon: (run: () => void) => void = globalThis.process?.nextTick ?? ((run) => Promise.resolve().then(run));
 

@@ -10,15 +10,16 @@ import { convert } from "../../translate/convert.js";
 import type { Json } from "../../util/json.js";
 import type { Call } from "../call.js";
 import type { Core } from "../core.js";
+import { callTool } from "../features/call-tool.js";
 import { FEATURE_HANDLERS, resourceNotFound } from "../features/handlers.js";
 import { mayFollow } from "../features/readable.js";
 import type { Peer, Session, SessionKeeper } from "../host.js";
-import type { Era } from "../pipeline.js";
+import type { ServedEra } from "../pipeline.js";
 import { type Handlers, type Route, Routes } from "../routes.js";
 import type { Run } from "../run.js";
 import { checkSubscriptions, requireRoom } from "../subscription.js";
 import { LegacyCarrier } from "./carrier.js";
-import { TASK_HANDLERS, taskCapability } from "./tasks.js";
+import { TASK_HANDLERS, taskCapability, taskRule } from "./tasks.js";
 
 /** A session keeps the client's capabilities and name, and there may be thousands of sessions. */
 const LONGEST_HANDSHAKE = 16_384;
@@ -69,6 +70,7 @@ const without = (session: Session, uri: string) => session.subscriptions.filter(
 const HANDLERS: Handlers<typeof legacyRequests> = {
   ...FEATURE_HANDLERS,
   ...TASK_HANDLERS,
+  "tools/call": callTool(taskRule),
   initialize,
   ping: () => ({}),
 
@@ -106,7 +108,7 @@ function newcomer({ versions }: Core, { method, params }: Request): Peer {
   throw versions.inEra("modern").length > 0 ? missingMeta() : invalidRequest("Send initialize first");
 }
 
-export const legacyEra = (core: Core, added: ReadonlyMap<string, Route>): Era => ({
+export const legacyEra = (core: Core, added: ReadonlyMap<string, Route>): ServedEra => ({
   routes: new Routes(legacyRequests, HANDLERS, added),
   identify: (request, _, sessions) => (request.method !== "initialize" && sessions?.session) || newcomer(core, request),
   carrierFor: (call) => new LegacyCarrier(call),

@@ -19,7 +19,7 @@ import { abortable, noop } from "../../util/async.js";
 import { isObject, type Json, merge } from "../../util/json.js";
 import { quote } from "../../util/text.js";
 import type { Call } from "../call.js";
-import { callTool, type TaskRule } from "../features/call-tool.js";
+import type { TaskRule } from "../features/call-tool.js";
 import { fromCursor, toCursor } from "../features/lists.js";
 import { errorResult } from "../results.js";
 import type { Handlers } from "../routes.js";
@@ -61,7 +61,7 @@ export function requestedTask({ call }: Run): TaskOptions | undefined {
   return { ttlMs: Number(task.ttl), session: call.conversation.sessions?.session?.id, related };
 }
 
-const taskRule: TaskRule = ({ name, execution }, run) => {
+export const taskRule: TaskRule = ({ name, execution }, run) => {
   const task = requestedTask(run);
   const { taskSupport = "forbidden" } = execution ?? {};
   if (taskSupport !== (task ? "forbidden" : "required")) return task;
@@ -155,7 +155,6 @@ async function result({ taskId }: { taskId: string }, run: Run): Promise<Json> {
 }
 
 export const TASK_HANDLERS: Handlers<typeof legacyRequests> = {
-  "tools/call": callTool(taskRule),
   "tasks/get": async ({ taskId }, { call }) => legacyView(await requireTask(call, taskId)),
   "tasks/result": result,
   "tasks/cancel": cancel,

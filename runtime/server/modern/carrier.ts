@@ -66,7 +66,7 @@ export class ModernCarrier implements Carrier {
     try {
       rounds = await this.services.rounds();
       id = rounds.nextId();
-      json = await this.encodeSealed(asking, { owner: core.lease.owner, round: id, scopes: run.scopes }, run);
+      json = await this.encodeSealed(asking, { owner: core.lease.instance, round: id, scopes: run.scopes }, run);
       if (core.closing && !this.detached) throw shuttingDown();
     } catch (error) {
       throw run.stop(toClientError(error, this.call, run));

@@ -12,14 +12,16 @@ import { convert } from "../../translate/convert.js";
 import type { MaybePromise } from "../../util/async.js";
 import { isObject, type Json } from "../../util/json.js";
 import { quote } from "../../util/text.js";
+import { onWorkers } from "../../util/workers.js";
 import type { Call } from "../call.js";
 import { callerOf } from "../context.js";
 import type { Core } from "../core.js";
+import { callTool } from "../features/call-tool.js";
 import { findEntry, scopeError, toolsOf } from "../features/entries.js";
 import { FEATURE_HANDLERS } from "../features/handlers.js";
 import { bindingsOf } from "../features/header-bindings.js";
 import type { Exchange, Peer } from "../host.js";
-import type { Era } from "../pipeline.js";
+import type { ServedEra } from "../pipeline.js";
 import { type Handlers, type Route, Routes } from "../routes.js";
 import type { Earlier } from "../run.js";
 import type { Requests } from "../types.js";
@@ -29,11 +31,12 @@ import { passOn, takeRetries } from "./relay.js";
 import { openState } from "./request-state.js";
 import { Rounds } from "./rounds.js";
 import { Sealer } from "./sealer.js";
-import { TASK_HANDLERS, UPDATE_TASK, withTaskCapability } from "./tasks.js";
+import { TASK_HANDLERS, taskRule, UPDATE_TASK, withTaskCapability } from "./tasks.js";
 
 const HANDLERS: Handlers<Requests> = {
   ...FEATURE_HANDLERS,
   ...TASK_HANDLERS,
+  "tools/call": callTool(taskRule),
   "subscriptions/listen": listen,
   "server/discover": (_, { call: { core } }) => ({
     supportedVersions: core.versions.revisions,
@@ -64,11 +67,10 @@ async function checkBindings({ core, peer, exchange, request }: Call, { name }: 
 function asksMode({ options: { asks, secret, store } }: Core): ModernServices["asks"] {
   if (asks === "wait" || asks === "replay") return asks;
   if (asks !== undefined) throw new TypeError('asks must be "wait" or "replay"');
-  const onWorkers = globalThis.navigator?.userAgent === "Cloudflare-Workers";
-  return onWorkers || ([secret ?? []].flat().length > 0 && !store) ? "replay" : "wait";
+  return onWorkers() || ([secret ?? []].flat().length > 0 && !store) ? "replay" : "wait";
 }
 
-export class ModernEra implements Era, ModernServices {
+export class ModernEra implements ServedEra, ModernServices {
   readonly routes: Routes;
   readonly asks: ModernServices["asks"];
   /** Icons and descriptions are left to `server/discover`. */
@@ -108,7 +110,7 @@ export class ModernEra implements Era, ModernServices {
     };
   }
 
-  resume(call: Call, { descriptor }: Route, params: Json): MaybePromise<Earlier | "joined" | undefined> {
+  beforeRun(call: Call, { descriptor }: Route, params: Json): MaybePromise<Earlier | "joined" | undefined> {
     const { requestState, inputResponses }: Partial<mcp.InputResponseRequestParams> = params;
     const resume = () => {
       if (!descriptor.mayAsk) return undefined;
@@ -132,7 +134,7 @@ export class ModernEra implements Era, ModernServices {
     if (refusal) throw refusal;
     if (call.ended) return "joined";
     const answers = inputResponses ?? {};
-    if (opened.owner === core.lease.owner) call.onCancel = this.own?.join(opened.round, call, answers);
+    if (opened.owner === core.lease.instance) call.onCancel = this.own?.join(opened.round, call, answers);
     else await passOn(call, opened, answers);
     return "joined";
   }

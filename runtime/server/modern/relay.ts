@@ -49,7 +49,7 @@ export async function passOn(call: Call, { owner, round }: Ticket, answers: Json
 /** Joins the retries that other instances pass on to this instance's rounds. */
 export function takeRetries({ bus, lease }: Core, rounds: Rounds): void {
   const joined = new Map<string, ((reason: string) => void) | undefined>();
-  bus.on(retriesFor(lease.owner), ({ data }) => {
+  bus.on(retriesFor(lease.instance), ({ data }) => {
     const message = data as ToOwner | undefined;
     if (!message) return;
     const { replyTo } = message;

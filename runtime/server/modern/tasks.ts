@@ -7,7 +7,7 @@ import { isFinal } from "../../protocol/tasks.js";
 import type { Json } from "../../util/json.js";
 import type { Call } from "../call.js";
 import type { Core } from "../core.js";
-import { callTool, type TaskRule } from "../features/call-tool.js";
+import type { TaskRule } from "../features/call-tool.js";
 import { requireExtension } from "../features/custom.js";
 import { parseAnswer } from "../input/asks.js";
 import type { Handlers } from "../routes.js";
@@ -36,7 +36,7 @@ function detailed(record: TaskRecord): Json {
   return { inputRequests: status === "input_required" ? requests : undefined, result, error, ...toTask(record) };
 }
 
-const taskRule: TaskRule = ({ execution }, { context }) => {
+export const taskRule: TaskRule = ({ execution }, { context }) => {
   const { taskSupport = "forbidden" } = execution ?? {};
   if (taskSupport === "required") requireExtension(context, TASKS_EXTENSION);
   return taskSupport !== "forbidden" && context.extension(TASKS_EXTENSION) ? {} : undefined;
@@ -64,8 +64,6 @@ export const UPDATE_TASK: typeof update = {
 };
 
 export const TASK_HANDLERS: Handlers<Requests> = {
-  "tools/call": callTool(taskRule),
-
   async "tasks/get"({ taskId }, run) {
     const record = await taskFor(run, taskId);
     if (isFinal(record.status)) markDelivered(run.call.core, record);

@@ -17,7 +17,7 @@ const STATUS_INTERVAL_MS = 200;
 /** Carries a run as a task: its questions and its outcome go into the task's record, where any instance finds them. */
 export class TaskCarrier implements Carrier, Drainable {
   private readonly core: Core;
-  /** Not from `createdAt`: the store counts from its write, and would keep the abort as the task's failure. */
+  /** No earlier than the stored record expires, or the expiry would be stored as the task's failure. */
   private readonly expiresAt: number;
   private readonly releaseLease: () => void;
   private readonly stopListening: () => void;
@@ -101,13 +101,16 @@ export class TaskCarrier implements Carrier, Drainable {
     clearTimeout(this.nextLook);
     this.onAnswered?.({});
     const unfit = await this.writeIfFits("result", outcome);
-    if (unfit) await this.write(() => failure(unfit.toJSON()));
+    if (unfit) {
+      const write = () => changeTask(this.core, this.record.id, () => failure(unfit.toJSON()));
+      await retryWrite(write, () => this.hasTime());
+    }
     this.releaseLease();
     this.core.detachedRuns.delete(this);
     this.stored();
   }
 
-  /** Writes a change, or gives the error that it is too large. */
+  /** Writes a change, however long the store is away, or gives the error that it is too large. */
   private async writeIfFits(
     subject: string,
     change: Partial<TaskRecord>,
@@ -121,14 +124,6 @@ export class TaskCarrier implements Carrier, Drainable {
       () => this.hasTime(),
     );
     return tooLong === undefined ? undefined : doesNotFit(`The task's ${subject}`, tooLong);
-  }
-
-  /** Writes a change, however long the store is away: the work is done, and nobody else has its outcome. */
-  private write(change: (record: TaskRecord) => Partial<TaskRecord> | undefined): Promise<void> {
-    return retryWrite(
-      () => changeTask(this.core, this.record.id, change),
-      () => this.hasTime(),
-    );
   }
 
   private hasTime(): boolean {
@@ -179,7 +174,7 @@ export async function becomeTask(run: Run, options: TaskOptions): Promise<void> 
   const request = run.carrier;
   run.carrier = new TaskCarrier(run, record, options.related?.(record.id));
   run.call.onCancel = undefined;
-  request.handOver?.(toTask(record), run);
+  request.handOver?.(toTask(record));
   // The handle goes out before the work starts.
   await nextTurn();
   if (run.aborted) throw run.signal.reason;

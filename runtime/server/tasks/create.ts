@@ -45,7 +45,7 @@ export async function createRecord(run: Run, options: TaskOptions): Promise<Task
     principal: exchange.auth?.principal,
     session: options.session,
     connection: exchange.auth?.principal === undefined ? exchange.source : undefined,
-    owner: core.lease.owner,
+    owner: core.lease.instance,
     createdAt: now,
     updatedAt: now,
     ttlMs: Math.ceil(Math.min(wantedMs, limits.taskTtlMs, 2 ** 42)),

@@ -6,6 +6,7 @@ import { overLimit } from "../../protocol/limits.js";
 import type { Host, Session } from "../../server/host.js";
 import { doesNotFit, retryWrite, writeIfFits } from "../../store/shared-state.js";
 import { noop } from "../../util/async.js";
+import { shortId } from "../../util/id.js";
 import type { EventLog, Reply, Site } from "./reply.js";
 
 const KEEP_MS = 10 * 60_000;
@@ -60,8 +61,8 @@ export class StoredEvents implements EventLog {
   }
 
   private entry(place: number, text: string, last: boolean): Entry {
-    this.stream ??= crypto.randomUUID().slice(-12);
-    return { stream: this.stream, place, text, last, owner: this.site.host.lease.owner, requests: this.requests };
+    this.stream ??= shortId();
+    return { stream: this.stream, place, text, last, owner: this.site.host.lease.instance, requests: this.requests };
   }
 
   detach(): void {

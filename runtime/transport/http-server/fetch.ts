@@ -3,6 +3,7 @@ import type { Server } from "../../server/index.js";
 import type { Claim } from "../../store/budget.js";
 import { after, type MaybePromise, noop, type Timer } from "../../util/async.js";
 import { gather } from "../../util/bytes.js";
+import { onWorkers } from "../../util/workers.js";
 import { forWire } from "../text.js";
 import { Endpoint } from "./endpoint.js";
 import { FetchBody, PIECE_BYTES } from "./fetch-body.js";
@@ -12,7 +13,7 @@ import type { Body, BodySink, HttpOptions as EndpointOptions, Headers, HttpExcha
 /** `locals` gets the request and the rest of the handler's arguments. */
 export type HttpOptions<Rest extends unknown[] = unknown[]> = EndpointOptions<[request: Request, ...rest: Rest]>;
 
-async function readWithin(limit: number, request: Request, declared: number, reading: Reading): Promise<Body> {
+async function readBody(limit: number, request: Request, declared: number, reading: Reading): Promise<Body> {
   const chunks: Uint8Array[] = [];
   let dropped = false;
   const reader = request.body?.getReader();
@@ -61,7 +62,7 @@ class FetchExchange implements HttpExchange {
   /** `waitUntil` would keep a Worker for 30 s only, and the next poll may reach another. A Durable Object stays. */
   get transient(): boolean {
     const isDurableState = (given: unknown) => typeof Object(given).blockConcurrencyWhile === "function";
-    return globalThis.navigator?.userAgent === "Cloudflare-Workers" && !this.hostArguments.some(isDurableState);
+    return onWorkers() && !this.hostArguments.some(isDurableState);
   }
 
   header(name: string): string | undefined {
@@ -74,7 +75,7 @@ class FetchExchange implements HttpExchange {
     const declared = Number(this.header("content-length"));
     if (declared > limit) return undefined;
     const isSmall = declared > 0 && declared <= SMALL_BODY && !this.header("content-encoding");
-    if (!isSmall) return readWithin(limit, request, declared, reading);
+    if (!isSmall) return readBody(limit, request, declared, reading);
     // Some hosts make the body's stream, at great cost, only when it is asked for.
     return request.arrayBuffer();
   }

@@ -7,6 +7,7 @@ import { type Incoming, type Message, messagesOf, methodOf, requestIdOf } from "
 import { ownerOf, type Session } from "../../server/host.js";
 import { noop } from "../../util/async.js";
 import { stringify } from "../../util/exact-integers.js";
+import { shortId } from "../../util/id.js";
 import { resume, StoredEvents } from "./event-replay.js";
 import { Forwarding } from "./forwarding.js";
 import { LiveSessions } from "./live-sessions.js";
@@ -119,7 +120,7 @@ export class LegacyHttp {
   private async stand(session: Session, lastChange: string | undefined, reply: Reply): Promise<void> {
     const { host } = this.site;
     const { id } = session;
-    const name = crypto.randomUUID().slice(-12);
+    const name = shortId();
     const idPrefix = `${STANDING}${name}_`;
     const feed = host.follow(session, reply, (text, change) => reply.event(text, change && idPrefix + change));
     let open = false;

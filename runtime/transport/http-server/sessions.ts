@@ -50,7 +50,10 @@ function ownerKey({ principal, connection }: Partial<StoredSession> = {}): strin
 
 const withPart = (set: string, owner: string) => (owner ? [set, set + owner] : [set]);
 
-/** Legacy HTTP sessions in the store. */
+/**
+ * Legacy HTTP sessions as the store has them, for all instances. `LiveSessions` has what this instance holds of each,
+ * and a `StoredKeeper` is how the server starts and changes one.
+ */
 export class Sessions {
   private readonly creations = new KeyedQueue();
   /** Activity is written this seldom, so that a request costs one read. */

@@ -4,7 +4,7 @@ import { REVISIONS } from "../../../generated/revisions.js";
 import { invalidRequest } from "../../protocol/errors.js";
 import { type Incoming, requestIdOf } from "../../protocol/incoming.js";
 import { encodeError } from "../../protocol/jsonrpc.js";
-import type { Duplex, Peer } from "../../server/host.js";
+import type { DuplexPeer, Peer } from "../../server/host.js";
 import { noop } from "../../util/async.js";
 import { newId } from "../../util/id.js";
 import type { Reply, Site } from "./reply.js";
@@ -14,7 +14,7 @@ import type { HttpSignal, Sessions } from "./sessions.js";
 const PEER: Peer = { revision: REVISIONS.at(-1) ?? REVISIONS[0], capabilities: {} };
 
 export class SseHttp {
-  private readonly here = new Map<string, Duplex>();
+  private readonly here = new Map<string, DuplexPeer>();
 
   constructor(
     private readonly site: Site,

@@ -54,7 +54,7 @@ export interface Reading {
   drop?: () => void;
 }
 
-/** One HTTP request and its response, as an adapter gives them. */
+/** One HTTP request and its response, as an adapter gives them. A `Reply` makes an `Exchange` of it for the server. */
 export interface HttpExchange extends Arrival {
   /** Names the connection that the request came by, as far as the adapter can tell. */
   readonly source: string;

@@ -4,7 +4,7 @@ import type { WebSocket, WebSocketServer } from "ws";
 import type { AuthInfo } from "../../protocol/auth.js";
 import { invalidRequest, type ProtocolError } from "../../protocol/errors.js";
 import { tooLarge } from "../../protocol/limits.js";
-import { type Duplex as Client, newSource, ownerOf } from "../../server/host.js";
+import { type DuplexPeer, newSource, ownerOf } from "../../server/host.js";
 import { after, background, noop, within } from "../../util/async.js";
 import type { Endpoint } from "../http-server/endpoint.js";
 import { NodeArrival, refuseOnSocket } from "../http-server/node-exchange.js";
@@ -17,7 +17,7 @@ import { frameSink, keepAlive } from "./frames.js";
 /** One message per frame, under the rules of stdio. */
 export class WebSockets {
   private upgrader: Promise<WebSocketServer> | undefined;
-  private readonly clients = new Set<Client>();
+  private readonly clients = new Set<DuplexPeer>();
 
   constructor(private readonly endpoint: Endpoint) {}
 
