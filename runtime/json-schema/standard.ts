@@ -19,13 +19,11 @@ const CROWDED = { path: "", message: "cannot be checked while other large argume
 
 function toChecked(result: StandardResult): Checked {
   if (!result.issues) return result;
-  // Array.from, because arktype's issues and paths are subclasses of Array.
-  const issues = Array.from(result.issues)
-    .slice(0, MAX_ISSUES)
-    .map(({ path = [], message }) => ({
-      path: toPointer(Array.from(path, (step) => (typeof step === "object" ? step.key : step))),
-      message,
-    }));
+  // Copied, because arktype's issues and paths are subclasses of Array.
+  const issues = [...result.issues].slice(0, MAX_ISSUES).map(({ path = [], message }) => ({
+    path: toPointer([...path].map((step) => (typeof step === "object" ? step.key : step))),
+    message,
+  }));
   return { issues };
 }
 
