@@ -7,18 +7,22 @@ import { ErrorCode, invalidRequest, ProtocolError } from "./errors.js";
 import { idOf, type Notification, type Request, type RequestId, type Response } from "./jsonrpc.js";
 import { overLimit } from "./limits.js";
 
+/** Which request an unusable message concerns. */
+export interface Ids {
+  /** The id to send the error under, if the message seems to be a request. */
+  id?: RequestId | undefined;
+  /** The id of one of our requests, if the message seems to be its response. */
+  answers?: RequestId | undefined;
+}
+
 /** A message that cannot be used. */
-export interface Invalid {
+export interface Invalid extends Ids {
   kind: "invalid";
   error: ProtocolError;
   /** True if it was over a limit, and so was not parsed. */
   unread?: true;
   /** The message, if it is JSON. */
   value?: unknown;
-  /** The id to send the error under, if the message seems to be a request. */
-  id?: RequestId | undefined;
-  /** The id of one of our requests, if the message seems to be its response. */
-  answers?: RequestId | undefined;
 }
 
 export type Message =

@@ -42,8 +42,8 @@ export interface Conversation {
   readonly questions: PendingRequests<{ id: string; call: Call }>;
   /** Calls that were answered `input_required`, and can be cancelled until their retry comes. */
   readonly waiting: ChurnSet<Call>;
-  /** Starts the work in its turn. `weight` is that of the call's message. */
-  enter(call: Call, work: () => void, weight?: number): void;
+  /** Starts the work in its turn. `bytes` is what the call holds: by default, that of one without a message. */
+  enter(call: Call, work: () => void, bytes?: number): void;
   ended(call: Call): void;
 }
 

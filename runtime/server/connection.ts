@@ -129,11 +129,11 @@ export class ServedConnection implements Connection, Conversation {
     } else if (era === this.eras.modern && request.method !== "server/discover") {
       this.hooks.started({ revision: call.peer.revision, info: call.peer.info, capabilities: {} }, exchange);
     }
-    this.enter(call, () => serve(era, call), weight);
+    this.enter(call, () => serve(era, call), bytes);
   }
 
-  enter(call: Call, work: () => void, weight = 0): void {
-    call.claim.add(weight + callBytes(call.exchange));
+  enter(call: Call, work: () => void, bytes = callBytes(call.exchange)): void {
+    call.claim.add(bytes);
     this.calls.add(call);
     this.admission.enter(call, work);
   }

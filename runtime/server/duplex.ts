@@ -1,6 +1,6 @@
 import type { AuthInfo, Locals } from "../protocol/auth.js";
 import type { ProtocolError } from "../protocol/errors.js";
-import type { Incoming, Invalid } from "../protocol/incoming.js";
+import type { Ids, Incoming } from "../protocol/incoming.js";
 import type { RequestId } from "../protocol/jsonrpc.js";
 import { after, background, noop } from "../util/async.js";
 import { type Eras, readMessage, ServedConnection } from "./connection.js";
@@ -63,7 +63,7 @@ export class DuplexConnection implements DuplexPeer, Exchange, SessionKeeper {
     if (!this.closed) this.connection.receive(incoming, text, this);
   }
 
-  refuse(error: ProtocolError, ids: Pick<Invalid, "id" | "answers">): void {
+  refuse(error: ProtocolError, ids: Ids): void {
     this.receive({ kind: "invalid", error, ...ids }, "");
   }
 

@@ -3,7 +3,7 @@ import type * as mcp from "../../generated/newest/types.js";
 import type { AuthInfo, Locals } from "../protocol/auth.js";
 import type { Receiver } from "../protocol/channel.js";
 import type { ProtocolError, ScopeError } from "../protocol/errors.js";
-import type { Incoming, Invalid } from "../protocol/incoming.js";
+import type { Ids, Incoming } from "../protocol/incoming.js";
 import type { Request, RequestId } from "../protocol/jsonrpc.js";
 import type { ProtocolSupport, Revision } from "../protocol/versions.js";
 import type { Budget } from "../store/budget.js";
@@ -120,7 +120,7 @@ export interface DuplexPeer extends Receiver, Drainable {
   /** As `message`, for a text that `Host.read` has parsed. */
   receive(incoming: Incoming, text: string): void;
   /** Takes the place of a message that the transport could not read. */
-  refuse(error: ProtocolError, ids: Pick<Invalid, "id" | "answers">): void;
+  refuse(error: ProtocolError, ids: Ids): void;
   /** The client can send nothing more, but still reads. */
   inputEnded(): Promise<void>;
 }

@@ -1,5 +1,5 @@
 import { ErrorCode, ProtocolError } from "../protocol/errors.js";
-import type { Invalid } from "../protocol/incoming.js";
+import type { Ids } from "../protocol/incoming.js";
 import { decode } from "../util/bytes.js";
 
 const strict = /* @__PURE__ */ new TextDecoder("utf-8", { fatal: true });
@@ -27,8 +27,6 @@ const OTHERS = String.raw`"(?:jsonrpc|method)"\s*:\s*"[^"\\]*"\s*`;
 const FIRST = /* @__PURE__ */ new RegExp(String.raw`^\s*\{\s*(?:${OTHERS},\s*)*${ID},`);
 const LAST = /* @__PURE__ */ new RegExp(String.raw`,\s*${ID}(?:,\s*${OTHERS})*\}\s*$`);
 const RESPONSE = /^\s*\{(?:\s*"(?:jsonrpc|id)"\s*:[^,]*,)*\s*"(?:result|error)"/;
-
-export type Ids = Pick<Invalid, "id" | "answers">;
 
 /** The id of a message that cannot be parsed, if it stands before or after the payload, where peers put it. */
 export function idsAtEdges(bytes: Uint8Array): Ids {

@@ -1,7 +1,8 @@
 import type { Writable } from "node:stream";
+import type { Ids } from "../../protocol/incoming.js";
 import { concat, gather } from "../../util/bytes.js";
 import type { Sink } from "../outbox.js";
-import { EDGE_BYTES, forWire, type Ids, idsAtEdges } from "../text.js";
+import { EDGE_BYTES, forWire, idsAtEdges } from "../text.js";
 
 const NEWLINE = 10;
 
