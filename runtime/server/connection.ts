@@ -76,7 +76,7 @@ export class ServedConnection implements Connection, Conversation {
     if (incoming.kind === "invalid") this.asked?.fail(incoming.answers, incoming.error);
     if (!exchange) return;
     if (incoming.kind === "request") {
-      const { message, weight = outline(text).weight + weighIntegers(message) } = incoming;
+      const { message, weight = this.weighBatched(message, text) } = incoming;
       this.request(message, text, weight, exchange);
     } else if (incoming.kind === "batch") this.batch(incoming.messages, exchange);
     else if (incoming.kind === "invalid") this.refuse(incoming.id, incoming.error, exchange);
@@ -159,6 +159,11 @@ export class ServedConnection implements Connection, Conversation {
         this.receive(each, message ? stringify(message) : "", collector);
       }
     }
+  }
+
+  /** A request that comes alone is weighed as it is read. */
+  private weighBatched(request: Request, text: string): number {
+    return outline(text).weight + (this.core.options.exactIntegers ? weighIntegers(request) : 0);
   }
 
   private batchProblem(length: number): string | undefined {

@@ -36,4 +36,11 @@ test("remembered digits count against the memory budget", async () => {
   assert.match((await answerTo("1e20")).error.message, "There is no room for this message");
 });
 
+test("large numbers in a batch cost nothing more where their digits are not remembered", async () => {
+  const peer = await peerOf(() => "fits", { limits: { memoryBytes: 2 ** 22 } }, "2025-03-26");
+  peer.write(`[${callWith(`[${Array(10_000).fill("[1e20]")}]`)}]`);
+  await peer.take();
+  assert.match(peer.text, '"text":"fits"');
+});
+
 test.run();
